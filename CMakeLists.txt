@@ -1,0 +1,47 @@
+# `npm run build` and `npm test` fetch the toolchain and configure this; see docs/development.md.
+cmake_minimum_required(VERSION 3.25)
+
+set(CMAKE_USER_MAKE_RULES_OVERRIDE "${CMAKE_CURRENT_LIST_DIR}/tools/cmake/direct_clang.cmake")
+project(flatrun LANGUAGES C CXX)
+
+include(tools/cmake/flags.cmake)
+include(tools/cmake/generated.cmake)
+include(tools/cmake/xnnpack.cmake)
+
+flatrun_glob(sources core/*.cc kernels/ops/*.cc)
+flatrun_objects(flatrun_base ${sources})
+
+# Defines flatrun_<variant>, the whole runtime. Only the tuned kernels are compiled for each
+# variant, with the flags given after its name.
+function(flatrun_runtime variant xnnpack_sources)
+  flatrun_glob(sources kernels/simd/*.cc)
+  flatrun_objects(tuned_${variant} ${sources})
+  flatrun_glob(sources kernels/xnnpack/*.cc)
+  flatrun_objects(xnnpack_table_${variant} ${sources})
+  target_link_libraries(xnnpack_table_${variant} PRIVATE xnnpack_headers)
+  xnnpack_microkernels(xnnpack_${variant} ${xnnpack_sources})
+
+  add_library(flatrun_${variant} INTERFACE)
+  target_compile_options(flatrun_${variant} INTERFACE ${ARGN})
+  target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:flatrun_base>)
+  foreach(part tuned xnnpack_table xnnpack)
+    target_compile_options(${part}_${variant} PRIVATE ${ARGN})
+    target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:${part}_${variant}>)
+  endforeach()
+endfunction()
+
+flatrun_glob(microkernels kernels/simd/micro/*.cc)
+set_source_files_properties(${microkernels} PROPERTIES COMPILE_OPTIONS "${FLATRUN_HOT_OPTIONS}")
+
+include(tools/cmake/tests.cmake)
+
+if(EMSCRIPTEN)
+  flatrun_runtime(simd "${XNNPACK_SOURCES_WASM}")
+  flatrun_runtime(relaxed "${XNNPACK_SOURCES_WASM};${XNNPACK_SOURCES_RELAXED}" -mrelaxed-simd)
+  include(tools/cmake/binaries.cmake)
+  flatrun_tests(simd tests/kernels)
+  flatrun_tests(relaxed tests/kernels/simd)
+else()
+  flatrun_runtime(native "${XNNPACK_SOURCES_NATIVE}")
+  flatrun_tests(native tests/core tests/kernels)
+endif()

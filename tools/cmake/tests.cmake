@@ -1,0 +1,42 @@
+# One GoogleTest program for each variant of the runtime: a link costs more than a run.
+set(FLATRUN_TESTS tests CACHE STRING "The test files and folders to build")
+
+flatrun_object_library(googletest
+  "${GOOGLETEST_DIR}/googletest/src/gtest-all.cc"
+  "${GOOGLETEST_DIR}/googlemock/src/gmock-all.cc"
+  "${GOOGLETEST_DIR}/googlemock/src/gmock_main.cc")
+foreach(part googletest googlemock)
+  target_include_directories(googletest PRIVATE "${GOOGLETEST_DIR}/${part}")
+  target_include_directories(googletest SYSTEM PUBLIC "${GOOGLETEST_DIR}/${part}/include")
+endforeach()
+
+function(flatrun_test_objects name)
+  flatrun_objects(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE googletest)
+endfunction()
+
+flatrun_glob(support tests/support/*.cc tests/core/*.cc tests/kernels/*.cc)
+list(FILTER support EXCLUDE REGEX "_test\\.cc$")
+flatrun_test_objects(test_support ${support})
+
+# Defines tests_<variant> from the *_test.cc files in the given folders that FLATRUN_TESTS picks.
+function(flatrun_tests variant)
+  list(TRANSFORM ARGN APPEND "/*_test.cc" OUTPUT_VARIABLE patterns)
+  flatrun_glob(sources ${patterns})
+  list(JOIN FLATRUN_TESTS "|" picked)
+  list(FILTER sources INCLUDE REGEX "^(${picked})(/|$)")
+  flatrun_test_objects(test_cases_${variant} ${sources})
+  target_link_libraries(test_cases_${variant} PRIVATE flatrun_${variant})
+
+  add_executable(tests_${variant} EXCLUDE_FROM_ALL)
+  target_link_libraries(tests_${variant} PRIVATE
+    test_cases_${variant} test_support googletest flatrun_${variant})
+  if(EMSCRIPTEN)
+    set_target_properties(tests_${variant} PROPERTIES SUFFIX .cjs)
+    # main runs on a worker, so that a test may start threads and wait for them.
+    target_link_options(tests_${variant} PRIVATE -O1 --profiling-funcs -sENVIRONMENT=node,worker
+      -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS -sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH
+      -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth)
+  endif()
+endfunction()

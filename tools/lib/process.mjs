@@ -1,0 +1,46 @@
+// Running other programs from the project's scripts.
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** A failure that its message explains in full, so it is shown with no stack. */
+export class ToolError extends Error {}
+
+/**
+ * Runs a program in the project's root, with its output shown.
+ * @param {string} program
+ * @param {readonly string[]} args
+ * @param {import("node:child_process").SpawnOptions} [options]
+ */
+export async function run(program, args, options) {
+  const child = spawn(program, args, { cwd: ROOT, stdio: "inherit", ...options });
+  const [status, signal] = await once(child, "close");
+  if (status !== 0) throw new ToolError(`${basename(program)} failed (${signal ?? status})`);
+}
+
+/**
+ * What a program prints, or undefined if it is missing or fails.
+ * @param {string} program
+ * @param {readonly string[]} args
+ */
+export function outputOf(program, args) {
+  const { status, stdout } = spawnSync(program, args, { cwd: ROOT, encoding: "utf8" });
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+/**
+ * Runs the body of a script, and turns a ToolError into its message and a failing exit code.
+ * @param {() => Promise<void>} body
+ */
+export async function main(body) {
+  try {
+    await body();
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    console.error(`flatrun: ${error.message}`);
+    process.exitCode = 1;
+  }
+}
