@@ -1,7 +1,7 @@
 // Running other programs from the project's scripts.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -20,6 +20,13 @@ export async function run(program, args, options) {
   const [status, signal] = await once(child, "close");
   if (status !== 0) throw new ToolError(`${basename(program)} failed (${signal ?? status})`);
 }
+
+/**
+ * Runs a command that an npm package installs.
+ * @param {string} name
+ * @param {readonly string[]} args
+ */
+export const runPackage = (name, args) => run(join(ROOT, "node_modules/.bin", name), args);
 
 /**
  * What a program prints, or undefined if it is missing or fails.
