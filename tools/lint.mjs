@@ -1,10 +1,10 @@
 // npm run lint [-- --fix] [FILE_OR_FOLDER...]: formatters, linters and the type checker.
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import which from "which";
 import { clangTidy } from "./lib/clang-tidy.mjs";
-import { main, outputOf, ROOT, run, runPackage, ToolError } from "./lib/process.mjs";
+import { main, outputOf, ROOT, run, runPackage, ToolError, userPath } from "./lib/process.mjs";
 
 // Formatting changes between major versions.
 const LLVM = 22;
@@ -63,7 +63,7 @@ const CHECKS = [
 
 /** The files under the given paths that git tracks or would track. */
 function listFiles() {
-  const paths = positionals.map((path) => resolve(path));
+  const paths = positionals.map(userPath);
   const query = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...paths];
   const listed = outputOf("git", query)?.split("\0") ?? [];
   const files = listed.filter((file) => file && existsSync(join(ROOT, file)));

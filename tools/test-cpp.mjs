@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
-import { main, ROOT, run, ToolError } from "./lib/process.mjs";
+import { main, ROOT, run, ToolError, userPath } from "./lib/process.mjs";
 
 const hasRelaxedSimd = parseInt(process.versions.node) >= 22;
 
@@ -35,9 +35,10 @@ const { values: flags, positionals } = parseArgs({
 });
 
 await main(async () => {
-  const missing = positionals.find((path) => !existsSync(path));
+  const paths = positionals.map(userPath);
+  const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no test file or folder ${missing}`);
-  const picked = positionals.map((path) => relative(ROOT, path)).join(";") || "tests";
+  const picked = paths.map((path) => relative(ROOT, path)).join(";") || "tests";
   const args = ["--gtest_brief=1", `--gtest_filter=${flags.filter}`];
 
   for (const name of flags.on.split(",")) {

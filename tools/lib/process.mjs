@@ -1,10 +1,16 @@
 // Running other programs from the project's scripts.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const ROOT = resolve(fileURLToPath(import.meta.url), "../../..");
+
+/**
+ * Resolves a path from the command line. npm runs scripts in the root, wherever the user was.
+ * @param {string} path
+ */
+export const userPath = (path) => resolve(process.env.INIT_CWD ?? "", path);
 
 /** A failure that its message explains in full, so it is shown with no stack. */
 export class ToolError extends Error {}

@@ -7,7 +7,13 @@ import { condaEnvironment } from "./conda.mjs";
 
 // One exact version, because the loader and the pinned Binaryen both depend on what it emits.
 const EMSCRIPTEN = "4.0.9";
-const PACKAGES = [`emscripten=${EMSCRIPTEN}`, "cmake=4", "ninja=1", "flatbuffers=25.12.19"];
+const PACKAGES = [
+  `emscripten=${EMSCRIPTEN}`,
+  "cmake=4",
+  "ninja=1",
+  "flatbuffers=25.12.19",
+  "ccache",
+];
 
 /**
  * @typedef {object} Toolchain
@@ -33,7 +39,7 @@ function describe(locate) {
 function isOnPath() {
   return (
     ["emcc", "cmake", "ninja", "flatc"].every((it) => which.sync(it, { nothrow: true })) &&
-    outputOf("emcc", ["-dumpversion"]) === EMSCRIPTEN
+    outputOf("emcc", ["-dumpversion"])?.replace("-git", "") === EMSCRIPTEN
   );
 }
 
