@@ -1,0 +1,73 @@
+#include "core/base/allocator.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace flatrun {
+namespace {
+
+// What a 32-bit heap can hold, on every target, so that a model is refused everywhere or nowhere.
+constexpr uint64_t kLargestBuffer = UINT32_MAX - (1 << 20);
+
+Status OutOfMemory(uint64_t bytes) { return OverLimit("out of memory for {} bytes", bytes); }
+
+}  // namespace
+
+Status Allocator::Take(uint64_t bytes) {
+  if (bytes > kLargestBuffer) return OutOfMemory(bytes);
+  if (used() + bytes > cap_) {
+    return OverLimit("{} more bytes would pass the model's memory cap of {}", bytes, cap_);
+  }
+  if (parent_ != nullptr) FLATRUN_TRY(parent_->Take(bytes));
+  used_ += bytes;
+  return Ok();
+}
+
+void Allocator::GiveBack(size_t bytes) {
+  used_ -= bytes;
+  if (parent_ != nullptr) parent_->GiveBack(bytes);
+}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  std::swap(allocator_, other.allocator_);
+  return *this;
+}
+
+Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
+  if (data_ != nullptr && bytes <= size_) return Ok();
+  Release();
+  FLATRUN_TRY(allocator.Take(bytes));
+  data_ = std::aligned_alloc(kAlignment, RoundUp<size_t>(bytes + kSpareBytes, kAlignment));
+  if (data_ == nullptr) {
+    allocator.GiveBack(bytes);
+    return OutOfMemory(bytes);
+  }
+  size_ = bytes;
+  allocator_ = &allocator;
+  return Ok();
+}
+
+Status Buffer::Grow(Allocator& allocator, uint64_t bytes) {
+  if (data_ != nullptr && bytes <= size_) return Ok();
+  Buffer larger;
+  FLATRUN_TRY(larger.Reserve(allocator, std::max(bytes, uint64_t{size_} * 3 / 2)));
+  if (size_ > 0) std::memcpy(larger.data_, data_, size_);
+  *this = std::move(larger);
+  return Ok();
+}
+
+void Buffer::ChargeToParent() {
+  allocator_->used_ -= size_;
+  allocator_ = allocator_->parent_;
+}
+
+void Buffer::Release() {
+  if (data_ == nullptr) return;
+  std::free(std::exchange(data_, nullptr));
+  allocator_->GiveBack(std::exchange(size_, 0));
+}
+
+}  // namespace flatrun

@@ -1,0 +1,190 @@
+#include "core/graph/validate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/graph/strings.h"
+#include "schema/codes_generated.h"
+
+namespace flatrun {
+namespace {
+
+bool Exists(const Graph& graph, int tensor) {
+  return tensor >= 0 && static_cast<size_t>(tensor) < graph.tensors.size();
+}
+
+Status CheckExists(const Graph& graph, int tensor) {
+  return Exists(graph, tensor) ? Ok() : Invalid("tensor {} does not exist", tensor);
+}
+
+Status CheckScaleTensors(const Graph& graph, const Quantization& quantization) {
+  for (const int index : {quantization.scales_tensor, quantization.zero_points_tensor}) {
+    if (index == kAbsent) continue;
+    if (!Exists(graph, index) || !graph.tensors[index].is_constant ||
+        graph.tensors[index].sparsity != nullptr) {
+      return Invalid("its scales or zero points are tensor {}, which is no dense constant", index);
+    }
+  }
+  return Ok();
+}
+
+Status CheckQuantization(const TensorInfo& tensor) {
+  const Quantization& quantization = tensor.quantization;
+  const size_t scales = quantization.scales.size(), zero_points = quantization.zero_points.size();
+  if (zero_points > 1 && zero_points != scales) {
+    return Invalid("it has {} scales but {} zero points", scales, zero_points);
+  }
+  const int axis = quantization.axis;
+  if (quantization.per_channel() && (axis < 0 || axis >= tensor.shape.rank() ||
+                                     static_cast<size_t>(tensor.shape[axis]) != scales)) {
+    return Invalid("its {} scales do not fit axis {} of {}", scales, axis, tensor.shape);
+  }
+  for (const float scale : quantization.scales) {
+    if (!std::isfinite(scale) || scale < 0) return Invalid("its scale is {}", scale);
+  }
+  // Either sign is let through, since the oldest files keep signed weights in uint8 tensors.
+  const int bits = std::clamp(BitsOf(tensor.type), 8, 31);
+  for (const int64_t zero_point : quantization.zero_points) {
+    if (zero_point < -(int64_t{1} << (bits - 1)) || zero_point >= int64_t{1} << bits) {
+      return Invalid("its zero point {} is outside {}", zero_point, tensor.type);
+    }
+  }
+  return Ok();
+}
+
+Status CheckConstant(const TensorInfo& tensor) {
+  FLATRUN_TRY(tensor.shape.Check());
+  const int count = Count(tensor.shape);
+  if (tensor.sparsity != nullptr) {
+    return kByteSizedTypes.Has(tensor.type) ? Ok() : Unsupported("it is sparse {}", tensor.type);
+  }
+  if (tensor.type == Type::kString) return CheckStrings(tensor.data, count);
+  const uint64_t bytes = DivideUp(uint64_t{1} * count * BitsOf(tensor.type), 8);
+  if (tensor.data.size() < bytes) {
+    return Invalid("{}{} takes {} bytes, but it has {}", tensor.type, tensor.shape, bytes,
+                   tensor.data.size());
+  }
+  return Ok();
+}
+
+class GraphChecker {
+ public:
+  GraphChecker(Graph& graph, bool has_all_data)
+      : graph_(graph), has_all_data_(has_all_data), written_(graph.tensors.size()) {}
+
+  Status Check(int index) {
+    for (const int input : graph_.inputs) {
+      FLATRUN_TRY(CheckExists(graph_, input).At("an input"));
+      MarkWritten(input);
+    }
+    int position = 0;
+    for (Node& node : graph_.nodes) {
+      node.id = {index, position++};
+      FLATRUN_TRY(CheckNode(node).At("node {} ({})", node.id.node, node.OpName()));
+    }
+    for (const int output : graph_.outputs) FLATRUN_TRY(CheckRead(output).At("an output"));
+    position = 0;
+    for (const TensorInfo& tensor : graph_.tensors) {
+      FLATRUN_TRY(CheckTensor(tensor).At("tensor {} \"{}\"", position++, tensor.name));
+    }
+    return Ok();
+  }
+
+ private:
+  enum class State : uint8_t { kUnused, kReadAsConstant, kWritten };
+
+  // Some converters leave a buffer on a tensor that is computed.
+  void MarkWritten(int index) {
+    written_[index] = State::kWritten;
+    TensorInfo& tensor = graph_.tensors[index];
+    tensor.is_constant = false;
+    tensor.data = {};
+    tensor.sparsity = nullptr;
+  }
+
+  bool HasValue(int index) {
+    TensorInfo& tensor = graph_.tensors[index];
+    if (written_[index] == State::kWritten || tensor.is_variable) return true;
+    // An empty constant has an empty buffer, just like a tensor that has none.
+    tensor.is_constant |= std::ranges::count(tensor.shape.dims(), 0) > 0;
+    if (tensor.is_constant) written_[index] = State::kReadAsConstant;
+    return tensor.is_constant;
+  }
+
+  Status CheckRead(int index) {
+    FLATRUN_TRY(CheckExists(graph_, index));
+    if (HasValue(index)) return Ok();
+    return Invalid("tensor {} \"{}\" is read, but has no data and nothing has written it", index,
+                   graph_.tensors[index].name);
+  }
+
+  Status CheckNode(Node& node) {
+    if (node.op == schema::BuiltinOperator_DELEGATE) {
+      return Invalid("a file may not hold a DELEGATE operator");
+    }
+    // Old converters give RESHAPE a shape tensor with no data, and the shape in its options.
+    if (node.op == schema::BuiltinOperator_RESHAPE && node.inputs.size() == 2 &&
+        Exists(graph_, node.inputs[1]) && !HasValue(node.inputs[1])) {
+      node.inputs.pop_back();
+    }
+    for (const int input : node.inputs) {
+      if (input != kAbsent) FLATRUN_TRY(CheckRead(input));
+    }
+    for (const int tensor : node.intermediates) FLATRUN_TRY(CheckExists(graph_, tensor));
+    for (const int output : node.outputs) {
+      FLATRUN_TRY(CheckExists(graph_, output));
+      if (written_[output] != State::kUnused || std::ranges::count(node.inputs, output) > 0) {
+        return Invalid("it writes tensor {} \"{}\", which already has a value", output,
+                       graph_.tensors[output].name);
+      }
+      MarkWritten(output);
+    }
+    return Ok();
+  }
+
+  Status CheckTensor(const TensorInfo& tensor) const {
+    if (tensor.is_constant && tensor.is_variable) return Invalid("a variable may not have data");
+    if (tensor.is_constant && has_all_data_) FLATRUN_TRY(CheckConstant(tensor));
+    FLATRUN_TRY(CheckScaleTensors(graph_, tensor.quantization));
+    return CheckQuantization(tensor);
+  }
+
+  Graph& graph_;
+  bool has_all_data_;
+  std::vector<State> written_;
+};
+
+Status CheckSignature(const Model& model, const SignatureDef& signature) {
+  if (signature.subgraph < 0 || static_cast<size_t>(signature.subgraph) >= model.graphs.size()) {
+    return Invalid("subgraph {} does not exist", signature.subgraph);
+  }
+  const Graph& graph = model.graphs[signature.subgraph];
+  for (const auto& [names, tensors] : {std::pair{&signature.inputs, &graph.inputs},
+                                       std::pair{&signature.outputs, &graph.outputs}}) {
+    for (const NamedTensor& named : *names) {
+      if (std::ranges::find(*tensors, named.tensor) == tensors->end()) {
+        return Invalid("\"{}\" is tensor {}, which is no such end of its subgraph", named.name,
+                       named.tensor);
+      }
+    }
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Status Validate(Model& model) {
+  if (model.graphs.empty()) return Invalid("the model has no subgraph");
+  int index = 0;
+  for (Graph& graph : model.graphs) {
+    const Status status = GraphChecker(graph, !model.missing_file).Check(index);
+    FLATRUN_TRY(index == 0 ? status : status.At("subgraph {}", index));
+    ++index;
+  }
+  for (const SignatureDef& signature : model.signatures) {
+    FLATRUN_TRY(CheckSignature(model, signature).At("signature \"{}\"", signature.key));
+  }
+  return Ok();
+}
+
+}  // namespace flatrun

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/base/status.h"
+#include "core/runtime/profiler.h"
+
+namespace flatrun {
+
+class Subgraph;
+
+// Nodes of one subgraph that run as one step. They have been prepared, so they are valid and all
+// their shapes are known.
+struct Subset {
+  Subgraph* subgraph = nullptr;
+  std::vector<int> nodes;    // In an order in which they can run.
+  std::vector<int> inputs;   // Tensors that they read and do not write, constants left out.
+  std::vector<int> outputs;  // Tensors that they write and someone else reads.
+};
+
+// A compiled subset, for the shapes that it was compiled with.
+class DelegateKernel {
+ public:
+  virtual ~DelegateKernel() = default;
+
+  // It gets this much of the arena during each run.
+  virtual uint64_t scratch_bytes() const { return 0; }
+  // Reads the subset's inputs and fills its outputs, which are dense, and may have moved since the
+  // last run. It polls the interpreter's RunControl between layers. `profiler` may be null.
+  // Returning Code::kPaused hands the work to the host, and Interpreter::Resume goes on after it.
+  virtual Status Run(std::byte* scratch, Profiler* profiler) = 0;
+};
+
+// An accelerator. It is asked again whenever shapes change; what it makes of constants can outlive
+// that in the model's WeightCache.
+class Delegate {
+ public:
+  virtual ~Delegate() = default;
+
+  virtual const char* name() const = 0;
+  // Null if it takes the node, and else why not.
+  virtual const char* Decline(Subgraph& subgraph, int node) = 0;
+  // If this fails, the nodes run as they would without the delegate.
+  virtual Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) = 0;
+};
+
+}  // namespace flatrun

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/function_ref.h"
+#include "core/runtime/subgraph.h"
+
+namespace flatrun {
+
+// Computes tensors that depend on constants alone, when they are first needed: float16 weights that
+// a delegate packs never exist as floats for longer than that takes.
+class Folder {
+ public:
+  explicit Folder(Subgraph& subgraph) : subgraph_(subgraph) {}
+  // Drops what was computed, and points what is kept at the model's copy.
+  ~Folder();
+
+  Status Materialize(int tensor);
+  Status Peek(int tensor, FunctionRef<Status(const Tensor&)> use);
+
+ private:
+  void BorrowKept(int tensor);
+  bool IsPending(int tensor);
+  Status Compute(int tensor);
+  Status ComputeFromInputs(int tensor);
+
+  Subgraph& subgraph_;
+  std::vector<int> computed_;
+};
+
+}  // namespace flatrun

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/thread_pool.h"
+#include "core/graph/model.h"
+#include "core/runtime/op_resolver.h"
+#include "core/runtime/resources.h"
+#include "core/runtime/run_control.h"
+#include "core/runtime/subgraph.h"
+
+namespace flatrun {
+
+struct InterpreterOptions {
+  OpResolver resolver;
+  // Asked in turn for each node.
+  std::vector<std::shared_ptr<Delegate>> delegates;
+  // Delegates spread their work over this many of the pool's threads.
+  std::shared_ptr<ThreadPool> pool;
+  int threads = 1;
+
+  // Whether what follows from constants or from shapes is computed once, and not in each run.
+  bool fold = true;
+  bool rewrite = true;
+  // Whether any input may be resized, so that the file's own shapes need not work.
+  bool any_input_shape = false;
+  // Every tensor can be read after a run. It costs memory, and delegates cannot fuse.
+  bool keep_intermediates = false;
+  // Fills the arena with NaN, so that a test notices a read of what was never written.
+  bool poison_arena = false;
+};
+
+struct RunOptions {
+  double timeout_ms = -1;
+  Profiler* profiler = nullptr;
+};
+
+struct MemoryUse {
+  size_t file, packed, arena;
+};
+
+// A model with state of its own. It serves one thread at a time, but for RunControl::Cancel.
+class Interpreter {
+ public:
+  static Result<std::unique_ptr<Interpreter>> Create(std::shared_ptr<const Model> model,
+                                                     InterpreterOptions options);
+  // The same weights and options, with state as just loaded.
+  Result<std::unique_ptr<Interpreter>> Fork() const { return Create(model_, options_); }
+
+  // Runs a subgraph on what its inputs hold.
+  Status Run(int subgraph, const RunOptions& options = {});
+  // Goes on with a run that returned Code::kPaused.
+  Status Resume(int subgraph, Profiler* profiler = nullptr);
+  // As just loaded: variables, resources, random streams, CALL_ONCE.
+  Status Reset();
+
+  int subgraph_count() const { return static_cast<int>(subgraphs_.size()); }
+  Subgraph& subgraph(int index) const { return *subgraphs_[index]; }
+  const Model& model() const { return *model_; }
+  const InterpreterOptions& options() const { return options_; }
+  Allocator& allocator() { return allocator_; }
+  RunControl& control() { return control_; }
+  Resources& resources() { return resources_; }
+  MemoryUse memory() const;
+
+ private:
+  friend class Subgraph;
+
+  Interpreter(std::shared_ptr<const Model> model, InterpreterOptions options);
+  Status Init();
+  Status PrepareAtLoad();
+
+  std::shared_ptr<const Model> model_;
+  InterpreterOptions options_;
+  Allocator allocator_;
+  RunControl control_;
+  std::vector<std::unique_ptr<Subgraph>> subgraphs_;
+  Resources resources_;
+  int call_depth_ = 0;
+};
+
+}  // namespace flatrun

@@ -1,0 +1,56 @@
+#include "core/runtime/op_context.h"
+
+#include "core/runtime/interpreter.h"
+#include "core/runtime/subgraph.h"
+
+namespace flatrun {
+
+const Tensor& OpContext::input(int i) const { return tensors_[node_->inputs[i]]; }
+
+const Tensor* OpContext::optional_input(int i) const {
+  return i < input_count() && node_->inputs[i] != kAbsent ? &input(i) : nullptr;
+}
+
+Tensor& OpContext::output(int i) const { return tensors_[node_->outputs[i]]; }
+
+Result<Tensor*> OpContext::variable(int i) const {
+  const Tensor* state = optional_input(i);
+  if (state == nullptr || !state->info().is_variable) {
+    return Invalid("input {} must be a variable tensor", i);
+  }
+  return &tensors_[node_->inputs[i]];
+}
+
+Status OpContext::SetOutput(int i, Type type, const Shape& shape) const {
+  Tensor& tensor = output(i);
+  if (tensor.type() != type) {
+    return Invalid("output \"{}\" is {}, but must be {}", tensor.info().name, tensor.type(), type);
+  }
+  return tensor.SetShape(shape);
+}
+
+Allocator& OpContext::allocator() const { return subgraph_->interpreter().allocator(); }
+
+Status OpContext::Poll() const { return subgraph_->interpreter().control().Poll(); }
+
+Result<Subgraph*> OpContext::Callee(int64_t index) const {
+  Interpreter& interpreter = subgraph_->interpreter();
+  if (index < 0 || index >= interpreter.subgraph_count()) {
+    return Invalid("subgraph {} does not exist", index);
+  }
+  Subgraph& callee = interpreter.subgraph(static_cast<int>(index));
+  // Checked here, since the caller is about to overwrite the callee's inputs.
+  if (&callee == subgraph_ || callee.is_running())
+    return Invalid("subgraph {} calls itself", index);
+  return &callee;
+}
+
+int OpContext::ResourceId(std::string_view key) const {
+  return subgraph_->interpreter().resources().Id(key);
+}
+
+Result<std::unique_ptr<Object>*> OpContext::ResourceSlot(int id) const {
+  return subgraph_->interpreter().resources().Slot(id);
+}
+
+}  // namespace flatrun

@@ -1,0 +1,151 @@
+#include "core/runtime/rewrites.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/graph/options.h"
+
+namespace flatrun {
+namespace {
+
+// Rebuilds a graph node by node. A rewrite looks at one node, and either emits what replaces it or
+// returns false.
+class Rewriter {
+ public:
+  Rewriter(const Model& model, int subgraph, const OpResolver& resolver)
+      : model_(model),
+        source_(model.graphs[subgraph]),
+        resolver_(resolver),
+        producers_(source_.tensors.size()),
+        graph_{source_.name, source_.tensors, {}, source_.inputs, source_.outputs} {}
+
+  Graph Run() {
+    for (const Node& node : source_.nodes) {
+      if (resolver_.Overrides(node) || !(GatherBeforeDequantize(node) || InlineCall(node))) {
+        graph_.nodes.push_back(node);
+      }
+      for (const int output : node.outputs) producers_[output] = &node;
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  // GATHER(DEQUANTIZE(table), i) -> DEQUANTIZE(GATHER(table, i)), so that the table stays small.
+  bool GatherBeforeDequantize(const Node& gather) {
+    if (gather.op != schema::BuiltinOperator_GATHER || gather.inputs.size() != 2 ||
+        gather.outputs.size() != 1 || gather.inputs[0] == kAbsent) {
+      return false;
+    }
+    const Node* dequantize = producers_[gather.inputs[0]];
+    if (dequantize == nullptr || dequantize->op != schema::BuiltinOperator_DEQUANTIZE ||
+        dequantize->inputs.size() != 1 || dequantize->inputs[0] == kAbsent ||
+        resolver_.Overrides(*dequantize)) {
+      return false;
+    }
+    const TensorInfo& table = source_.tensors[dequantize->inputs[0]];
+    if (!table.is_constant || !kByteSizedTypes.Has(table.type) ||
+        table.quantization.per_channel() || table.quantization.in_tensors()) {
+      return false;
+    }
+    const TensorInfo& result = source_.tensors[gather.outputs[0]];
+    const int picked = graph_.AddTensor({.name = result.name,
+                                         .type = table.type,
+                                         .shape = result.shape,
+                                         .quantization = table.quantization});
+    Emit(gather, {dequantize->inputs[0], gather.inputs[1]}, {picked});
+    Emit(*dequantize, {picked}, gather.outputs);
+    return true;
+  }
+
+  // COMPOSITE(x) or CALL(x) -> the callee's nodes, so that they are planned and fused with the
+  // rest.
+  bool InlineCall(const Node& call) {
+    const Graph* callee = CalleeOf(call);
+    if (callee == nullptr || !CanInline(call, *callee)) return false;
+    inlined_items_ += callee->tensors.size() + callee->nodes.size();
+    const int base = static_cast<int>(graph_.tensors.size());
+    std::vector<int> renamed;
+    for (const TensorInfo& tensor : callee->tensors) renamed.push_back(graph_.AddTensor(tensor));
+    for (size_t i = 0; i < call.inputs.size(); ++i) renamed[callee->inputs[i]] = call.inputs[i];
+    for (size_t i = 0; i < call.outputs.size(); ++i) renamed[callee->outputs[i]] = call.outputs[i];
+    for (size_t i = base; i < graph_.tensors.size(); ++i) {
+      Quantization& quantization = graph_.tensors[i].quantization;
+      for (int* index : {&quantization.scales_tensor, &quantization.zero_points_tensor}) {
+        if (*index != kAbsent) *index += base;
+      }
+    }
+    for (const Node& node : callee->nodes) {
+      Node& copy = graph_.nodes.emplace_back(node);
+      copy.id = call.id;
+      for (std::vector<int>* list : {&copy.inputs, &copy.outputs, &copy.intermediates}) {
+        for (int& index : *list) index = index == kAbsent ? kAbsent : renamed[index];
+      }
+    }
+    return true;
+  }
+
+  const Graph* CalleeOf(const Node& call) const {
+    size_t index = SIZE_MAX;
+    if (call.op == schema::BuiltinOperator_CALL) {
+      index = call.options.As<schema::CallOptions>().subgraph();
+    } else if (call.op == schema::BuiltinOperator_STABLEHLO_COMPOSITE) {
+      index = call.options.As<schema::StableHLOCompositeOptions>().decomposition_subgraph_index();
+    }
+    return index < model_.graphs.size() ? &model_.graphs[index] : nullptr;
+  }
+
+  // A copy of the callee must mean the same: it has no state, and each output is a tensor of its
+  // own that a node writes.
+  bool CanInline(const Node& call, const Graph& callee) const {
+    if (inlined_items_ + callee.tensors.size() + callee.nodes.size() >
+            kMaxGraphItems / model_.graphs.size() ||
+        !SameEnds(call.inputs, callee, callee.inputs) ||
+        !SameEnds(call.outputs, callee, callee.outputs) ||
+        std::ranges::any_of(callee.tensors, &TensorInfo::is_variable)) {
+      return false;
+    }
+    std::vector<int> ends(callee.tensors.size());
+    for (const std::vector<int>* list : {&callee.inputs, &callee.outputs}) {
+      for (const int end : *list) {
+        if (ends[end]++ > 0 || callee.tensors[end].is_constant) return false;
+      }
+    }
+    return std::ranges::none_of(callee.nodes, [&](const Node& node) {
+      return node.is_custom() || resolver_.Overrides(node) ||
+             (resolver_.Create(node)->signature().traits & kStateful) != 0;
+    });
+  }
+
+  bool SameEnds(const std::vector<int>& outer, const Graph& callee,
+                const std::vector<int>& inner) const {
+    return std::ranges::equal(outer, inner, [&](int a, int b) {
+      if (a == kAbsent) return false;
+      const TensorInfo &ours = source_.tensors[a], &theirs = callee.tensors[b];
+      return ours.type == theirs.type && !ours.is_variable &&
+             std::ranges::equal(ours.quantization.scales, theirs.quantization.scales) &&
+             std::ranges::equal(ours.quantization.zero_points, theirs.quantization.zero_points);
+    });
+  }
+
+  void Emit(const Node& like, std::vector<int> inputs, std::vector<int> outputs) {
+    Node& node = graph_.nodes.emplace_back(like);
+    node.inputs = std::move(inputs);
+    node.outputs = std::move(outputs);
+  }
+
+  const Model& model_;
+  const Graph& source_;
+  const OpResolver& resolver_;
+  std::vector<const Node*> producers_;
+  size_t inlined_items_ = 0;
+  Graph graph_;
+};
+
+}  // namespace
+
+Graph Rewritten(const Model& model, int subgraph, const OpResolver& resolver) {
+  return Rewriter(model, subgraph, resolver).Run();
+}
+
+}  // namespace flatrun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+
+#include "core/base/status.h"
+
+namespace flatrun {
+
+// Milliseconds on a clock that never goes back.
+double NowMs();
+
+// What can stop a run early.
+class RunControl {
+ public:
+  // Starts a run. A negative time-out means none.
+  void Start(double timeout_ms);
+  // May come from any thread, and stops only the run that is under way.
+  void Cancel() { cancelled_.store(1, std::memory_order_relaxed); }
+  // The flag itself, for a host that shares memory with the run but cannot call into it.
+  std::atomic<int>& cancel_flag() { return cancelled_; }
+
+  Status Poll() const {
+    return timeout_ms_ < 0 && cancelled_.load(std::memory_order_relaxed) == 0 ? Ok() : Check();
+  }
+
+ private:
+  Status Check() const;
+
+  std::atomic<int> cancelled_ = 0;
+  double timeout_ms_ = -1;
+  double start_ms_ = 0;
+};
+
+}  // namespace flatrun

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/graph/graph.h"
+#include "core/runtime/delegate.h"
+#include "core/runtime/op_context.h"
+#include "core/runtime/stage.h"
+
+namespace flatrun {
+
+class Interpreter;
+
+// When a value is known. A node's outputs are known when its inputs are, unless it is stateful.
+enum class Known : uint8_t {
+  kAtLoad,     // A constant, or folded from constants when someone first needs it.
+  kInPrepare,  // It follows from shapes.
+  kInRun,
+};
+
+struct NodeState {
+  OpContext op;
+  std::unique_ptr<Kernel> kernel;
+  Known known = Known::kInRun;
+  bool is_stateful = false;
+  // Its output shapes depend on values, so it is prepared in each run and ends its stage.
+  bool is_late = false;
+  bool has_dynamic_outputs = false;
+  const Delegate* delegate = nullptr;  // Who runs it, as of the latest Prepare.
+  const char* declined = nullptr;      // Why the first delegate that was asked does not.
+};
+
+struct TensorState {
+  Known known = Known::kInRun;
+  int producer = kAbsent;
+  int last_reader = kAbsent;  // Past the last node if the host may read it.
+  int block = kAbsent;        // In the plan of the stage that writes it.
+};
+
+// One graph of one interpreter, with its tensors, kernels and plan.
+class Subgraph {
+ public:
+  Subgraph(Interpreter& interpreter, int index, Graph graph);
+
+  Interpreter& interpreter() const { return interpreter_; }
+  int index() const { return index_; }
+  const Graph& graph() const { return graph_; }
+
+  int input_count() const { return static_cast<int>(graph_.inputs.size()); }
+  int output_count() const { return static_cast<int>(graph_.outputs.size()); }
+  // An input has a buffer of its own: Resize it, or CopyFrom another, and the next run follows.
+  Tensor& input(int i) { return tensors_[graph_.inputs[i]]; }
+  // Valid until the next run.
+  const Tensor& output(int i) const { return tensors_[graph_.outputs[i]]; }
+  Tensor& tensor(int index) { return tensors_[index]; }
+  const TensorState& tensor_state(int index) const { return tensor_states_[index]; }
+  const NodeState& node(int index) const { return nodes_[index]; }
+  const std::vector<Stage>& stages() const { return stages_; }
+
+  // Settles shapes and memory as far as the inputs' shapes decide them. Run does so too, if needed.
+  Status Prepare();
+  // For a control-flow kernel; the host calls Interpreter::Run.
+  Status Run() { return RunFrom({}, nullptr); }
+  bool is_running() const { return is_running_; }
+
+  // Gives a tensor that is Known::kAtLoad its data, for as long as the model lives.
+  Status Materialize(int tensor);
+  // The same, but only during `use`, so that weights that get packed are not kept twice.
+  Status Peek(int tensor, FunctionRef<Status(const Tensor&)> use);
+
+ private:
+  friend class Folder;
+  friend class Interpreter;
+  friend class Stage;
+
+  struct Cursor {
+    size_t stage = 0;
+    size_t step = 0;
+  };
+
+  Status Init();
+  Status InitTensors();
+  Status InitNode(int index);
+  Status PrepareNode(int index);
+  Status RunNode(int index);
+  // Gives a node's outputs and scratch memory of their own, and runs it.
+  Status RunOutsideArena(int index, Buffer& scratch);
+  Status PrepareStage(size_t index);
+  Status PrepareOnHints();
+  Status RunFrom(Cursor from, Profiler* profiler);
+  Status RunStages(Profiler* profiler);
+  Status Reset();
+
+  Interpreter& interpreter_;
+  int index_;
+  Graph graph_;
+  std::vector<Tensor> tensors_;
+  std::vector<TensorState> tensor_states_;
+  std::vector<NodeState> nodes_;
+  std::vector<Stage> stages_;
+  Cursor cursor_;
+  bool is_running_ = false;
+};
+
+}  // namespace flatrun
