@@ -52,5 +52,5 @@ function(flatrun_objects name)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(${name} SYSTEM PRIVATE "${FLATRUN_GENERATED_DIR}")
   target_compile_options(${name} PRIVATE
-    ${FLATRUN_COLD_OPTIONS} -Wall -Wextra -Werror -Wno-missing-field-initializers)
+    ${FLATRUN_COLD_OPTIONS} -Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-psabi)
 endfunction()
