@@ -1,17 +1,28 @@
-// npm run build [-- --dev] [--omit OP,OP]: the wasm binaries, then the package's files in dist/.
+// npm run build [-- --dev [--relaxed]] [--omit OP,OP]: the wasm binaries, then the package's files in dist/.
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
 import { main, run } from "./lib/process.mjs";
 
 const { values: flags } = parseArgs({
-  options: { dev: { type: "boolean", default: false }, omit: { type: "string", default: "" } },
+  options: {
+    dev: { type: "boolean", default: false },
+    relaxed: { type: "boolean", default: false },
+    omit: { type: "string", default: "" },
+  },
 });
+
+const variants = flags.dev ? [flags.relaxed ? "relaxed" : "simd"] : ["simd", "relaxed"];
+const targets = variants.map((variant) => `binary_${variant}`);
 
 await main(async () => {
   console.error(`Building the wasm binaries${flags.dev ? ", with a quick link" : ""}`);
-  await buildTargets("wasm", ["binary_simd", "binary_relaxed"], {
+  await buildTargets("wasm", targets, {
     FLATRUN_QUICK_LINK: flags.dev ? "ON" : "OFF",
     FLATRUN_OMIT_OPS: flags.omit.replaceAll(",", ";"),
   });
-  await run(process.execPath, ["tools/bundle.mjs"]);
+  await run(process.execPath, [
+    "tools/bundle.mjs",
+    ...(flags.dev ? ["--no-types"] : []),
+    ...variants,
+  ]);
 });

@@ -1,6 +1,6 @@
 # The binaries that ship.
 option(FLATRUN_QUICK_LINK "Link without wasm-opt, and keep function names" OFF)
-include(wasm/link.cmake OPTIONAL)
+include(wasm/link.cmake)
 
 flatrun_glob(sources wasm/*.cc)
 flatrun_objects(flatrun_exports ${sources})
@@ -13,5 +13,5 @@ foreach(variant simd relaxed)
   target_link_options(binary_${variant} PRIVATE ${FLATRUN_LINK_OPTIONS}
     "$<IF:$<BOOL:${FLATRUN_QUICK_LINK}>,-O1;--profiling-funcs,-O3>")
   set_target_properties(binary_${variant} PROPERTIES
-    OUTPUT_NAME flatrun-${variant} LINK_DEPENDS "${link_inputs}")
+    OUTPUT_NAME flatrun-${variant} SUFFIX .wasm LINK_DEPENDS "${link_inputs}")
 endforeach()

@@ -1,0 +1,74 @@
+import { abortError, FlatrunError, wrapError } from "./errors.js";
+import { LoadedModel } from "./model.js";
+import { settingsOf } from "./options.js";
+import { Interpreter } from "./runtime/interpreter.js";
+import { acquireRuntime } from "./runtime/lease.js";
+import { ModelFile } from "./runtime/model-file.js";
+import { nameOf } from "./source.js";
+import { openFiles, transferFiles } from "./transfer.js";
+import type { LoadOptions, Model, Source } from "./types.js";
+
+/** Settles as `promise` does, unless the signal is aborted first. */
+function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(abortError(signal));
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject);
+  });
+}
+
+async function loadUntil(
+  signal: AbortSignal,
+  source: Source,
+  options: LoadOptions,
+): Promise<Model> {
+  const settings = settingsOf(options);
+  // The binary, the model's files and the workers all load side by side.
+  const leasing = acquireRuntime();
+  let file: ModelFile | undefined;
+  try {
+    const opening = openFiles(
+      [["", source], ...Object.entries(options.externalWeights ?? {})],
+      signal,
+    );
+    const starting = leasing.then(({ runtime }) => runtime.startThreads(settings.threads));
+    starting.catch(() => undefined);
+    const [lease, files] = await abortable(Promise.all([leasing, opening]), signal);
+
+    const maxBytes = settings.maxMemoryBytes;
+    file = new ModelFile(lease.runtime, maxBytes);
+    const onProgress = options.onProgress?.bind(options);
+    await abortable(transferFiles(files, file, { signal, maxBytes, onProgress }), signal);
+    const description = file.read();
+    const threads = await abortable(starting, signal);
+    const interpreter = Interpreter.create(lease, file, { ...settings, threads });
+    return new LoadedModel(interpreter, description, settings.allowsSync);
+  } finally {
+    file?.free();
+    void leasing.then(
+      (lease) => lease.release(),
+      () => undefined,
+    );
+  }
+}
+
+/** Loads a .tflite model. It never keeps, changes or detaches the caller's bytes. */
+export async function load(source: Source, options?: LoadOptions): Promise<Model> {
+  const caller = options?.signal;
+  const loading = new AbortController();
+  const abort = (): void => loading.abort(caller?.reason);
+  try {
+    if (caller?.aborted) throw abortError(caller);
+    caller?.addEventListener("abort", abort);
+    return await loadUntil(loading.signal, source, options ?? {});
+  } catch (thrown) {
+    // Ends the downloads that are still under way.
+    abort();
+    const error = wrapError("internal", "flatrun failed", thrown);
+    if (!["invalid_model", "unsupported", "limit"].includes(error.code)) throw error;
+    throw new FlatrunError(error.code, `Could not load ${nameOf(source)}: ${error.message}`);
+  } finally {
+    caller?.removeEventListener("abort", abort);
+  }
+}

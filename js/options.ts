@@ -1,0 +1,54 @@
+// Checks the options of `load`, and fills in their defaults.
+import { platform } from "#platform";
+import { FlatrunError, invalidInput } from "./errors.js";
+import type { InterpreterSettings } from "./runtime/interpreter.js";
+import type { LoadOptions } from "./types.js";
+
+const MAX_THREADS = 64;
+const MAX_DEFAULT_THREADS = 4;
+const HEAP_BYTES = 2 ** 32;
+
+export interface Settings extends InterpreterSettings {
+  allowsSync: boolean;
+  maxMemoryBytes: number;
+}
+
+function oneOf<T extends string>(name: string, value: T | undefined, choices: readonly T[]): T {
+  if (value === undefined || choices.includes(value)) return value ?? choices[0];
+  throw invalidInput(`${name} must be one of ${choices.join(", ")}, not ${String(value)}`);
+}
+
+function threadsFor(threads = -1): number {
+  if (threads !== -1 && !(Number.isInteger(threads) && threads >= 1)) {
+    throw invalidInput(`threads must be -1 or a whole number from 1, not ${String(threads)}`);
+  }
+  if (threads > MAX_THREADS) {
+    throw new FlatrunError("limit", `${threads} threads; the most is ${MAX_THREADS}`);
+  }
+  if (!platform.canShareMemory()) return 1;
+  return threads === -1 ? Math.min(platform.cores() || 1, MAX_DEFAULT_THREADS) : threads;
+}
+
+export function settingsOf(options: LoadOptions): Settings {
+  const backend = oneOf("backend", options.backend, ["auto", "cpu", "reference", "webgpu"]);
+  if (backend === "webgpu") {
+    throw new FlatrunError("backend", 'This build has no WebGPU backend: use "auto" or "cpu"');
+  }
+  for (const name of ["worker", "entry"]) {
+    if ((options as Record<string, unknown>)[name]) {
+      throw new FlatrunError("unsupported", `This build does not have the option \`${name}\``);
+    }
+  }
+  const { maxMemoryBytes = HEAP_BYTES } = options;
+  if (typeof maxMemoryBytes !== "number" || !(maxMemoryBytes >= 0)) {
+    throw invalidInput("maxMemoryBytes must be a number, 0 or more");
+  }
+  const threads = threadsFor(options.threads);
+  return {
+    backend: backend === "auto" ? "cpu" : backend,
+    threads: backend === "reference" ? 1 : threads,
+    anyShape: oneOf("resize", options.resize, ["dynamic", "any"]) === "any",
+    allowsSync: backend !== "auto",
+    maxMemoryBytes: Math.min(maxMemoryBytes, HEAP_BYTES),
+  };
+}

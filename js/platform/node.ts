@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { join, resolve } from "node:path";
+import { Readable } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
+import type { Download, Platform } from "./platform.js";
+
+const CHUNK_BYTES = 1 << 20;
+
+function localPath(location: string | URL): string | URL | undefined {
+  const text = String(location);
+  if (/^file:/i.test(text)) return new URL(text);
+  return /^(https?|data):/i.test(text) || typeof location !== "string" ? undefined : resolve(text);
+}
+
+async function streamFile(path: string | URL): Promise<Download> {
+  const { size } = await stat(path);
+  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const chunks = Readable.toWeb(file, { strategy: { highWaterMark: 1 } });
+  return { size: size || undefined, chunks: chunks as ReadableStream<Uint8Array> };
+}
+
+export const platform: Platform = {
+  cores: availableParallelism,
+  canShareMemory: () => true,
+  assetUrl: (name) => pathToFileURL(join(__dirname, name)),
+
+  openFile(location) {
+    const path = localPath(location);
+    return path ? streamFile(path) : undefined;
+  },
+
+  readFile(location) {
+    const path = localPath(location);
+    return path ? readFile(path) : undefined;
+  },
+
+  async startWorker(script, greeting) {
+    const entry =
+      typeof script === "string" || script instanceof URL
+        ? (localPath(script) ?? new URL(script))
+        : new URL(`data:text/javascript,${encodeURIComponent(new TextDecoder().decode(script))}`);
+    // Without `execArgv`, it would inherit flags that only suit the program's own entry point.
+    const worker = new Worker(entry, { execArgv: [] });
+    worker.postMessage(greeting);
+    await once(worker, "message");
+    worker.unref();
+    return worker;
+  },
+};

@@ -1,0 +1,52 @@
+import type { Platform } from "./platform.js";
+
+// A browser may refuse a worker without a word.
+const WORKER_START_MS = 5000;
+
+async function greet(url: string | URL, greeting: unknown): Promise<Worker> {
+  const worker = new Worker(url);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    await new Promise((resolve, reject) => {
+      timer = setTimeout(reject, WORKER_START_MS);
+      worker.onmessage = resolve;
+      worker.onerror = (event) => {
+        event.preventDefault();
+        reject(new Error(event.message));
+      };
+      worker.postMessage(greeting);
+    });
+    return worker;
+  } catch (error) {
+    worker.terminate();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function greetBlob(script: Blob | BufferSource, greeting: unknown): Promise<Worker> {
+  const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+  return greet(url, greeting).finally(() => URL.revokeObjectURL(url));
+}
+
+export const platform: Platform = {
+  cores: () => navigator.hardwareConcurrency,
+  canShareMemory: () => globalThis.crossOriginIsolated,
+
+  // Spelled out, because that is the form in which bundlers find assets.
+  assetUrl: (name) =>
+    name === "flatrun-simd.wasm"
+      ? new URL("./flatrun-simd.wasm", import.meta.url)
+      : name === "flatrun-relaxed.wasm"
+        ? new URL("./flatrun-relaxed.wasm", import.meta.url)
+        : new URL("./flatrun-thread.js", import.meta.url),
+
+  async startWorker(script, greeting) {
+    if (typeof script !== "string" && !(script instanceof URL)) return greetBlob(script, greeting);
+    // A script on another origin, or one served without the isolation headers, starts from a copy.
+    return greet(script, greeting).catch(async () =>
+      greetBlob(await (await fetch(script)).blob(), greeting),
+    );
+  },
+};

@@ -1,0 +1,67 @@
+import { abortError, FlatrunError } from "./errors.js";
+
+interface Waiting {
+  start(): void;
+  reject(error: FlatrunError): void;
+}
+
+/** Gives the calls on one model their turns, in order. */
+export class Queue {
+  readonly #waiting = new Set<Waiting>();
+  #isRunning = false;
+  #onIdle: (() => void) | undefined;
+
+  get isBusy(): boolean {
+    return this.#isRunning || this.#waiting.size > 0;
+  }
+
+  /** Runs a job that cannot wait. */
+  now<T>(job: () => T, signal?: AbortSignal): T {
+    if (signal?.aborted) throw abortError(signal);
+    if (this.isBusy) throw new FlatrunError("busy", "The model is running: use run(), which waits");
+    return this.#execute(job);
+  }
+
+  /** Runs a job at once, or else after those before it. */
+  async add<T>(job: () => T, signal?: AbortSignal): Promise<T> {
+    if (!this.isBusy || signal?.aborted) return this.now(job, signal);
+    const abort = (): void => waiting.reject(abortError(signal!));
+    let waiting!: Waiting;
+    try {
+      await new Promise<void>((start, reject) => {
+        this.#waiting.add((waiting = { start, reject }));
+        signal?.addEventListener("abort", abort);
+      });
+      return this.#execute(job);
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      this.#waiting.delete(waiting);
+      this.#startNext();
+    }
+  }
+
+  /** Rejects what waits, and calls `onIdle` as soon as nothing runs. */
+  close(onIdle: () => void): void {
+    for (const waiting of this.#waiting) {
+      waiting.reject(new FlatrunError("disposed", "The model was disposed while this call waited"));
+    }
+    this.#waiting.clear();
+    if (this.#isRunning) this.#onIdle = onIdle;
+    else onIdle();
+  }
+
+  #execute<T>(job: () => T): T {
+    this.#isRunning = true;
+    try {
+      return job();
+    } finally {
+      this.#isRunning = false;
+      this.#onIdle?.();
+      this.#startNext();
+    }
+  }
+
+  #startNext(): void {
+    if (this.#waiting.size > 0) this.#waiting.values().next().value?.start();
+  }
+}

@@ -1,0 +1,149 @@
+import { FlatrunError, invalidInput, kindOf, quote } from "./errors.js";
+import type { Queue } from "./queue.js";
+import type { Interpreter } from "./runtime/interpreter.js";
+import type { EntryPoint } from "./runtime/model-file.js";
+import { type Feed, isShaped, snapshot, toFeed } from "./tensors/input.js";
+import type {
+  InputList,
+  InputRecord,
+  NodeTime,
+  Runner,
+  RunOptions,
+  Tensor,
+  TensorInfo,
+} from "./types.js";
+
+/** What a model and its signatures share. The model is freed once none of them can reach it. */
+export interface Session {
+  readonly interpreter: Interpreter;
+  readonly queue: Queue;
+  /** Whether the backend was asked for by name. */
+  readonly allowsSync: boolean;
+}
+
+type Inputs = InputList | InputRecord;
+type Outputs = Tensor[] | Record<string, Tensor>;
+
+const listNames = (infos: readonly TensorInfo[]): string =>
+  infos.map(({ name }) => quote(name)).join(", ");
+
+function timeoutOf(options: RunOptions | undefined): number {
+  if ((options as { outputs?: string } | undefined)?.outputs === "gpu") {
+    throw new FlatrunError("backend", 'outputs: "gpu" needs a model that runs on WebGPU');
+  }
+  const timeoutMs = options?.timeoutMs;
+  if (timeoutMs === undefined) return -1;
+  if (typeof timeoutMs === "number" && timeoutMs >= 0) return timeoutMs;
+  throw invalidInput("timeoutMs must be a number, 0 or more");
+}
+
+/** Runs one entry point, on inputs in any of the forms that the API takes. */
+export class EntryRunner implements Runner {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  readonly #session: Session;
+  readonly #entry: EntryPoint;
+
+  constructor(session: Session, entry: EntryPoint) {
+    this.#session = session;
+    this.#entry = entry;
+    // Copies, so that nothing a caller does to them can reach the heap.
+    this.inputs = entry.inputs.map((info) => ({ ...info, shape: [...info.shape] }));
+    this.outputs = entry.outputs.map((info) => ({ ...info, shape: [...info.shape] }));
+  }
+
+  run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
+  run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
+  async run(inputs: Inputs, options?: RunOptions): Promise<Outputs> {
+    const { queue } = this.#session;
+    const job = this.#job(inputs, options);
+    return queue.isBusy ? queue.add(job, options?.signal) : queue.now(job, options?.signal);
+  }
+
+  runSync(inputs: InputList, options?: RunOptions): Tensor[];
+  runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
+  runSync(inputs: Inputs, options?: RunOptions): Outputs {
+    const job = this.#job(inputs, options);
+    if (!this.#session.allowsSync) {
+      throw new FlatrunError("backend", 'runSync needs load() with backend "cpu" or "reference"');
+    }
+    return this.#session.queue.now(job, options?.signal);
+  }
+
+  async profile(inputs: Inputs): Promise<NodeTime[]> {
+    const { interpreter, queue } = this.#session;
+    const feeds = this.#feeds(inputs, this.#isRecord(inputs));
+    return queue.add(() => interpreter.profile(this.#entry, feeds));
+  }
+
+  #job(inputs: Inputs, options: RunOptions | undefined): () => Outputs {
+    const byName = this.#isRecord(inputs);
+    const feeds = this.#feeds(inputs, byName);
+    const timeoutMs = timeoutOf(options);
+    const { outputs } = this.#entry;
+    if (byName) checkDistinct(outputs);
+    return () => {
+      const tensors = this.#session.interpreter.run(this.#entry, feeds, timeoutMs);
+      return byName
+        ? Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]]))
+        : tensors;
+    };
+  }
+
+  #isRecord(inputs: unknown): boolean {
+    if (Array.isArray(inputs) || ArrayBuffer.isView(inputs)) return false;
+    if (kindOf(inputs) !== "Object") {
+      throw invalidInput(
+        `Inputs must be a typed array, a tensor, an Array or a record, not ${kindOf(inputs)}`,
+      );
+    }
+    if (!isShaped(inputs)) return true;
+    const infos = this.#entry.inputs;
+    const isInputName = (key: string): boolean => infos.some(({ name }) => name === key);
+    // A lone tensor can only be meant for a model with one input.
+    return isInputName("data") && (infos.length > 1 || Object.keys(inputs).every(isInputName));
+  }
+
+  #feeds(inputs: Inputs, byName: boolean): Feed[] {
+    const { interpreter, queue } = this.#session;
+    interpreter.assertUsable();
+    const infos = this.#entry.inputs;
+    const list = byName
+      ? inOrder(inputs as InputRecord, infos)
+      : Array.isArray(inputs)
+        ? inputs
+        : [inputs];
+    if (list.length !== infos.length) {
+      throw invalidInput(
+        `The model takes ${infos.length} input(s) (${listNames(infos)}), but was given ` +
+          `${list.length}. An Array is the list of inputs: write [[1, 2]] for one input's values`,
+      );
+    }
+    const feeds = infos.map((info, i) => toFeed(list[i], info, interpreter.settings.anyShape));
+    return queue.isBusy ? feeds.map(snapshot) : feeds;
+  }
+}
+
+/** One tensor may be listed twice, but two tensors cannot share a key. */
+function checkDistinct(infos: readonly TensorInfo[]): void {
+  const indices = new Map<string, number>();
+  for (const { name, index } of infos) {
+    if ((indices.get(name) ?? index) !== index) {
+      throw invalidInput(`Several tensors are named ${quote(name)}: pass an Array of inputs`);
+    }
+    indices.set(name, index);
+  }
+}
+
+function inOrder(record: InputRecord, infos: readonly TensorInfo[]): unknown[] {
+  checkDistinct(infos);
+  const refuse = (problem: string): never => {
+    throw invalidInput(`${problem}; the inputs are ${listNames(infos)}`);
+  };
+  for (const key of Object.keys(record)) {
+    if (!infos.some(({ name }) => name === key)) refuse(`There is no input ${quote(key)}`);
+  }
+  return infos.map(({ name }) =>
+    Object.hasOwn(record, name) ? record[name] : refuse(`Input ${quote(name)} is missing`),
+  );
+}

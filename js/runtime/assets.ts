@@ -1,0 +1,60 @@
+// The package's own files: which binary this engine runs, and where it is.
+import { platform } from "#platform";
+import { invalidInput, kindOf, wrapError } from "../errors.js";
+import type { AssetName } from "../platform/platform.js";
+import { fetchOk } from "../source.js";
+import type { Configuration } from "../types.js";
+
+/** Set by the bundler: a development build links only one of the two. */
+declare const BINARIES: readonly AssetName[];
+
+// (module (func (result v128) (i8x16.relaxed_swizzle (i8x16.splat 0) (i8x16.splat 0))))
+const RELAXED_SIMD_PROBE = Uint8Array.of(
+  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 15, 1, 13, 0],
+  ...[65, 0, 253, 15, 65, 0, 253, 15, 253, 128, 2, 11],
+);
+
+let configuration: Configuration | undefined;
+let compiled: Promise<WebAssembly.Module> | undefined;
+
+/** Only for unusual hosting: says where each of the package's own files is, or supplies it. */
+export function configure(options: Configuration): void {
+  if (typeof options?.locate !== "function") throw invalidInput("`locate` must be a function");
+  configuration = options;
+  compiled = undefined;
+}
+
+export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
+  return configuration?.locate(name) ?? platform.assetUrl(name);
+}
+
+function pickBinary(): AssetName {
+  if (BINARIES.length === 1) return BINARIES[0];
+  return WebAssembly.validate(RELAXED_SIMD_PROBE) ? "flatrun-relaxed.wasm" : "flatrun-simd.wasm";
+}
+
+async function compile(name: AssetName): Promise<WebAssembly.Module> {
+  const found = locate(name);
+  if (found instanceof WebAssembly.Module) return found;
+  if (typeof found !== "string" && kindOf(found) !== "URL") {
+    return WebAssembly.compile(found as BufferSource);
+  }
+  const location = found as string | URL;
+  const file = platform.readFile?.(location);
+  if (file) return WebAssembly.compile(await file);
+  const response = await fetchOk(location);
+  // Only a response of this type may be compiled while it downloads, and cached as machine code.
+  return response.headers.get("content-type") === "application/wasm"
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** Compiles once. After a failure, the next call tries again. */
+export function compiledBinary(): Promise<WebAssembly.Module> {
+  const name = compiled ? undefined : pickBinary();
+  return (compiled ??= compile(name!).catch((error: unknown) => {
+    compiled = undefined;
+    const advice = "Serve it beside the script, or say where it is with configure()";
+    throw wrapError("fetch", `flatrun could not load its ${name}. ${advice}`, error);
+  }));
+}

@@ -1,0 +1,42 @@
+// The other side of wasm/*.cc. An address may arrive negative: `>>> 0` makes it an offset.
+
+export type Address = number;
+/** 0, or a `Code` of core/base/status.h. */
+export type Status = number;
+/** The address of the words that a `Reply` reads. */
+export type ReplyAddress = number;
+
+export interface Exports {
+  _initialize(): void;
+  _emscripten_stack_restore(top: Address): void;
+  argument_reserve(bytes: number): Address;
+  last_error(): ReplyAddress;
+
+  pool_grow(threads: number): Status;
+  thread_main(start: Address): void;
+
+  model_new(maxMemoryBytes: number): Address;
+  model_free(model: Address): void;
+  model_reserve_file(model: Address, bytes: number): Address;
+  model_close_file(model: Address, bytes: number): Status;
+  model_read(model: Address): Status;
+  model_describe(model: Address): ReplyAddress;
+
+  interpreter_new(model: Address, tuned: boolean, threads: number, anyShape: boolean): ReplyAddress;
+  interpreter_fork(interpreter: Address): ReplyAddress;
+  interpreter_free(interpreter: Address): void;
+  interpreter_tensor(interpreter: Address, subgraph: number, index: number): Address;
+  interpreter_run(interpreter: Address, subgraph: number, timeout: number, profile: number): Status;
+  interpreter_is_prepared(interpreter: Address, subgraph: number): number;
+  interpreter_reset(interpreter: Address): Status;
+  interpreter_memory(interpreter: Address): ReplyAddress;
+  interpreter_placement(interpreter: Address): ReplyAddress;
+  profiler_laps(): ReplyAddress;
+
+  tensor_view(tensor: Address): Address;
+  tensor_reserve(tensor: Address, stringBytes: number): Status;
+}
+
+export interface HostImports {
+  spawn(stackTop: Address, start: Address): void;
+}

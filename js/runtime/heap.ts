@@ -1,0 +1,34 @@
+import type { Address } from "./exports.js";
+
+export interface ArrayType<T> {
+  new (length: number): T;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+/** The wasm memory. It is shared, so a view stays valid when it grows, but keeps its old length. */
+export class Heap {
+  readonly memory: WebAssembly.Memory;
+  // Reading `memory.buffer` costs more than a small model's run.
+  #buffer: ArrayBufferLike;
+  #size: number;
+
+  constructor(memory: WebAssembly.Memory) {
+    this.memory = memory;
+    this.#buffer = memory.buffer;
+    this.#size = this.#buffer.byteLength;
+  }
+
+  view<T>(type: ArrayType<T>, address: Address, length: number): T {
+    const start = address >>> 0;
+    if (start + length * type.BYTES_PER_ELEMENT > this.#size) {
+      this.#buffer = this.memory.buffer;
+      this.#size = this.#buffer.byteLength;
+    }
+    return new type(this.#buffer, start, length);
+  }
+
+  bytes(address: Address, length: number): Uint8Array {
+    return this.view(Uint8Array, address, length);
+  }
+}

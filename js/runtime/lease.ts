@@ -1,0 +1,64 @@
+// One runtime serves all of a realm's models, and goes with the last of them.
+import { compiledBinary } from "./assets.js";
+import { Runtime } from "./runtime.js";
+
+// A small runtime stays a moment longer, so that swapping models does not restart its workers.
+const LINGER_MS = 500;
+const LINGER_HEAP_BYTES = 32 << 20;
+
+/** Keeps a runtime alive until it is released, once. */
+export interface Lease {
+  readonly runtime: Runtime;
+  another(): Lease;
+  release(): void;
+}
+
+class SharedRuntime {
+  readonly started = compiledBinary().then((module) => Runtime.start(module));
+  runtime: Runtime | undefined;
+  #users = 0;
+  #linger: ReturnType<typeof setTimeout> | undefined;
+
+  async acquire(): Promise<Lease> {
+    this.#hold();
+    try {
+      return this.#lease((this.runtime = await this.started));
+    } catch (error) {
+      this.#retire();
+      throw error;
+    }
+  }
+
+  #hold(): void {
+    this.#users++;
+    clearTimeout(this.#linger);
+  }
+
+  #lease(runtime: Runtime): Lease {
+    return {
+      runtime,
+      another: () => {
+        this.#hold();
+        return this.#lease(runtime);
+      },
+      release: () => {
+        if (--this.#users > 0) return;
+        if (runtime.heap.memory.buffer.byteLength > LINGER_HEAP_BYTES) return this.#retire();
+        this.#linger = setTimeout(() => this.#retire(), LINGER_MS);
+        (this.#linger as { unref?(): void }).unref?.();
+      },
+    };
+  }
+
+  #retire(): void {
+    this.runtime?.stopThreads();
+    if (current === this) current = undefined;
+  }
+}
+
+let current: SharedRuntime | undefined;
+
+export function acquireRuntime(): Promise<Lease> {
+  if (!current || current.runtime?.hasTrapped) current = new SharedRuntime();
+  return current.acquire();
+}

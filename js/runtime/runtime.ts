@@ -1,0 +1,107 @@
+import { type ErrorCode, FlatrunError, wrapError } from "../errors.js";
+import type { Address, Exports, ReplyAddress, Status } from "./exports.js";
+import { Heap } from "./heap.js";
+import { instantiate } from "./instantiate.js";
+import { Reply } from "./reply.js";
+import { Workers } from "./workers.js";
+
+// In pages of 64 KiB, as in wasm/link.cmake.
+const INITIAL_PAGES = 16;
+const MOST_PAGES = 65536;
+const FEWEST_PAGES = 1024;
+
+// By the `Code` of core/base/status.h. Who is to blame for kInvalid depends on the call.
+const ERROR_CODES: Record<Status, ErrorCode | undefined> = {
+  2: "unsupported",
+  3: "limit",
+  4: "timeout",
+  5: "aborted",
+  6: "run_failed",
+};
+const LIMIT: Status = 3;
+
+/** A shared memory reserves its maximum at once, which a phone may refuse. */
+function reserveMemory(): WebAssembly.Memory {
+  for (let maximum = MOST_PAGES; ; maximum /= 2) {
+    try {
+      return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared: true });
+    } catch (error) {
+      if (maximum === FEWEST_PAGES) throw wrapError("limit", "No memory could be reserved", error);
+    }
+  }
+}
+
+/** One instance of the binary, with its memory and its workers. */
+export class Runtime {
+  readonly exports: Exports;
+  readonly heap: Heap;
+  readonly #workers: Workers;
+  #trap: FlatrunError | undefined;
+
+  static async start(module: WebAssembly.Module): Promise<Runtime> {
+    const memory = reserveMemory();
+    const workers = new Workers(module, memory);
+    const exports = await instantiate(module, memory, {
+      spawn: (stackTop, start) => workers.assign({ stackTop, start }),
+    });
+    exports._initialize();
+    return new Runtime(exports, new Heap(memory), workers);
+  }
+
+  private constructor(exports: Exports, heap: Heap, workers: Workers) {
+    this.exports = exports;
+    this.heap = heap;
+    this.#workers = workers;
+  }
+
+  get hasTrapped(): boolean {
+    return this.#trap !== undefined;
+  }
+
+  /** Resolves to how many of these threads can run, the caller's included. */
+  async startThreads(wanted: number): Promise<number> {
+    const threads = 1 + (await this.#workers.start(wanted - 1));
+    this.guard(() => this.check(this.exports.pool_grow(threads), "limit"));
+    return threads;
+  }
+
+  stopThreads(): void {
+    this.#workers.terminate();
+  }
+
+  /** Every call into the binary is made in here. After a trap its memory cannot be trusted. */
+  guard<T>(call: () => T): T {
+    if (this.#trap) throw this.#trap;
+    try {
+      return call();
+    } catch (error) {
+      if (error instanceof FlatrunError) throw error;
+      this.stopThreads();
+      const context = "flatrun crashed; load the model again, and please report this";
+      throw (this.#trap = wrapError("internal", context, error));
+    }
+  }
+
+  reply(address: ReplyAddress): Reply {
+    return new Reply(this.heap, address);
+  }
+
+  check(status: Status, blame: ErrorCode, options?: ErrorOptions): void {
+    if (status === 0) return;
+    const message = this.reply(this.exports.last_error()).text();
+    throw new FlatrunError(ERROR_CODES[status] ?? blame, message, options);
+  }
+
+  /** Passes on the address of an allocation that succeeded. */
+  allocated(address: Address): Address {
+    if (address === 0) this.check(LIMIT, "limit");
+    return address >>> 0;
+  }
+
+  /** Sets the text that the next call reads as its `Argument()`. */
+  setArgument(text: string): void {
+    const bytes = new TextEncoder().encode(text);
+    const address = this.allocated(this.exports.argument_reserve(bytes.length));
+    this.heap.bytes(address, bytes.length).set(bytes);
+  }
+}

@@ -1,0 +1,17 @@
+/** The bits of the nearest float16 (10 fraction bits) or bfloat16 (7), with ties to even. */
+export function toHalfBits(value: number, fractionBits: number): number {
+  const one = 1 << fractionBits;
+  const infinity = 0x8000 - one;
+  if (Number.isNaN(value)) return infinity | (one >> 1);
+  const sign = value < 0 || Object.is(value, -0) ? 0x8000 : 0;
+  const size = Math.abs(value);
+  if (size === Infinity) return sign | infinity;
+
+  const leastExponent = 2 - (0x4000 >> fractionBits);
+  // Where log2 is off by one, `size` is so near a power of two that it rounds to it either way.
+  const exponent = Math.max(Math.floor(Math.log2(size)), leastExponent);
+  const steps = size * 2 ** (fractionBits - exponent);
+  // Adding 2^52 leaves no room for a fraction, so the sum is rounded to even.
+  const rounded = steps + 2 ** 52 - 2 ** 52;
+  return sign | Math.min((exponent - leastExponent) * one + rounded, infinity);
+}

@@ -1,0 +1,176 @@
+// The public types. docs/api.md explains them.
+
+interface DataOf {
+  float32: Float32Array;
+  float64: Float64Array;
+  /** The bits of each value. */
+  float16: Uint16Array;
+  /** The bits of each value. */
+  bfloat16: Uint16Array;
+  int8: Int8Array;
+  int16: Int16Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  uint8: Uint8Array;
+  uint16: Uint16Array;
+  uint32: Uint32Array;
+  uint64: BigUint64Array;
+  /** 0 and 1. */
+  bool: Uint8Array;
+  /** Real, imaginary, real, ... */
+  complex64: Float32Array;
+  complex128: Float64Array;
+  /** One value an element, unpacked. */
+  int4: Int8Array;
+  int2: Int8Array;
+  uint4: Uint8Array;
+  /** An element that is not UTF-8 is a Uint8Array. */
+  string: (string | Uint8Array)[];
+}
+
+export type DType = keyof DataOf;
+export type TensorData = DataOf[DType];
+
+/** A plain object that owns its data: it survives later runs, `dispose` and `structuredClone`. */
+export type Tensor = {
+  [D in DType]: { dtype: D; shape: readonly number[]; data: DataOf[D] };
+}[DType];
+
+export type TypedArray =
+  | Exclude<TensorData, unknown[]>
+  | Uint8ClampedArray
+  | (ArrayBufferView & { readonly [Symbol.toStringTag]: "Float16Array" });
+export type Values =
+  TypedArray | readonly (number | bigint | boolean)[] | readonly (string | Uint8Array)[];
+export interface Shaped {
+  data: Values;
+  shape?: readonly number[];
+  dtype?: DType;
+}
+/**
+ * Without a shape it takes the model's: one dynamic dimension is worked out from the length, and of
+ * two, the batch is 1.
+ */
+export type Input = Values | Shaped;
+
+export interface TensorInfo {
+  name: string;
+  /** In its subgraph. */
+  index: number;
+  dtype: DType;
+  /** As the file declares it, with -1 where it is dynamic. A resize does not change it. */
+  shape: readonly number[];
+  /** Then `shape` is [], and an input takes any shape. */
+  unknownRank?: true;
+  /** real = scale * (value - zeroPoint), for the whole tensor or along `axis`. */
+  quantization?: { scales: number[]; zeroPoints: number[]; axis: number };
+}
+
+/**
+ * A string is a URL. In Node it is a file path unless it starts with http:, https:, file: or data:.
+ */
+export type Source =
+  string | URL | ArrayBuffer | ArrayBufferView | Blob | Response | ReadableStream<Uint8Array>;
+
+/**
+ * Called for each node of each fork. `options` is the node's flexbuffer map, decoded, or its raw
+ * bytes if it is none. All of it is synchronous; a throw becomes `run_failed`, with `cause`.
+ */
+export type CustomOp = (node: {
+  options: unknown;
+  inputs: TensorInfo[];
+  outputs: TensorInfo[];
+}) => {
+  /** Output shapes, where the input shapes decide them. Without it the outputs are dynamic. */
+  prepare?(shapes: number[][]): number[][];
+  run(inputs: Tensor[]): Tensor[];
+  reset?(): void;
+};
+
+export interface LoadOptions {
+  /** `cpu` is the tuned SIMD path, which `auto` (the default) picks. `reference`: plain kernels. */
+  backend?: "auto" | "cpu" | "webgpu" | "reference";
+  /** Default -1: a sensible number for the machine. 1 where threads cannot run. */
+  threads?: number;
+  /** Which dimensions an input may change: those the file marks dynamic (default), or any. */
+  resize?: "dynamic" | "any";
+  /** By name; they take precedence over ours. A URL names a module that default-exports them. */
+  customOps?: Record<string, CustomOp> | URL;
+  /** The files that hold a model's external weights, by the names it gives them. */
+  externalWeights?: Record<string, Source>;
+  signal?: AbortSignal;
+  onProgress?(loadedBytes: number, totalBytes: number | undefined): void;
+  /** Cap on the memory that this model and its forks may take. Past it: code `limit`. */
+  maxMemoryBytes?: number;
+}
+
+export interface RunOptions {
+  /** Stops a run that has not started. */
+  signal?: AbortSignal;
+  /** Checked between layers and loop turns. */
+  timeoutMs?: number;
+}
+
+export interface NodePlacement {
+  subgraph: number;
+  node: number;
+  op: string;
+  /** `folded`: computed at load, or as part of another node. */
+  backend: "cpu" | "webgpu" | "reference" | "folded";
+  /** On `cpu`: whether a tuned kernel runs the node. */
+  kernel?: "tuned" | "plain";
+  /** Why not a tuned one. */
+  reason?: string;
+}
+
+export interface NodeTime extends Omit<NodePlacement, "subgraph"> {
+  ms: number;
+}
+
+/** An Array is always the list of inputs. A typed array or a tensor alone is the only input. */
+export type InputList = TypedArray | Shaped | readonly Input[];
+export type InputRecord = Readonly<Record<string, Input>>;
+
+export interface Runner {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
+  /** By name in, by name out. */
+  run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
+  /** Needs an explicit backend `cpu` or `reference`, so that it works on every machine or none. */
+  runSync(inputs: InputList, options?: RunOptions): Tensor[];
+  runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
+  /** One run, timed by node. */
+  profile(inputs: InputList | InputRecord): Promise<NodeTime[]>;
+}
+
+/** In bytes. `heap` is the whole wasm memory, which all models share. */
+export interface MemoryUse {
+  file: number;
+  packed: number;
+  arena: number;
+  heap: number;
+}
+
+/** As a Runner, a model is its first subgraph, with inputs and outputs under their tensor names. */
+export interface Model extends Runner, Disposable {
+  /** Under each signature's own input and output names. */
+  readonly signatures: Readonly<Record<string, Runner>>;
+  /** What `auto` chose. */
+  readonly backend: "cpu" | "webgpu" | "reference";
+  readonly threads: number;
+  /** For each node in the file, where it runs with the latest input shapes. */
+  readonly placement: readonly NodePlacement[];
+  readonly memory: MemoryUse;
+  /** The same weights, with state of its own. */
+  fork(): Promise<Model>;
+  /** As just loaded: variables, tables, random streams, CALL_ONCE. */
+  reset(): Promise<void>;
+  /** Frees the memory at once. A forgotten model is freed after garbage collection. */
+  dispose(): void;
+}
+
+export interface Configuration {
+  /** Says where one of the package's own files is, or supplies it. */
+  locate(fileName: string): string | URL | BufferSource | WebAssembly.Module;
+}

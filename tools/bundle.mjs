@@ -1,0 +1,71 @@
+// node tools/bundle.mjs [--no-types] [VARIANT...]: js/ and the linked binaries become dist/.
+import { copyFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+import { main, ROOT, runPackage } from "./lib/process.mjs";
+
+const DIST = join(ROOT, "dist");
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { "no-types": { type: "boolean", default: false } },
+});
+const variants = positionals.length > 0 ? positionals : ["simd", "relaxed"];
+const binaries = variants.map((variant) => `flatrun-${variant}.wasm`);
+
+/**
+ * @param {string} entry
+ * @param {string} output
+ * @param {import("esbuild").BuildOptions} options
+ */
+function bundle(entry, output, options) {
+  return build({
+    absWorkingDir: ROOT,
+    entryPoints: [`js/${entry}`],
+    outfile: join(DIST, output),
+    bundle: true,
+    target: "es2022",
+    alias: { "#platform": `./js/platform/${options.platform === "node" ? "node" : "web"}.ts` },
+    ...options,
+    define: { BINARIES: JSON.stringify(binaries), ...options.define },
+  });
+}
+
+/** Node's ES module wraps the CommonJS one, so that both share one runtime. */
+async function bundleForNode() {
+  await bundle("index.ts", "flatrun.node.cjs", { platform: "node", format: "cjs" });
+  await writeFile(join(DIST, "flatrun.node.mjs"), 'export * from "./flatrun.node.cjs";\n');
+}
+
+function bundleForScriptTag() {
+  return bundle("index.ts", "flatrun.min.js", {
+    format: "iife",
+    globalName: "flatrun",
+    minify: true,
+    define: { "import.meta.url": "scriptUrl" },
+    // `currentScript` is only set while the script first runs.
+    banner: { js: "(scriptUrl=>{" },
+    footer: {
+      js: "globalThis.flatrun=flatrun})(globalThis.document?.currentScript?.src||location.href);",
+    },
+  });
+}
+
+/** The declarations are CommonJS, which an ES module may import but not the reverse. */
+async function writeTypes() {
+  const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
+  await runPackage("tsc", ["--project", "tsconfig.json", ...flags]);
+  await writeFile(join(DIST, "types/index.d.mts"), 'export * from "./index.js";\n');
+}
+
+await main(async () => {
+  await rm(DIST, { recursive: true, force: true });
+  await Promise.all([
+    bundle("index.ts", "flatrun.mjs", { format: "esm", minify: true }),
+    bundleForScriptTag(),
+    bundleForNode(),
+    bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
+    flags["no-types"] || writeTypes(),
+  ]);
+  for (const name of binaries) await copyFile(join(ROOT, "build/wasm", name), join(DIST, name));
+});

@@ -1,0 +1,107 @@
+// Exports that create and run interpreters.
+#include "core/runtime/interpreter.h"
+
+#include <utility>
+
+#include "core/runtime/placement.h"
+#include "kernels/ops/builtin_ops.h"
+#include "kernels/simd/delegate.h"
+#include "wasm/boundary.h"
+#include "wasm/model.h"
+#include "wasm/threads.h"
+
+namespace flatrun::wasm {
+namespace {
+
+const uint32_t* ReplyWith(Result<std::unique_ptr<Interpreter>> created) {
+  Reply out;
+  out.Word(static_cast<uint32_t>(created.status.code()));
+  out.Word(reinterpret_cast<uintptr_t>(created.value.release()));
+  return out.words();
+}
+
+[[clang::no_destroy]] Profiler profiler;
+
+}  // namespace
+
+FLATRUN_EXPORT(interpreter_new)
+const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape) {
+  InterpreterOptions options{.resolver = OpResolver(BuiltinOps()),
+                             .pool = SharedPool(),
+                             .threads = threads,
+                             .fold = tuned,
+                             .rewrite = tuned,
+                             .any_input_shape = any_shape};
+  if (tuned) options.delegates.push_back(MakeSimdDelegate());
+  return ReplyWith(Interpreter::Create(handle->model, std::move(options)));
+}
+
+FLATRUN_EXPORT(interpreter_fork) const uint32_t* InterpreterFork(const Interpreter* interpreter) {
+  return ReplyWith(interpreter->Fork());
+}
+
+FLATRUN_EXPORT(interpreter_free) void InterpreterFree(Interpreter* interpreter) {
+  delete interpreter;
+}
+
+FLATRUN_EXPORT(interpreter_tensor)
+Tensor* InterpreterTensor(Interpreter* interpreter, int subgraph, int index) {
+  return &interpreter->subgraph(subgraph).tensor(index);
+}
+
+FLATRUN_EXPORT(interpreter_run)
+Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms, bool profile) {
+  if (profile) profiler = {};
+  return interpreter->Run(subgraph, {timeout_ms, profile ? &profiler : nullptr});
+}
+
+// After a failed run: whether the model had accepted the shapes of its inputs.
+FLATRUN_EXPORT(interpreter_is_prepared)
+bool InterpreterIsPrepared(const Interpreter* interpreter, int subgraph) {
+  const std::vector<Stage>& stages = interpreter->subgraph(subgraph).stages();
+  return stages.empty() || stages[0].IsCurrent();
+}
+
+FLATRUN_EXPORT(interpreter_reset) Status InterpreterReset(Interpreter* interpreter) {
+  return interpreter->Reset();
+}
+
+FLATRUN_EXPORT(interpreter_memory)
+const uint32_t* InterpreterMemory(const Interpreter* interpreter) {
+  const MemoryUse use = interpreter->memory();
+  Reply out;
+  for (const size_t bytes : {use.file, use.packed, use.arena}) out.Word(bytes);
+  return out.words();
+}
+
+FLATRUN_EXPORT(interpreter_placement)
+const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
+  const std::vector<std::vector<Placement>> placements = PlacementOf(*interpreter);
+  Reply out;
+  out.Word(placements.size());
+  for (size_t subgraph = 0; subgraph < placements.size(); ++subgraph) {
+    out.Word(placements[subgraph].size());
+    const Node* node = interpreter->model().graphs[subgraph].nodes.data();
+    for (const Placement& placement : placements[subgraph]) {
+      out.CopyText(node++->OpName());
+      out.Word(placement.is_folded ? 1 : 0);
+      out.Word(placement.delegate != nullptr ? 1 : 0);
+      out.Text(placement.reason != nullptr ? placement.reason : "");
+    }
+  }
+  return out.words();
+}
+
+// Of the latest profiled run.
+FLATRUN_EXPORT(profiler_laps) const uint32_t* ProfilerLaps() {
+  Reply out;
+  out.Word(profiler.laps().size());
+  for (const Profiler::Lap& lap : profiler.laps()) {
+    out.Word(lap.node.subgraph);
+    out.Word(lap.node.node);
+    out.View(&lap.ms, 1);
+  }
+  return out.words();
+}
+
+}  // namespace flatrun::wasm

@@ -1,0 +1,70 @@
+// Exports that take in a model's files, and say what it declares.
+#include "wasm/model.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/graph/reader.h"
+#include "wasm/boundary.h"
+
+namespace flatrun::wasm {
+namespace {
+
+void DescribeAll(Reply& out, const Graph& graph, const std::vector<int>& tensors) {
+  out.Word(tensors.size());
+  for (const int tensor : tensors) out.Describe(graph, tensor);
+}
+
+void DescribeNamed(Reply& out, const Graph& graph, const std::vector<NamedTensor>& tensors) {
+  out.Word(tensors.size());
+  for (const NamedTensor& named : tensors) {
+    out.Describe(graph, named.tensor);
+    out.Text(named.name);
+  }
+}
+
+}  // namespace
+
+FLATRUN_EXPORT(model_new) ModelHandle* ModelNew(double max_memory_bytes) {
+  return new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes))};
+}
+
+FLATRUN_EXPORT(model_free) void ModelFree(ModelHandle* handle) { delete handle; }
+
+// Makes room in the open file, keeping what it holds. Null if there is none.
+FLATRUN_EXPORT(model_reserve_file) void* ModelReserveFile(ModelHandle* handle, double bytes) {
+  Buffer& file = handle->open_file;
+  const Status status = file.Grow(handle->model->allocator(), static_cast<uint64_t>(bytes));
+  return status.ok() ? file.data() : nullptr;
+}
+
+// The argument is the file's name.
+FLATRUN_EXPORT(model_close_file) Status ModelCloseFile(ModelHandle* handle, size_t size) {
+  Model& model = *handle->model;
+  FLATRUN_TRY_ASSIGN(const Bytes name, model.KeepCopy(std::as_bytes(std::span(Argument()))));
+  handle->files.push_back({{reinterpret_cast<const char*>(name.data()), name.size()},
+                           model.Keep(std::move(handle->open_file), size)});
+  return Ok();
+}
+
+FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {
+  const std::span files(handle->files);
+  return ReadModel({files[0].bytes, files.subspan(1), true}, *handle->model);
+}
+
+FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* handle) {
+  const Model& model = *handle->model;
+  Reply out;
+  DescribeAll(out, model.graphs[0], model.graphs[0].inputs);
+  DescribeAll(out, model.graphs[0], model.graphs[0].outputs);
+  out.Word(model.signatures.size());
+  for (const SignatureDef& signature : model.signatures) {
+    out.Text(signature.key);
+    out.Word(signature.subgraph);
+    DescribeNamed(out, model.graphs[signature.subgraph], signature.inputs);
+    DescribeNamed(out, model.graphs[signature.subgraph], signature.outputs);
+  }
+  return out.words();
+}
+
+}  // namespace flatrun::wasm

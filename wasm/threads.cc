@@ -1,0 +1,64 @@
+// The thread pool's exports, and the part of Emscripten's pthreads that its JavaScript would
+// supply.
+#include "wasm/threads.h"
+
+#include <pthread.h>
+
+#include "wasm/boundary.h"
+
+namespace flatrun::wasm {
+
+constexpr int kThreadStackBytes = 128 << 10;
+
+struct ThreadStart {
+  pthread_t thread;
+  void* (*routine)(void*);
+  void* argument;
+};
+
+// Hands a waiting worker its stack, and what to pass to `thread_main`.
+FLATRUN_IMPORT(spawn) void HostSpawn(void* stack_top, ThreadStart* start);
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): Emscripten's names.
+extern "C" {
+
+void _emscripten_thread_init(pthread_t thread, int is_main, int is_runtime, int can_block,
+                             int default_stack_bytes, int profile);
+void* _emscripten_tls_init();
+
+// The main thread never blocks, as a page's may not.
+void _emscripten_init_main_thread_js(pthread_t thread) {
+  _emscripten_thread_init(thread, 1, 1, 0, kThreadStackBytes, 0);
+}
+
+int __pthread_create_js(pthread_t thread, const pthread_attr_t* /*attributes*/,
+                        void* (*routine)(void*), void* argument) {
+  pthread_attr_t actual;
+  void* stack = nullptr;
+  size_t stack_bytes = 0;
+  pthread_getattr_np(thread, &actual);
+  pthread_attr_getstack(&actual, &stack, &stack_bytes);
+  HostSpawn(static_cast<std::byte*>(stack) + stack_bytes,
+            new ThreadStart{thread, routine, argument});
+  return 0;
+}
+
+// No thread asks another to make a call for it.
+void _emscripten_thread_mailbox_await(pthread_t /*thread*/) {}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+const std::shared_ptr<ThreadPool>& SharedPool() {
+  [[clang::no_destroy]] static const auto pool = std::make_shared<ThreadPool>();
+  return pool;
+}
+
+FLATRUN_EXPORT(pool_grow) Status PoolGrow(int threads) { return SharedPool()->Grow(threads); }
+
+FLATRUN_EXPORT(thread_main) void ThreadMain(const ThreadStart* start) {
+  _emscripten_thread_init(start->thread, 0, 0, 1, 0, 0);
+  _emscripten_tls_init();
+  start->routine(start->argument);
+}
+
+}  // namespace flatrun::wasm
