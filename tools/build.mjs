@@ -1,4 +1,4 @@
-// npm run build [-- --dev [--relaxed]] [--omit OP,OP]: the wasm binaries, then the package's files in dist/.
+// npm run build [-- --dev [--relaxed]] [--omit OP,OP]: the wasm binaries, then all of dist/.
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
 import { main, run } from "./lib/process.mjs";

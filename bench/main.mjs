@@ -1,0 +1,78 @@
+// npm run bench [-- --threads N] [--rounds N] [--json FILE] [MODEL.tflite...]
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { availableParallelism, cpus } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { main, ROOT, ToolError, userPath } from "../tools/lib/process.mjs";
+import { race, scaling } from "./measure.mjs";
+import { printReport } from "./report.mjs";
+import { withSession } from "./session.mjs";
+
+const DEFAULT_MODELS = [
+  "face_detection/face_detection_short_range",
+  "face_detection/face_detection_full_range",
+  "hands/hand_landmark_lite",
+  "hands/hand_landmark_full",
+  "pose/pose_landmark_lite",
+  "pose/pose_landmark_full",
+  "selfie_segmentation/selfie_segmentation",
+].map((name) => join(ROOT, `node_modules/@mediapipe/${name}.tflite`));
+
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    threads: { type: "string", default: "1" },
+    rounds: { type: "string", default: "5" },
+    json: { type: "string", default: join(ROOT, "build/bench/results.json") },
+  },
+});
+
+/** @param {"threads" | "rounds"} flag */
+function count(flag) {
+  if (!/^[1-9]\d*$/.test(flags[flag])) {
+    throw new ToolError(`--${flag} takes a whole number from 1, not ${flags[flag]}`);
+  }
+  return Number(flags[flag]);
+}
+
+/** @param {number[]} values */
+const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
+await main(async () => {
+  const options = { threads: count("threads"), rounds: count("rounds") };
+  const paths = positionals.length > 0 ? positionals.map(userPath) : DEFAULT_MODELS;
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing) throw new ToolError(`There is no model at ${missing}`);
+  const manifest = await readFile(join(ROOT, "node_modules/@litertjs/core/package.json"), "utf8");
+
+  /** @type {import("./measure.mjs").Results} */
+  const results = await withSession(paths, async (session) => {
+    const models = [];
+    for (const model of session.models) {
+      console.error("Timing %j", model.name);
+      models.push(await race(session, model, options));
+    }
+    const speedups = models.flatMap(({ speedup }) => speedup ?? []);
+    return {
+      machine: {
+        cpu: cpus()[0].model.trim(),
+        cores: availableParallelism(),
+        chromium: session.version,
+        litert: JSON.parse(manifest).version,
+      },
+      threads: options.threads,
+      models,
+      speedup: speedups.length > 0 ? geometricMean(speedups) : undefined,
+      chains: await scaling(session),
+    };
+  });
+
+  printReport(results);
+  await writeFile(userPath(flags.json), JSON.stringify(results, null, 2));
+  console.log(`\nSaved in ${flags.json}`);
+  if (results.models.some(({ flatrun }) => flatrun.error)) {
+    throw new ToolError("Not every model ran");
+  }
+});

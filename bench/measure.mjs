@@ -1,0 +1,68 @@
+// The measurements.
+import { CHAINS } from "./chains.mjs";
+
+/** @typedef {import("./session.mjs").Session} Session */
+/** @typedef {{ runMs: number, firstResultMs: number, error?: undefined } | { error: string }} Timing */
+
+/**
+ * Times one model on both engines. They take turns, so that a busy moment costs both alike, and
+ * each keeps its best round.
+ * @param {Session} session
+ * @param {Session["models"][number]} model
+ * @param {{ threads: number, rounds: number }} options
+ */
+export async function race(session, { name, url }, { threads, rounds }) {
+  /** @param {"flatrun" | "litert"} engine */
+  async function enter(engine) {
+    const page = await session.open();
+    /** @type {Timing} */
+    const timing = await page.call("start", engine, url, threads).then(
+      (firstResultMs) => ({ runMs: Infinity, firstResultMs }),
+      (error) => ({ error: error.message.replace("page.evaluate: ", "").split("\n")[0] }),
+    );
+    return { page, timing };
+  }
+
+  const ours = await enter("flatrun");
+  const theirs = await enter("litert");
+  for (let round = 0; round < rounds; round++) {
+    for (const { page, timing } of [ours, theirs]) {
+      if (timing.error !== undefined) continue;
+      timing.runMs = Math.min(timing.runMs, await page.call("timeRound"));
+    }
+  }
+  const memory = ours.timing.error === undefined ? await ours.page.call("memory") : undefined;
+  await Promise.all([ours.page.close(), theirs.page.close()]);
+
+  const speedup =
+    ours.timing.error === undefined && theirs.timing.error === undefined
+      ? theirs.timing.runMs / ours.timing.runMs
+      : undefined;
+  return { name, flatrun: ours.timing, litert: theirs.timing, speedup, memory };
+}
+
+/**
+ * The fixed cost of a run, and how loading and running grow with a model.
+ * @param {Session} session
+ */
+export async function scaling(session) {
+  const page = await session.open();
+  const chains = [];
+  for (const chain of CHAINS) {
+    chains.push({
+      ...chain,
+      ...(await page.call("timeLoadAndRun", `/bench/${chain.name}.tflite`)),
+    });
+  }
+  await page.close();
+  return chains;
+}
+
+/**
+ * @typedef {object} Results
+ * @property {{ cpu: string, cores: number, chromium: string, litert: string }} machine
+ * @property {number} threads
+ * @property {Awaited<ReturnType<typeof race>>[]} models
+ * @property {number} [speedup] The geometric mean over the models that both engines ran.
+ * @property {Awaited<ReturnType<typeof scaling>>} chains
+ */

@@ -1,0 +1,61 @@
+// Opens the benchmark's pages in Chromium.
+import { basename, dirname, join } from "node:path";
+import { build } from "esbuild";
+import { withBrowser } from "../tools/lib/browser.mjs";
+import { ROOT } from "../tools/lib/process.mjs";
+import { writeChains } from "./chains.mjs";
+
+/** @typedef {typeof import("./page/index.mjs")} PageExports */
+
+/**
+ * @typedef {object} BenchPage
+ * @property {<Name extends keyof PageExports>(name: Name, ...args: Parameters<PageExports[Name]>)
+ *   => Promise<Awaited<ReturnType<PageExports[Name]>>>} call Calls an export of page/index.mjs.
+ * @property {() => Promise<void>} close
+ */
+
+/**
+ * @typedef {object} Session
+ * @property {() => Promise<BenchPage>} open A new page, which shares nothing with the others.
+ * @property {readonly { name: string, url: string }[]} models
+ * @property {string} version Chromium's.
+ */
+
+/**
+ * @template T
+ * @param {readonly string[]} modelPaths
+ * @param {(session: Session) => Promise<T>} body
+ */
+export async function withSession(modelPaths, body) {
+  const outdir = join(ROOT, "build/bench");
+  const entryPoints = [join(ROOT, "bench/page/index.mjs")];
+  await build({ entryPoints, outdir, bundle: true, format: "esm" });
+  await writeChains(outdir);
+
+  const folders = {
+    "/bench": outdir,
+    "/dist": join(ROOT, "dist"),
+    "/litert": join(ROOT, "node_modules/@litertjs/core/wasm"),
+    ...Object.fromEntries(modelPaths.map((path, i) => [`/models/${i}`, dirname(path)])),
+  };
+  const models = modelPaths.map((path, i) => ({
+    name: basename(path, ".tflite"),
+    url: `/models/${i}/${encodeURIComponent(basename(path))}`,
+  }));
+
+  return withBrowser(folders, ({ newPage, version }) => {
+    /** @type {Session["open"]} */
+    async function open() {
+      const page = await newPage();
+      await page.addScriptTag({ url: "/dist/flatrun.min.js" });
+      return {
+        call: (name, ...args) =>
+          page.evaluate(
+            `import("/bench/index.js").then((it) => it.${name}(...${JSON.stringify(args)}))`,
+          ),
+        close: () => page.close(),
+      };
+    }
+    return body({ open, models, version });
+  });
+}

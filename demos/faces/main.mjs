@@ -1,0 +1,69 @@
+// npm start [-- PHOTO]: finds the faces in a photo.
+import { readFile } from "node:fs/promises";
+import { load } from "flatrun";
+import { main, ToolError, userPath } from "../../tools/lib/process.mjs";
+import { samplePhoto } from "../../tools/setup/photo.mjs";
+import { decodeFaces, DETECTORS } from "./blazeface.mjs";
+import { Photo } from "./photo.mjs";
+
+// An engine optimises wasm once it has run for a while, so the first run is not the typical one.
+const TIMED_RUNS = 50;
+
+/** @param {string} path */
+async function openPhoto(path) {
+  try {
+    return new Photo(await readFile(path));
+  } catch (error) {
+    throw new ToolError(`Cannot read ${path}: ${/** @type {Error} */ (error).message}`);
+  }
+}
+
+/**
+ * @param {import("./blazeface.mjs").Detector} detector
+ * @param {Photo} photo
+ */
+async function detect(detector, photo) {
+  const { pixels, toPhoto } = photo.letterbox(detector.size);
+  const model = await load(import.meta.resolve(`@mediapipe/face_detection/${detector.file}`));
+
+  const times = [];
+  /** @type {import("flatrun").Tensor[]} */
+  let outputs = [];
+  while (times.length < TIMED_RUNS) {
+    const start = performance.now();
+    outputs = await model.run(pixels);
+    times.push(performance.now() - start);
+  }
+  const median = times.toSorted((a, b) => a - b)[TIMED_RUNS / 2];
+  console.log(
+    `${detector.file}: backend ${model.backend}, threads ${model.threads}, ` +
+      `${median.toFixed(1)} ms a run (the first took ${times[0].toFixed(1)} ms)`,
+  );
+  model.dispose();
+
+  const [boxes, logits] = outputs.map(({ data }) => /** @type {Float32Array} */ (data));
+  return decodeFaces(detector, boxes, logits).map(({ score, left, top, right, bottom }) => ({
+    score,
+    box: [...toPhoto(left, top), ...toPhoto(right, bottom)].map(Math.round),
+  }));
+}
+
+await main(async () => {
+  const [given, ...others] = process.argv.slice(2);
+  if (others.length > 0) throw new ToolError("Give one photo: npm start -- photo.jpg");
+  const path = given ? userPath(given) : await samplePhoto();
+  const photo = await openPhoto(path);
+  console.log(`${path}: ${photo.width} x ${photo.height}`);
+
+  for (const detector of DETECTORS) {
+    const faces = await detect(detector, photo);
+    for (const { score, box } of faces) {
+      const [left, top, right, bottom] = box;
+      console.log(
+        `Face from (${left}, ${top}) to (${right}, ${bottom}), score ${score.toFixed(2)}`,
+      );
+    }
+    if (faces.length > 0) return;
+  }
+  console.log("No face found. These models see faces that look at the camera from within 5 m.");
+});

@@ -1,0 +1,37 @@
+// npm run size: weighs what a page downloads to run a model on the CPU, against the budget.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { withBrowser } from "./lib/browser.mjs";
+import { main, ROOT, ToolError } from "./lib/process.mjs";
+
+const BUDGET_KB = 290;
+
+const FOLDERS = {
+  "/dist": join(ROOT, "dist"),
+  "/models": join(ROOT, "node_modules/@mediapipe/face_detection"),
+};
+
+// Two threads, so that whatever a worker fetches is counted too.
+const RUN_A_MODEL = `flatrun
+  .load("/models/face_detection_short_range.tflite", { backend: "cpu", threads: 2 })
+  .then((model) => model.run(new Float32Array(128 * 128 * 3)))
+  .then(() => {})`;
+
+await main(async () => {
+  const downloads = await withBrowser(FOLDERS, async ({ newPage, requested }) => {
+    const page = await newPage();
+    await page.addScriptTag({ url: "/dist/flatrun.min.js" });
+    await page.evaluate(RUN_A_MODEL);
+    return [...requested].filter((path) => path.startsWith("/dist/"));
+  });
+
+  let totalKb = 0;
+  for (const path of downloads) {
+    const kb = gzipSync(await readFile(join(ROOT, path)), { level: 9 }).length / 1000;
+    console.log(`${kb.toFixed(1).padStart(7)} KB  ${path}`);
+    totalKb += kb;
+  }
+  console.log(`${totalKb.toFixed(1).padStart(7)} KB  gzipped, of a budget of ${BUDGET_KB} KB`);
+  if (totalKb > BUDGET_KB) throw new ToolError("A page's download is over its budget");
+});
