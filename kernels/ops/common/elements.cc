@@ -39,13 +39,31 @@ Lanes<To> Saturate(Lanes<float> x) {
   return ConvertLanes<To>(sizeof(To) == 4 ? (x > kGreatest ? INT32_MAX : whole) : whole);
 }
 
+constexpr uint32_t kRebias = (127 - 15) << 23;
+constexpr Lanes<uint32_t> kInfiniteHalves = 0x7c00;
+
 Lanes<float> WidenHalves(Lanes<uint16_t> halves) {
   const Lanes<uint32_t> bits = ConvertLanes<uint32_t>(halves), magnitude = bits & 0x7fff;
   const Lanes<float> tiny = ConvertLanes<float>(ConvertLanes<int32_t>(magnitude)) * 0x1p-24F;
-  const Lanes<uint32_t> normal = (magnitude << 13) + ((127 - 15) << 23);
-  const Lanes<uint32_t> large = magnitude < 0x7c00 ? normal : normal | 0x7f800000;
+  const Lanes<uint32_t> normal = (magnitude << 13) + kRebias;
+  const Lanes<uint32_t> large = magnitude < kInfiniteHalves ? normal : normal | 0x7f800000;
   const auto size = magnitude < 0x400 ? std::bit_cast<Lanes<uint32_t>>(tiny) : large;
   return std::bit_cast<Lanes<float>>(size | (bits ^ magnitude) << 16);
+}
+
+Lanes<uint32_t> ShiftRoundingToEven(Lanes<uint32_t> bits, int count) {
+  return (bits + (1U << (count - 1)) - 1 + (bits >> count & 1)) >> count;
+}
+
+Lanes<uint16_t> NarrowToHalves(Lanes<float> x) {
+  const Lanes<float> size = __builtin_elementwise_abs(x);
+  // Beside 0.5, a float's last bit is worth 2^-24, as is that of a subnormal half.
+  const auto tiny = std::bit_cast<Lanes<uint32_t>>(size + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+  const auto normal = ShiftRoundingToEven(std::bit_cast<Lanes<uint32_t>>(size) - kRebias, 13);
+  const auto magnitude =
+      size < 0x1p-14F ? tiny : __builtin_elementwise_min(normal, kInfiniteHalves);
+  const auto sign = std::bit_cast<Lanes<uint32_t>>(x) >> 16 & 0x8000;
+  return ConvertLanes<uint16_t>(sign | (x == x ? magnitude : 0x7e00));
 }
 
 template <typename T>
@@ -61,9 +79,11 @@ template <typename From, typename To>
     MapLanes(in, out, count, [](auto x) { return Saturate<To>(x); });
   } else if constexpr (std::is_same_v<From, Float16> && std::is_same_v<To, float>) {
     MapLanes(&in->bits, out, count, [](auto x) { return WidenHalves(x); });
-  } else if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To> &&
-                       std::is_integral_v<From> == std::is_integral_v<To> &&
-                       sizeof(From) + sizeof(To) == 12) {
+  } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, Float16>) {
+    MapLanes(in, &out->bits, count, [](auto x) { return NarrowToHalves(x); });
+  } else if constexpr ((std::is_floating_point_v<From> && std::is_floating_point_v<To>) ||
+                       (std::is_integral_v<From> && std::is_integral_v<To> &&
+                        (kFitsInt32<From> || kFitsInt32<To>))) {
     MapLanes(in, out, count, [](auto x) { return ConvertLanes<To>(x); });
   } else {
     for (int i = 0; i < count; ++i) out[i] = CastTo<To>(in[i]);

@@ -1,0 +1,139 @@
+// Operators that rescale each row, along the last axis, by something that the row sums to.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/graph/options.h"
+#include "kernels/ops/common/activation.h"
+#include "kernels/ops/common/blocks.h"
+#include "kernels/ops/common/domain.h"
+#include "kernels/ops/op.h"
+
+namespace flatrun {
+namespace {
+
+constexpr Signature kRowSignature = {{{{"input", kFloatDomainTypes}}}};
+
+// Short rows are widened several at a time.
+int BatchSize(const Tensor& input) {
+  const int width = input.dims().back();
+  return input.count() == 0 ? 0 : std::max(kBlockSize / width, 1) * width;
+}
+
+Status PrepareRows(OpContext& op, int batches_of_scratch = 1) {
+  const Tensor &input = op.input(0), &output = op.output(0);
+  if (input.rank() == 0) return Invalid("{} has no axis", input);
+  // A quantised result may have another width, as int16 probabilities of int8 logits do.
+  if (!IsScaled(input) || !IsScaled(output)) FLATRUN_TRY(ExpectAlike(input, output));
+  FLATRUN_TRY(ExpectPerTensor(input));
+  FLATRUN_TRY(ExpectPerTensor(output));
+  if (DomainOf(input) != Domain::kFloat) return Invalid("{} has no scale", input);
+  op.RequestScratch(uint64_t{sizeof(float)} * batches_of_scratch * BatchSize(input));
+  return op.SetOutput(0, output.type(), input.shape());
+}
+
+Status MapRows(OpContext& op, FunctionRef<Status(std::span<float> row)> map) {
+  const Tensor& input = op.input(0);
+  const int width = input.dims().back();
+  float* batch = op.scratch<float>();
+  Pacer pacer(op);
+  for (int first = 0, count = BatchSize(input); first < input.count(); first += count) {
+    count = std::min(count, input.count() - first);
+    Widen(Domain::kFloat, input, first, count, batch);
+    for (int row = 0; row < count; row += width) FLATRUN_TRY(map(std::span(batch + row, width)));
+    Narrow(Domain::kFloat, op.output(0), first, count, batch);
+    FLATRUN_TRY(pacer.Spend(count));
+  }
+  return Ok();
+}
+
+[[gnu::flatten]] double SumOfSquares(std::span<const float> values) {
+  double sum = 0;
+  for (const double x : values) sum += x * x;
+  return sum;
+}
+
+// exp(beta x) / sum(exp(beta x)), or its logarithm.
+struct Softmax {
+  static constexpr Signature kSignature = kRowSignature;
+  bool takes_log;
+
+  Status Prepare(OpContext& op) { return PrepareRows(op); }
+
+  Status Run(OpContext& op) const {
+    const float beta = takes_log ? 1 : op.options<schema::SoftmaxOptions>().beta();
+    return MapRows(op, [&](std::span<float> row) __attribute__((flatten)) {
+      // Taken from every element, so that no exponent is positive.
+      float peak = row[0];
+      for (const float x : row) peak = (beta < 0 ? x < peak : x > peak) ? x : peak;
+      double sum = 0;
+      for (float& x : row) {
+        const float exponent = (x - peak) * beta, power = std::exp(exponent);
+        sum += power;
+        x = takes_log ? exponent : power;
+      }
+      const auto total = static_cast<float>(sum);
+      const float by = takes_log ? std::log(total) : 1 / total;
+      for (float& x : row) x = takes_log ? x - by : x * by;
+      return Ok();
+    });
+  }
+};
+
+// x / max(|x|, 1e-6).
+struct L2Normalization {
+  static constexpr Signature kSignature = kRowSignature;
+  Activation activation;
+
+  Status Prepare(OpContext& op) {
+    const auto& options = op.options<schema::L2NormOptions>();
+    FLATRUN_TRY_ASSIGN(activation, Activation::Of(options.fused_activation_function()));
+    return PrepareRows(op);
+  }
+
+  Status Run(OpContext& op) const {
+    return MapRows(op, [&](std::span<float> row) {
+      const auto length = static_cast<float>(std::max(std::sqrt(SumOfSquares(row)), 1e-6));
+      for (float& x : row) x /= length;
+      activation.Apply(row);
+      return Ok();
+    });
+  }
+};
+
+// x / (bias + alpha * (the sum of the squares within `radius` of it)) ^ beta.
+struct LocalResponseNormalization {
+  static constexpr Signature kSignature = kRowSignature;
+
+  Status Prepare(OpContext& op) {
+    const int radius = op.options<schema::LocalResponseNormalizationOptions>().radius();
+    return radius < 0 ? Invalid("radius {} is negative", radius) : PrepareRows(op, 2);
+  }
+
+  Status Run(OpContext& op) const {
+    const auto& options = op.options<schema::LocalResponseNormalizationOptions>();
+    const size_t radius = options.radius();
+    const float bias = options.bias(), alpha = options.alpha(), beta = options.beta();
+    float* original = op.scratch<float>() + BatchSize(op.input(0));
+    Pacer pacer(op);
+    return MapRows(op, [&](std::span<float> row) {
+      std::ranges::copy(row, original);
+      for (size_t i = 0; i < row.size(); ++i) {
+        const std::span near(original + i - std::min(i, radius),
+                             original + std::min(i + radius + 1, row.size()));
+        row[i] *= std::pow(bias + alpha * static_cast<float>(SumOfSquares(near)), -beta);
+        FLATRUN_TRY(pacer.Spend(near.size()));
+      }
+      return Ok();
+    });
+  }
+};
+
+}  // namespace
+
+FLATRUN_OP(SOFTMAX, Softmax{});
+FLATRUN_OP(LOG_SOFTMAX, Softmax{.takes_log = true});
+FLATRUN_OP(L2_NORMALIZATION, L2Normalization{});
+FLATRUN_OP(LOCAL_RESPONSE_NORMALIZATION, LocalResponseNormalization{});
+
+}  // namespace flatrun

@@ -1,0 +1,172 @@
+// Finds the greatest or least elements. Among equal ones the lower index comes first.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "core/base/sort.h"
+#include "kernels/ops/common/blocks.h"
+#include "kernels/ops/common/domain.h"
+#include "kernels/ops/op.h"
+#include "kernels/ops/reduce/along_axis.h"
+
+namespace flatrun {
+namespace {
+
+constexpr TypeSet kRankedTypes = {kOrderedTypes, Type::kBool};
+
+// Integers in the order of the elements. The two zeros are equal, and NaN is above everything.
+void ReadKeys(const Tensor& tensor, int first, std::span<int64_t> keys) {
+  if (!kFloatTypes.Has(tensor.type())) return ReadElements(tensor, first, keys);
+  std::array<double, kBlockSize> reals;
+  for (size_t done = 0; done < keys.size(); done += kBlockSize) {
+    const size_t count = std::min(reals.size(), keys.size() - done);
+    ReadElements(tensor, first + done, std::span(reals.data(), count));
+    for (size_t i = 0; i < count; ++i) {
+      const auto size = std::bit_cast<int64_t>(std::fabs(reals[i]));
+      keys[done + i] = reals[i] < 0 ? -size : size;
+    }
+  }
+}
+
+Status CheckRankable(const Tensor& input, const Tensor& indices, int extent) {
+  FLATRUN_TRY(ExpectPerTensor(input));
+  if (!kIndexTypes.Has(indices.type()) || (indices.type() == Type::kInt16 && extent > 32768)) {
+    return Invalid("{} cannot hold an index into {}", indices.type(), input);
+  }
+  return Ok();
+}
+
+template <typename T, bool kGreatest>
+int Search(const std::byte* values, int count, int stride) {
+  const auto* at = reinterpret_cast<const T*>(values);
+  T best = *at;
+  int best_index = 0;
+  for (int i = 1; i < count; ++i) {
+    const T value = at[i * stride];
+    const bool wins = kGreatest ? value > best : value < best;
+    best = wins ? value : best;
+    best_index = wins ? i : best_index;
+  }
+  return best_index;
+}
+
+struct ArgExtreme {
+  static constexpr Signature kSignature = {
+      {{{"input", kRankedTypes}, {"axis", kIndexTypes, kReadInPrepare}}}};
+  bool greatest;
+  bool uses_keys;
+  int (*search)(const std::byte* values, int count, int stride);
+  AlongAxis along;
+
+  template <typename T>
+  auto SearchFor() const {
+    return greatest ? Search<T, true> : Search<T, false>;
+  }
+
+  Status Prepare(OpContext& op) {
+    const auto [input, axis] = op.inputs<2>();
+    FLATRUN_TRY_ASSIGN(along, AlongAxis::Of(input, axis));
+    FLATRUN_TRY(CheckRankable(input, op.output(0), along.extent));
+    if (along.extent == 0 && along.outer > 0 && along.inner > 0) {
+      return Invalid("axis {} of {} is empty", along.axis, input);
+    }
+    const Type type = input.type();
+    uses_keys = !TypeSet{Type::kFloat32, kEightBitTypes}.Has(type);
+    search = uses_keys              ? SearchFor<int64_t>()
+             : type == Type::kInt8  ? SearchFor<int8_t>()
+             : type == Type::kUInt8 ? SearchFor<uint8_t>()
+                                    : SearchFor<float>();
+    if (uses_keys) op.RequestScratch(uint64_t{sizeof(int64_t)} * input.count());
+    const Dims dims = input.dims();
+    return op.SetOutput(0, op.output(0).type(),
+                        {dims.first(along.axis), dims.subspan(along.axis + 1)});
+  }
+
+  Status Run(OpContext& op) const {
+    const Tensor& input = op.input(0);
+    if (uses_keys) ReadKeys(input, 0, std::span(op.scratch<int64_t>(), input.count()));
+    const std::byte* slab = uses_keys ? op.scratch() : input.bytes();
+    const size_t size = uses_keys ? sizeof(int64_t) : input.element_size();
+    int column = 0;
+    std::array<int64_t, kBlockSize> indices;
+    return ForEachBlock(op, op.output(0).count(), [&](int first, int count) {
+      for (int i = 0; i < count; ++i) {
+        indices[i] = search(slab + column * size, along.extent, along.inner);
+        if (++column < along.inner) continue;
+        column = 0;
+        slab += along.extent * along.inner * size;
+      }
+      WriteElements(op.output(0), first, std::span(indices.data(), count));
+    });
+  }
+};
+
+struct TopK {
+  static constexpr Signature kSignature = {
+      .inputs = {{{"input", kRankedTypes}, {"k", kIndexTypes, kReadInPrepare}}}, .outputs = 2};
+  int width, k;
+
+  Status Prepare(OpContext& op) {
+    const auto [input, wanted] = op.inputs<2>();
+    if (input.rank() == 0) return Invalid("{} has no axis", input);
+    width = input.dims().back();
+    if (wanted.count() != 1 || !InRange(wanted.IndexAt(0), width + int64_t{1})) {
+      return Invalid("k {} must hold one value in [0, {}]", wanted, width);
+    }
+    k = static_cast<int>(wanted.IndexAt(0));
+    FLATRUN_TRY(CheckRankable(input, op.output(1), width));
+    if (input.count() > 0) op.RequestScratch(uint64_t{sizeof(int64_t) + sizeof(int)} * width);
+    const Shape shape{input.dims().first(input.rank() - 1), k};
+    FLATRUN_TRY(op.SetOutput(0, input.type(), shape));
+    return op.SetOutput(1, op.output(1).type(), shape);
+  }
+
+  // Leaves the best k first in `candidates`. Whenever there are 2 k, the worse half is dropped, and
+  // from then on a newcomer must beat the k-th.
+  void Choose(const int64_t* keys, int* candidates) const {
+    int count = 0;
+    const auto keep_best = [&] {
+      SortIndices(std::span(candidates, count), [keys](int a, int b) { return keys[a] > keys[b]; });
+      count = k;
+    };
+    for (int i = 0; i < k; ++i) candidates[count++] = i;
+    keep_best();
+    for (int i = k; i < width; ++i) {
+      if (keys[i] <= keys[candidates[k - 1]]) continue;
+      candidates[count++] = i;
+      if (count - k == k) keep_best();
+    }
+    if (count > k) keep_best();
+  }
+
+  Status Run(OpContext& op) const {
+    const Tensor& input = op.input(0);
+    Tensor& values = op.output(0);
+    const size_t size = input.element_size();
+    Pacer pacer(op);
+    for (int first = 0, written = 0; written < values.count(); first += width, written += k) {
+      int64_t* keys = op.scratch<int64_t>();
+      int* chosen = reinterpret_cast<int*>(keys + width);
+      ReadKeys(input, first, std::span(keys, width));
+      Choose(keys, chosen);
+      for (int i = 0; i < k; ++i) {
+        std::memcpy(values.bytes() + (written + i) * size,
+                    input.bytes() + (first + chosen[i]) * size, size);
+        keys[i] = chosen[i];
+      }
+      WriteElements(op.output(1), written, std::span(keys, k));
+      FLATRUN_TRY(pacer.Spend(width));
+    }
+    return Ok();
+  }
+};
+
+}  // namespace
+
+FLATRUN_OP(ARG_MAX, ArgExtreme{.greatest = true});
+FLATRUN_OP(ARG_MIN, ArgExtreme{.greatest = false});
+FLATRUN_OP(TOPK_V2, TopK{});
+
+}  // namespace flatrun
