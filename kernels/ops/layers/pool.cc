@@ -1,0 +1,98 @@
+// Pools work on stored values: as in LiteRT, the output is taken to have the input's scale.
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/ops/common/axes.h"
+#include "kernels/ops/common/lanes.h"
+#include "kernels/ops/layers/geometry.h"
+#include "kernels/ops/layers/products.h"
+#include "kernels/ops/layers/workspace.h"
+#include "kernels/ops/op.h"
+
+namespace flatrun {
+namespace {
+
+constexpr TypeSet kRealTypes = {Type::kFloat32, Type::kFloat16, Type::kBFloat16};
+constexpr TypeSet kStoredTypes = {kRealTypes, kQuantizedTypes};
+
+template <int kRank>
+Result<PoolGeometry> ReadFlexPool(const OpContext& op) {
+  FLATRUN_TRY(ExpectRank(op.input(0), kRank));
+  FLATRUN_TRY_ASSIGN(const Sliding sliding, MakeFlexSliding(op.node(), op.input(0).dims(), {}));
+  return PoolGeometry{sliding};
+}
+
+// A bound of an activation, as a value of `output`.
+float Stored(float bound, const Tensor& output) {
+  if (!output.is_quantized() || std::isinf(bound)) return bound;
+  const Quantization& scaling = output.quantization();
+  return scaling.zero_point() + (bound == 0 ? 0 : std::round(bound / scaling.scale()));
+}
+
+struct Pool {
+  enum Kind : uint8_t { kMax, kAverage, kL2 };
+
+  Kind kind;
+  TypeSet types;
+  Result<PoolGeometry> (*read)(const OpContext&) = ReadPool2D;
+  PoolGeometry pool;
+
+  Signature signature() const { return {{{{"input", types}}}}; }
+
+  Status Prepare(OpContext& op) {
+    const Tensor& input = op.input(0);
+    FLATRUN_TRY_ASSIGN(pool, read(op));
+    FLATRUN_TRY(op.SetOutput(0, input.type(), pool.sliding.OutputShape(input.dims().back())));
+    RequestWorkspace(op, Type::kFloat32, {&input, &op.output(0)});
+    return Ok();
+  }
+
+  Status Run(OpContext& op) const {
+    Tensor& output = op.output(0);
+    if (output.count() == 0) return Ok();
+    Workspace<float> workspace(op);
+    const float* input = workspace.Elements(op.input(0));
+    const std::span<float> results = workspace.RoomFor(output);
+    const int channels = output.dims().back();
+    std::ranges::fill(results, kind == kMax ? -INFINITY : 0);
+    FLATRUN_TRY(pool.sliding.ForEachPlace(op, [&](const Sliding::Place& place) {
+      float* out = &results[place.pixel * channels];
+      int taps = 0;
+      pool.sliding.ForEachTap(place, [&](int, int pixel) {
+        Absorb(input + pixel * channels, channels, out);
+        ++taps;
+      });
+      if (kind == kMax) return;
+      MapLanes(out, out, channels, [&](Lanes<float> sum) {
+        const Lanes<float> mean = sum / static_cast<float>(taps);
+        return kind == kL2 ? __builtin_elementwise_sqrt(mean) : mean;
+      });
+    }));
+    Clamp(results.data(), results.size(), Stored(pool.activation.min, output),
+          Stored(pool.activation.max, output));
+    StoreRounded(results, output);
+    return Ok();
+  }
+
+  void Absorb(const float* in, int count, float* out) const {
+    for (int i = 0; i < count; i += kLanes) {
+      const Lanes<float> x = LoadLanes(in + i, count - i), so_far = LoadLanes(out + i, count - i);
+      const Lanes<float> greater = so_far < x ? x : so_far;
+      StoreLanes<float>(out + i, kind == kMax ? greater : so_far + (kind == kL2 ? x * x : x),
+                        count - i);
+    }
+  }
+};
+
+}  // namespace
+
+FLATRUN_OP(MAX_POOL_2D, Pool{Pool::kMax, kStoredTypes});
+FLATRUN_OP(AVERAGE_POOL_2D, Pool{Pool::kAverage, kStoredTypes});
+FLATRUN_OP(L2_POOL_2D, Pool{Pool::kL2, kRealTypes});
+FLATRUN_CUSTOM_OP(FlexMaxPool, Pool{Pool::kMax, kStoredTypes, ReadFlexPool<4>});
+FLATRUN_CUSTOM_OP(FlexAvgPool, Pool{Pool::kAverage, kRealTypes, ReadFlexPool<4>});
+FLATRUN_CUSTOM_OP(FlexMaxPool3D, Pool{Pool::kMax, kRealTypes, ReadFlexPool<5>});
+FLATRUN_CUSTOM_OP(FlexAvgPool3D, Pool{Pool::kAverage, kRealTypes, ReadFlexPool<5>});
+
+}  // namespace flatrun
