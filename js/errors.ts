@@ -44,13 +44,9 @@ export function wrapError(code: ErrorCode, context: string, cause: unknown): Fla
 }
 
 export function messageOf(thrown: unknown): string {
-  return String((thrown as Error | undefined)?.message ?? thrown);
-}
-
-export function abortError(signal: AbortSignal): FlatrunError {
-  return new FlatrunError("aborted", `Aborted: ${messageOf(signal.reason)}`, {
-    cause: signal.reason,
-  });
+  const message = (thrown as Error | undefined)?.message ?? thrown;
+  // Not every object can be made a string.
+  return typeof message === "object" ? kindOf(message) : String(message as string);
 }
 
 /** Quotes text from a model or a caller, short and with no control characters. */

@@ -1,22 +1,13 @@
-import { abortError, FlatrunError, wrapError } from "./errors.js";
+import { abortable, abortError, checkSignal, ignore } from "./abort.js";
+import { FlatrunError, wrapError } from "./errors.js";
 import { LoadedModel } from "./model.js";
-import { settingsOf } from "./options.js";
+import { customOpsOf, settingsOf } from "./options.js";
 import { Interpreter } from "./runtime/interpreter.js";
 import { acquireRuntime } from "./runtime/lease.js";
 import { ModelFile } from "./runtime/model-file.js";
 import { nameOf } from "./source.js";
 import { openFiles, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
-
-/** Settles as `promise` does, unless the signal is aborted first. */
-function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(abortError(signal));
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    promise.then(resolve, reject);
-  });
-}
 
 async function loadUntil(
   signal: AbortSignal,
@@ -33,29 +24,30 @@ async function loadUntil(
       signal,
     );
     const starting = leasing.then(({ runtime }) => runtime.startThreads(settings.threads));
-    starting.catch(() => undefined);
-    const [lease, files] = await abortable(Promise.all([leasing, opening]), signal);
+    starting.catch(ignore);
+    const [lease, files, customOps] = await abortable(
+      Promise.all([leasing, opening, customOpsOf(options)]),
+      signal,
+    );
 
     const maxBytes = settings.maxMemoryBytes;
     file = new ModelFile(lease.runtime, maxBytes);
     const onProgress = options.onProgress?.bind(options);
     await abortable(transferFiles(files, file, { signal, maxBytes, onProgress }), signal);
     const description = file.read();
+    for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
-    const interpreter = Interpreter.create(lease, file, { ...settings, threads });
+    const interpreter = Interpreter.create(lease, file, { ...settings, threads, customOps });
     return new LoadedModel(interpreter, description, settings.allowsSync);
   } finally {
     file?.free();
-    void leasing.then(
-      (lease) => lease.release(),
-      () => undefined,
-    );
+    void leasing.then((lease) => lease.release(), ignore);
   }
 }
 
 /** Loads a .tflite model. It never keeps, changes or detaches the caller's bytes. */
 export async function load(source: Source, options?: LoadOptions): Promise<Model> {
-  const caller = options?.signal;
+  const caller = checkSignal(options?.signal);
   const loading = new AbortController();
   const abort = (): void => loading.abort(caller?.reason);
   try {

@@ -1,14 +1,14 @@
 // Checks the options of `load`, and fills in their defaults.
 import { platform } from "#platform";
-import { FlatrunError, invalidInput } from "./errors.js";
+import { FlatrunError, invalidInput, kindOf, quote, wrapError } from "./errors.js";
 import type { InterpreterSettings } from "./runtime/interpreter.js";
-import type { LoadOptions } from "./types.js";
+import type { CustomOp, LoadOptions } from "./types.js";
 
 const MAX_THREADS = 64;
 const MAX_DEFAULT_THREADS = 4;
 const HEAP_BYTES = 2 ** 32;
 
-export interface Settings extends InterpreterSettings {
+export interface Settings extends Omit<InterpreterSettings, "customOps"> {
   allowsSync: boolean;
   maxMemoryBytes: number;
 }
@@ -51,4 +51,25 @@ export function settingsOf(options: LoadOptions): Settings {
     allowsSync: backend !== "auto",
     maxMemoryBytes: Math.min(maxMemoryBytes, HEAP_BYTES),
   };
+}
+
+async function importDefault(url: string): Promise<unknown> {
+  try {
+    const module = (await import(/* webpackIgnore: true */ /* @vite-ignore */ url)) as object;
+    return "default" in module ? module.default : undefined;
+  } catch (error) {
+    throw wrapError("fetch", `Could not import customOps from ${quote(url)}`, error);
+  }
+}
+
+export async function customOpsOf({ customOps = {} }: LoadOptions): Promise<Map<string, CustomOp>> {
+  const record =
+    kindOf(customOps) === "URL" ? await importDefault((customOps as URL).href) : customOps;
+  const isRecord = ["Object", "Module"].includes(kindOf(record));
+  if (!isRecord || Object.values(record as object).some((op) => typeof op !== "function")) {
+    throw invalidInput(
+      "customOps must be a record of functions, or the URL of a module that default-exports one",
+    );
+  }
+  return new Map(Object.entries(record as Record<string, CustomOp>));
 }

@@ -1,4 +1,5 @@
-import { abortError, FlatrunError } from "./errors.js";
+import { abortError } from "./abort.js";
+import { FlatrunError } from "./errors.js";
 
 interface Waiting {
   start(): void;

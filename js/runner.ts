@@ -1,3 +1,4 @@
+import { checkSignal } from "./abort.js";
 import { FlatrunError, invalidInput, kindOf, quote } from "./errors.js";
 import type { Queue } from "./queue.js";
 import type { Interpreter } from "./runtime/interpreter.js";
@@ -27,7 +28,9 @@ type Outputs = Tensor[] | Record<string, Tensor>;
 const listNames = (infos: readonly TensorInfo[]): string =>
   infos.map(({ name }) => quote(name)).join(", ");
 
-function timeoutOf(options: RunOptions | undefined): number {
+/** Gives the time-out, which is negative if there is none. */
+function checkOptions(options: RunOptions | undefined): number {
+  checkSignal(options?.signal);
   if ((options as { outputs?: string } | undefined)?.outputs === "gpu") {
     throw new FlatrunError("backend", 'outputs: "gpu" needs a model that runs on WebGPU');
   }
@@ -79,7 +82,7 @@ export class EntryRunner implements Runner {
   #job(inputs: Inputs, options: RunOptions | undefined): () => Outputs {
     const byName = this.#isRecord(inputs);
     const feeds = this.#feeds(inputs, byName);
-    const timeoutMs = timeoutOf(options);
+    const timeoutMs = checkOptions(options);
     const { outputs } = this.#entry;
     if (byName) checkDistinct(outputs);
     return () => {

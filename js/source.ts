@@ -24,7 +24,7 @@ export async function fetchOk(url: string | URL, signal?: AbortSignal): Promise<
 function openResponse({ headers, body }: Response): Download | Uint8Array {
   // The length of a compressed response is not that of its file.
   const size = headers.has("content-encoding") ? 0 : Number(headers.get("content-length"));
-  return body ? { size: size > 0 ? size : undefined, chunks: body } : new Uint8Array();
+  return body ? { size: size > 0 ? size : undefined, chunks: body.getReader() } : new Uint8Array();
 }
 
 /** Bytes that are in memory already come back as a view of the caller's own. */
@@ -48,9 +48,9 @@ export async function openSource(
       return openResponse(checkOk(source as Response));
     case "Blob":
     case "File":
-      return { size: (source as Blob).size, chunks: (source as Blob).stream() };
+      return { size: (source as Blob).size, chunks: (source as Blob).stream().getReader() };
     case "ReadableStream":
-      return { size: undefined, chunks: source as ReadableStream<Uint8Array> };
+      return { size: undefined, chunks: (source as ReadableStream).getReader() };
     default:
       throw invalidInput(
         `A source is a URL, bytes, a Blob, a Response or a ReadableStream, not ${kindOf(source)}`,

@@ -1,4 +1,5 @@
 // Brings a model's files into the heap.
+import { ignore, onAbort } from "./abort.js";
 import { FlatrunError, invalidInput, kindOf, wrapError } from "./errors.js";
 import type { Download } from "./platform/platform.js";
 import type { ModelFile } from "./runtime/model-file.js";
@@ -25,7 +26,9 @@ export function openFiles(sources: [string, Source][], signal: AbortSignal): Pro
   return Promise.all(
     sources.map(async ([name, source]) => {
       try {
-        return { name, source, content: await openSource(source, signal) };
+        const content = await openSource(source, signal);
+        if ("chunks" in content) onAbort(signal, () => void content.chunks.cancel().catch(ignore));
+        return { name, source, content };
       } catch (error) {
         throw unreadable(source, error);
       }
@@ -43,25 +46,23 @@ async function stream(
   { signal, maxBytes }: TransferOptions,
   advance: (bytes: number) => void,
 ): Promise<number> {
-  const reader = chunks.getReader();
-  const cancel = (): void => void reader.cancel().catch(() => undefined);
-  signal.addEventListener("abort", cancel);
   let room = target.reserve(size);
   const overflow: [offset: number, Uint8Array][] = [];
   let length = 0;
   for (;;) {
-    const { done, value } = await reader.read();
+    const { done, value } = await chunks.read();
     // The room may have been freed by now.
     signal.throwIfAborted();
     if (done) break;
     if (kindOf(value) !== "Uint8Array") {
       throw invalidInput(`A stream must give Uint8Arrays, not ${kindOf(value)}`);
     }
-    if (length + value.length <= size) room.set(value, length);
-    else overflow.push([length, new Uint8Array(value)]);
-    length += value.length;
+    const chunk = value as Uint8Array;
+    if (length + chunk.length <= size) room.set(chunk, length);
+    else overflow.push([length, new Uint8Array(chunk)]);
+    length += chunk.length;
     if (length > maxBytes) throw new FlatrunError("limit", `the file has over ${maxBytes} bytes`);
-    advance(value.length);
+    advance(chunk.length);
   }
   room = target.reserve(length);
   for (const [offset, chunk] of overflow) room.set(chunk, offset);
@@ -78,7 +79,11 @@ export async function transferFiles(
   let loaded = 0;
   const advance = (bytes: number): void => {
     loaded += bytes;
-    options.onProgress?.(loaded, loaded <= total ? total : undefined);
+    try {
+      options.onProgress?.(loaded, loaded <= total ? total : undefined);
+    } catch (error) {
+      throw wrapError("invalid_input", "onProgress threw", error);
+    }
   };
   for (const { name, source, content } of files) {
     try {

@@ -61,7 +61,12 @@ async function writeTypes() {
 await main(async () => {
   await rm(DIST, { recursive: true, force: true });
   await Promise.all([
-    bundle("index.ts", "flatrun.mjs", { format: "esm", minify: true }),
+    // Minified whitespace would take the comments with it that other bundlers read.
+    bundle("index.ts", "flatrun.mjs", {
+      format: "esm",
+      minifySyntax: true,
+      minifyIdentifiers: true,
+    }),
     bundleForScriptTag(),
     bundleForNode(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),

@@ -1,6 +1,9 @@
 #include "wasm/boundary.h"
 
+#include <array>
+#include <bit>
 #include <cstring>
+#include <vector>
 
 namespace flatrun::wasm {
 namespace {
@@ -18,8 +21,14 @@ Reply::Reply() { reply.clear(); }
 
 void Reply::Word(uint32_t word) { reply.push_back(word); }
 
+void Reply::Real(double value) {
+  for (const uint32_t half : std::bit_cast<std::array<uint32_t, 2>>(value)) Word(half);
+}
+
+void Reply::Address(const void* address) { Word(reinterpret_cast<uintptr_t>(address)); }
+
 void Reply::View(const void* items, size_t count) {
-  Word(reinterpret_cast<uintptr_t>(items));
+  Address(items);
   Word(count);
 }
 
@@ -44,6 +53,10 @@ void Reply::Describe(const Graph& graph, int tensor) {
   View(info.quantization.zero_points.data(), info.quantization.zero_points.size());
   Word(info.quantization.axis);
 }
+
+size_t Reply::size() const { return reply.size(); }
+
+void Reply::Truncate(size_t size) { reply.erase(reply.begin() + size, reply.end()); }
 
 const uint32_t* Reply::words() const { return reply.data(); }
 

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/base/status.h"
 #include "core/graph/graph.h"
@@ -24,6 +21,8 @@ class Reply {
   Reply();
 
   void Word(uint32_t word);
+  void Real(double value);
+  void Address(const void* address);
   // An address and a count: the items are not copied.
   void View(const void* items, size_t count);
   void Text(std::string_view text) { View(text.data(), text.size()); }
@@ -31,6 +30,8 @@ class Reply {
   void CopyText(std::string_view text);
   void Describe(const Graph& graph, int tensor);
 
+  size_t size() const;
+  void Truncate(size_t size);
   const uint32_t* words() const;
 };
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/runtime/placement.h"
-#include "kernels/ops/builtin_ops.h"
 #include "kernels/simd/delegate.h"
 #include "wasm/boundary.h"
 #include "wasm/model.h"
@@ -16,17 +15,15 @@ namespace {
 const uint32_t* ReplyWith(Result<std::unique_ptr<Interpreter>> created) {
   Reply out;
   out.Word(static_cast<uint32_t>(created.status.code()));
-  out.Word(reinterpret_cast<uintptr_t>(created.value.release()));
+  out.Address(created.value.release());
   return out.words();
 }
-
-[[clang::no_destroy]] Profiler profiler;
 
 }  // namespace
 
 FLATRUN_EXPORT(interpreter_new)
 const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape) {
-  InterpreterOptions options{.resolver = OpResolver(BuiltinOps()),
+  InterpreterOptions options{.resolver = handle->resolver,
                              .pool = SharedPool(),
                              .threads = threads,
                              .fold = tuned,
@@ -50,9 +47,23 @@ Tensor* InterpreterTensor(Interpreter* interpreter, int subgraph, int index) {
 }
 
 FLATRUN_EXPORT(interpreter_run)
-Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms, bool profile) {
-  if (profile) profiler = {};
-  return interpreter->Run(subgraph, {timeout_ms, profile ? &profiler : nullptr});
+Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms) {
+  return interpreter->Run(subgraph, {timeout_ms});
+}
+
+FLATRUN_EXPORT(interpreter_profile)
+const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph) {
+  Profiler profiler;
+  const Status status = interpreter->Run(subgraph, {.profiler = &profiler});
+  Reply out;
+  out.Word(static_cast<uint32_t>(status.code()));
+  out.Word(profiler.laps().size());
+  for (const Profiler::Lap& lap : profiler.laps()) {
+    out.Word(lap.node.subgraph);
+    out.Word(lap.node.node);
+    out.Real(lap.ms);
+  }
+  return out.words();
 }
 
 // After a failed run: whether the model had accepted the shapes of its inputs.
@@ -88,18 +99,6 @@ const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
       out.Word(placement.delegate != nullptr ? 1 : 0);
       out.Text(placement.reason != nullptr ? placement.reason : "");
     }
-  }
-  return out.words();
-}
-
-// Of the latest profiled run.
-FLATRUN_EXPORT(profiler_laps) const uint32_t* ProfilerLaps() {
-  Reply out;
-  out.Word(profiler.laps().size());
-  for (const Profiler::Lap& lap : profiler.laps()) {
-    out.Word(lap.node.subgraph);
-    out.Word(lap.node.node);
-    out.View(&lap.ms, 1);
   }
   return out.words();
 }

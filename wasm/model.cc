@@ -1,11 +1,13 @@
 // Exports that take in a model's files, and say what it declares.
 #include "wasm/model.h"
 
-#include <algorithm>
+#include <string>
 #include <utility>
 
 #include "core/graph/reader.h"
+#include "kernels/ops/builtin_ops.h"
 #include "wasm/boundary.h"
+#include "wasm/custom_op.h"
 
 namespace flatrun::wasm {
 namespace {
@@ -26,7 +28,10 @@ void DescribeNamed(Reply& out, const Graph& graph, const std::vector<NamedTensor
 }  // namespace
 
 FLATRUN_EXPORT(model_new) ModelHandle* ModelNew(double max_memory_bytes) {
-  return new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes))};
+  return new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes)),
+                         {},
+                         {},
+                         OpResolver(BuiltinOps())};
 }
 
 FLATRUN_EXPORT(model_free) void ModelFree(ModelHandle* handle) { delete handle; }
@@ -45,6 +50,14 @@ FLATRUN_EXPORT(model_close_file) Status ModelCloseFile(ModelHandle* handle, size
   handle->files.push_back({{reinterpret_cast<const char*>(name.data()), name.size()},
                            model.Keep(std::move(handle->open_file), size)});
   return Ok();
+}
+
+// The argument is the operator's name.
+FLATRUN_EXPORT(model_add_custom_op) void ModelAddCustomOp(ModelHandle* handle) {
+  handle->resolver.AddCustom(std::string(Argument()),
+                             [model = handle->model.get()](const Node& node) {
+                               return MakeJavaScriptKernel(*model, node.id);
+                             });
 }
 
 FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {

@@ -4,15 +4,17 @@
 #include <vector>
 
 #include "core/graph/model.h"
+#include "core/runtime/op_resolver.h"
 
 namespace flatrun::wasm {
 
-// A model while JavaScript streams its files into the heap. Interpreters outlive it.
+// A model while JavaScript supplies its files and custom operators. Interpreters outlive it.
 struct ModelHandle {
   std::shared_ptr<Model> model;
   // The .tflite file, and then those of external weights.
   std::vector<NamedBytes> files;
   Buffer open_file;
+  OpResolver resolver;
 };
 
 }  // namespace flatrun::wasm

@@ -26,24 +26,23 @@ FLATRUN_EXPORT(tensor_view) TensorView* ViewOf(const Tensor* tensor) {
   return &view;
 }
 
+// Gives a tensor the view's shape, and leaves finding room to the planner.
+FLATRUN_EXPORT(tensor_set_shape) Status TensorSetShape(Tensor* tensor) {
+  return tensor->SetShape(Dims(view.dims.data(), view.rank));
+}
+
 // Gives a tensor the view's shape and room for its data, and points the view at that.
 FLATRUN_EXPORT(tensor_reserve) Status TensorReserve(Tensor* tensor, double string_bytes) {
-  const Dims dims(view.dims.data(), view.rank);
-  const bool is_string = tensor->type() == Type::kString;
-  if (is_string || !SameDims(dims, tensor->dims()) || tensor->bytes() == nullptr) {
-    const Shape before = tensor->shape();
-    Status status = tensor->Resize(dims);
-    if (status.ok() && is_string) {
-      status = tensor->ReserveStrings(static_cast<uint64_t>(string_bytes));
-    }
-    if (!status.ok()) {
-      // A signature may leave this input out, and the run would then read it as it is.
-      static_cast<void>(tensor->Resize(before));
-      return status.At("\"{}\"", tensor->info().name);
-    }
+  const Shape before = tensor->shape();
+  Status status = tensor->Resize(Dims(view.dims.data(), view.rank));
+  if (status.ok() && tensor->type() == Type::kString) {
+    status = tensor->ReserveStrings(static_cast<uint64_t>(string_bytes));
   }
   view.data = tensor->bytes();
-  return Ok();
+  if (status.ok()) return status;
+  // A signature may leave this input out, and its run would then read it as it is.
+  static_cast<void>(tensor->Resize(before));
+  return status.At("\"{}\"", tensor->info().name);
 }
 
 }  // namespace flatrun::wasm

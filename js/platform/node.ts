@@ -1,9 +1,7 @@
 import { once } from "node:events";
-import { createReadStream } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
-import { Readable } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { Download, Platform } from "./platform.js";
@@ -17,10 +15,14 @@ function localPath(location: string | URL): string | URL | undefined {
 }
 
 async function streamFile(path: string | URL): Promise<Download> {
-  const { size } = await stat(path);
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
-  const chunks = Readable.toWeb(file, { strategy: { highWaterMark: 1 } });
-  return { size: size || undefined, chunks: chunks as ReadableStream<Uint8Array> };
+  const file = await open(path);
+  const { size } = await file.stat();
+  const stream = file.createReadStream({ highWaterMark: CHUNK_BYTES });
+  const chunks = stream[Symbol.asyncIterator]();
+  return {
+    size: size || undefined,
+    chunks: { read: () => chunks.next(), cancel: () => file.close() },
+  };
 }
 
 export const platform: Platform = {

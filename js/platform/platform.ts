@@ -6,7 +6,10 @@ export type AssetName = "flatrun-simd.wasm" | "flatrun-relaxed.wasm" | "flatrun-
 export interface Download {
   /** What its sender announced, which need not be true. */
   size: number | undefined;
-  chunks: ReadableStream<Uint8Array>;
+  chunks: {
+    read(): Promise<{ done?: boolean; value?: unknown }>;
+    cancel(): Promise<unknown>;
+  };
 }
 
 export interface ThreadWorker {

@@ -3,6 +3,8 @@
 export type Address = number;
 /** 0, or a `Code` of core/base/status.h. */
 export type Status = number;
+export const LIMIT: Status = 3;
+export const FAILED: Status = 6;
 /** The address of the words that a `Reply` reads. */
 export type ReplyAddress = number;
 
@@ -19,6 +21,7 @@ export interface Exports {
   model_free(model: Address): void;
   model_reserve_file(model: Address, bytes: number): Address;
   model_close_file(model: Address, bytes: number): Status;
+  model_add_custom_op(model: Address): void;
   model_read(model: Address): Status;
   model_describe(model: Address): ReplyAddress;
 
@@ -26,17 +29,20 @@ export interface Exports {
   interpreter_fork(interpreter: Address): ReplyAddress;
   interpreter_free(interpreter: Address): void;
   interpreter_tensor(interpreter: Address, subgraph: number, index: number): Address;
-  interpreter_run(interpreter: Address, subgraph: number, timeout: number, profile: number): Status;
+  interpreter_run(interpreter: Address, subgraph: number, timeoutMs: number): Status;
+  interpreter_profile(interpreter: Address, subgraph: number): ReplyAddress;
   interpreter_is_prepared(interpreter: Address, subgraph: number): number;
   interpreter_reset(interpreter: Address): Status;
   interpreter_memory(interpreter: Address): ReplyAddress;
   interpreter_placement(interpreter: Address): ReplyAddress;
-  profiler_laps(): ReplyAddress;
 
   tensor_view(tensor: Address): Address;
+  tensor_set_shape(tensor: Address): Status;
   tensor_reserve(tensor: Address, stringBytes: number): Status;
 }
 
 export interface HostImports {
   spawn(stackTop: Address, start: Address): void;
+  op_create(description: ReplyAddress): number;
+  op_call(index: number, isRun: number, tensors: ReplyAddress): Status;
 }

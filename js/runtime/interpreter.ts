@@ -1,9 +1,11 @@
 import { FlatrunError } from "../errors.js";
 import type { Feed } from "../tensors/input.js";
-import type { MemoryUse, NodePlacement, NodeTime, Tensor, TensorInfo } from "../types.js";
-import type { Address, ReplyAddress } from "./exports.js";
+import type { CustomOp, MemoryUse, NodePlacement, NodeTime, Tensor, TensorInfo } from "../types.js";
+import { CustomNodes } from "./custom-ops.js";
+import type { Address, Exports, ReplyAddress, Status } from "./exports.js";
 import type { Lease } from "./lease.js";
 import type { EntryPoint, ModelFile } from "./model-file.js";
+import type { Reply } from "./reply.js";
 import type { Runtime } from "./runtime.js";
 import { TensorPort } from "./tensor-port.js";
 
@@ -11,6 +13,7 @@ export interface InterpreterSettings {
   backend: "cpu" | "reference";
   threads: number;
   anyShape: boolean;
+  customOps: ReadonlyMap<string, CustomOp>;
 }
 
 interface Ports {
@@ -18,16 +21,26 @@ interface Ports {
   outputs: TensorPort[];
 }
 
+function readNode(reply: Reply, place: Omit<NodePlacement, "op">): NodePlacement {
+  const node = { ...place, op: reply.text() };
+  const [isFolded, isTuned, reason] = [reply.int(), reply.int(), reply.text()];
+  if (isFolded) return { ...node, backend: "folded" };
+  if (node.backend === "reference") return node;
+  if (isTuned) return { ...node, kernel: "tuned" };
+  return { ...node, kernel: "plain", ...(reason && { reason }) };
+}
+
 /** Owns one interpreter in the heap. Every call is synchronous. */
 export class Interpreter {
   readonly settings: InterpreterSettings;
   readonly #address: Address;
+  readonly #customNodes: CustomNodes;
   readonly #ports = new Map<EntryPoint, Ports>();
   #lease: Lease | undefined;
 
   static create(lease: Lease, file: ModelFile, settings: InterpreterSettings): Interpreter {
     const { backend, threads, anyShape } = settings;
-    return new Interpreter(lease, settings, ({ exports }) =>
+    return new Interpreter(lease, settings, (exports) =>
       exports.interpreter_new(file.address, backend === "cpu", threads, anyShape),
     );
   }
@@ -35,45 +48,57 @@ export class Interpreter {
   private constructor(
     lease: Lease,
     settings: InterpreterSettings,
-    create: (runtime: Runtime) => ReplyAddress,
+    create: (exports: Exports) => ReplyAddress,
   ) {
     const { runtime } = lease;
+    const customNodes = (this.#customNodes = new CustomNodes(settings.customOps));
     this.settings = settings;
     this.#address = runtime.guard(() => {
-      const reply = runtime.reply(create(runtime));
-      runtime.check(reply.int(), "invalid_model");
-      return reply.int();
-    });
+      const reply = runtime.reply(create(runtime.exports));
+      const [status, address] = [reply.int(), reply.int()];
+      if (customNodes.error) {
+        runtime.exports.interpreter_free(address);
+        throw customNodes.error;
+      }
+      runtime.check(status, "invalid_model");
+      return address;
+    }, customNodes);
     this.#lease = lease.another();
   }
 
   fork(): Interpreter {
-    return new Interpreter(this.#held(), this.settings, ({ exports }) =>
+    return new Interpreter(this.#held(), this.settings, (exports) =>
       exports.interpreter_fork(this.#address),
     );
   }
 
   run(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Tensor[] {
     const { runtime } = this.#held();
-    return runtime.guard(() =>
-      this.#invoke(runtime, entry, feeds, timeoutMs, 0).outputs.map((port) => port.read()),
-    );
+    return runtime.guard(() => {
+      const { outputs } = this.#feed(runtime, entry, feeds);
+      const status = runtime.exports.interpreter_run(this.#address, entry.subgraph, timeoutMs);
+      this.#checkRun(runtime, entry, status);
+      return outputs.map((port) => port.read());
+    }, this.#customNodes);
   }
 
   profile(entry: EntryPoint, feeds: readonly Feed[]): NodeTime[] {
     const { runtime } = this.#held();
-    return runtime.guard(() => {
-      this.#invoke(runtime, entry, feeds, -1, 1);
-      const times = this.placement().flatMap(({ subgraph, ...node }) =>
-        subgraph === entry.subgraph ? { ...node, ms: 0 } : [],
+    const laps = runtime.guard(() => {
+      this.#feed(runtime, entry, feeds);
+      const reply = runtime.reply(
+        runtime.exports.interpreter_profile(this.#address, entry.subgraph),
       );
-      const reply = runtime.reply(runtime.exports.profiler_laps());
-      reply.list(() => {
-        const [subgraph, node, [ms]] = [reply.int(), reply.int(), reply.array(Float64Array)];
-        if (subgraph === entry.subgraph) times[node].ms += ms;
-      });
-      return times;
-    });
+      this.#checkRun(runtime, entry, reply.int());
+      return reply.list(() => ({ subgraph: reply.int(), node: reply.int(), ms: reply.real() }));
+    }, this.#customNodes);
+    const times = this.placement().flatMap(({ subgraph, ...node }) =>
+      subgraph === entry.subgraph ? { ...node, ms: 0 } : [],
+    );
+    for (const { subgraph, node, ms } of laps) {
+      if (subgraph === entry.subgraph) times[node].ms += ms;
+    }
+    return times;
   }
 
   reset(): void {
@@ -81,37 +106,25 @@ export class Interpreter {
     runtime.guard(() => {
       runtime.check(runtime.exports.interpreter_reset(this.#address), "run_failed");
     });
+    this.#customNodes.reset();
   }
 
   placement(): NodePlacement[] {
-    const { runtime } = this.#held();
     const { backend } = this.settings;
-    const reply = runtime.reply(
-      runtime.guard(() => runtime.exports.interpreter_placement(this.#address)),
-    );
-    const readNode = (subgraph: number, node: number): NodePlacement => {
-      const [op, isFolded, isTuned, reason] = [
-        reply.text(),
-        reply.int(),
-        reply.int(),
-        reply.text(),
-      ];
-      const place = { subgraph, node, op, backend };
-      if (isFolded) return { ...place, backend: "folded" };
-      if (backend === "reference") return place;
-      if (isTuned) return { ...place, kernel: "tuned" };
-      return { ...place, kernel: "plain", ...(reason && { reason }) };
-    };
-    return reply.list((subgraph) => reply.list((node) => readNode(subgraph, node))).flat();
+    const reply = this.#ask("interpreter_placement");
+    return reply
+      .list((subgraph) => reply.list((node) => readNode(reply, { subgraph, node, backend })))
+      .flat();
   }
 
   memory(): MemoryUse {
-    const { runtime } = this.#held();
-    const reply = runtime.reply(
-      runtime.guard(() => runtime.exports.interpreter_memory(this.#address)),
-    );
-    const heap = runtime.heap.memory.buffer.byteLength;
+    const reply = this.#ask("interpreter_memory");
+    const heap = this.#held().runtime.heap.memory.buffer.byteLength;
     return { file: reply.size(), packed: reply.size(), arena: reply.size(), heap };
+  }
+
+  assertUsable(): void {
+    this.#held();
   }
 
   /** Calling it again does nothing. */
@@ -126,30 +139,19 @@ export class Interpreter {
     lease.release();
   }
 
-  assertUsable(): void {
-    this.#held();
-  }
-
   #held(): Lease {
     if (!this.#lease) throw new FlatrunError("disposed", "The model was used after dispose()");
     return this.#lease;
   }
 
-  #invoke(
-    runtime: Runtime,
-    entry: EntryPoint,
-    feeds: readonly Feed[],
-    timeoutMs: number,
-    profile: 0 | 1,
-  ): Ports {
-    const { exports } = runtime;
+  #ask(question: "interpreter_placement" | "interpreter_memory"): Reply {
+    const { runtime } = this.#held();
+    return runtime.reply(runtime.guard(() => runtime.exports[question](this.#address)));
+  }
+
+  #feed(runtime: Runtime, entry: EntryPoint, feeds: readonly Feed[]): Ports {
     const ports = this.#ports.get(entry) ?? this.#openPorts(runtime, entry);
     for (let i = 0; i < feeds.length; i++) ports.inputs[i].write(feeds[i]);
-    const status = exports.interpreter_run(this.#address, entry.subgraph, timeoutMs, profile);
-    if (status !== 0) {
-      const shapesFit = exports.interpreter_is_prepared(this.#address, entry.subgraph);
-      runtime.check(status, shapesFit ? "run_failed" : "invalid_input");
-    }
     return ports;
   }
 
@@ -161,5 +163,11 @@ export class Interpreter {
     const ports = { inputs: entry.inputs.map(open), outputs: entry.outputs.map(open) };
     this.#ports.set(entry, ports);
     return ports;
+  }
+
+  #checkRun(runtime: Runtime, entry: EntryPoint, status: Status): void {
+    if (status === 0) return;
+    const shapesFit = runtime.exports.interpreter_is_prepared(this.#address, entry.subgraph);
+    runtime.check(status, shapesFit ? "run_failed" : "invalid_input");
   }
 }

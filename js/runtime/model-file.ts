@@ -41,6 +41,14 @@ export class ModelFile {
     });
   }
 
+  addCustomOp(name: string): void {
+    const runtime = this.#runtime;
+    runtime.guard(() => {
+      runtime.setArgument(name);
+      runtime.exports.model_add_custom_op(this.address);
+    });
+  }
+
   /** Verifies the files that were closed. */
   read(): Description {
     const runtime = this.#runtime;

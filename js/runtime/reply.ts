@@ -24,6 +24,10 @@ export class Reply {
     return this.int() >>> 0;
   }
 
+  real(): number {
+    return this.#words.getFloat64((this.#next += 8) - 8, true);
+  }
+
   list<T>(read: (index: number) => T): T[] {
     return Array.from({ length: this.int() }, (_, index) => read(index));
   }

@@ -1,5 +1,13 @@
-import { type ErrorCode, FlatrunError, wrapError } from "../errors.js";
-import type { Address, Exports, ReplyAddress, Status } from "./exports.js";
+import { type ErrorCode, FlatrunError, messageOf, wrapError } from "../errors.js";
+import type { CustomNodes } from "./custom-ops.js";
+import {
+  type Address,
+  type Exports,
+  FAILED,
+  LIMIT,
+  type ReplyAddress,
+  type Status,
+} from "./exports.js";
 import { Heap } from "./heap.js";
 import { instantiate } from "./instantiate.js";
 import { Reply } from "./reply.js";
@@ -18,7 +26,6 @@ const ERROR_CODES: Record<Status, ErrorCode | undefined> = {
   5: "aborted",
   6: "run_failed",
 };
-const LIMIT: Status = 3;
 
 /** A shared memory reserves its maximum at once, which a phone may refuse. */
 function reserveMemory(): WebAssembly.Memory {
@@ -37,15 +44,21 @@ export class Runtime {
   readonly heap: Heap;
   readonly #workers: Workers;
   #trap: FlatrunError | undefined;
+  /** Those of the interpreter that is being called. */
+  #customNodes: CustomNodes | undefined;
 
   static async start(module: WebAssembly.Module): Promise<Runtime> {
     const memory = reserveMemory();
     const workers = new Workers(module, memory);
     const exports = await instantiate(module, memory, {
       spawn: (stackTop, start) => workers.assign({ stackTop, start }),
+      op_create: (description) => runtime.#customNodes!.create(runtime.reply(description)),
+      op_call: (index, isRun, tensors) =>
+        runtime.#customNodes!.call(runtime, index, isRun !== 0, runtime.reply(tensors)),
     });
+    const runtime: Runtime = new Runtime(exports, new Heap(memory), workers);
     exports._initialize();
-    return new Runtime(exports, new Heap(memory), workers);
+    return runtime;
   }
 
   private constructor(exports: Exports, heap: Heap, workers: Workers) {
@@ -70,15 +83,22 @@ export class Runtime {
   }
 
   /** Every call into the binary is made in here. After a trap its memory cannot be trusted. */
-  guard<T>(call: () => T): T {
+  guard<T>(call: () => T, customNodes?: CustomNodes): T {
     if (this.#trap) throw this.#trap;
+    const outer = this.#customNodes;
+    this.#customNodes = customNodes;
     try {
       return call();
     } catch (error) {
       if (error instanceof FlatrunError) throw error;
+      if (/allocation failed|out of memory/.test(messageOf(error))) {
+        throw wrapError("limit", "No room for a copy of a tensor", error);
+      }
       this.stopThreads();
       const context = "flatrun crashed; load the model again, and please report this";
       throw (this.#trap = wrapError("internal", context, error));
+    } finally {
+      this.#customNodes = outer;
     }
   }
 
@@ -86,9 +106,10 @@ export class Runtime {
     return new Reply(this.heap, address);
   }
 
-  check(status: Status, blame: ErrorCode, options?: ErrorOptions): void {
+  check(status: Status, blame: ErrorCode): void {
     if (status === 0) return;
     const message = this.reply(this.exports.last_error()).text();
+    const options = status === FAILED ? { cause: this.#customNodes?.cause } : undefined;
     throw new FlatrunError(ERROR_CODES[status] ?? blame, message, options);
   }
 

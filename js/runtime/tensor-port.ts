@@ -29,11 +29,25 @@ export class TensorPort {
     this.#encoding = ENCODINGS[info.dtype];
   }
 
-  write({ shape, data }: Feed): void {
+  /** `isPlanned`: the tensor has this shape already, and its place in the arena. */
+  write({ shape, data }: Feed, isPlanned = false): void {
+    const { heap, exports } = this.#runtime;
     const bits = this.#encoding?.packedBits;
-    if (Array.isArray(data)) this.#writeBytes(shape, packStrings(data));
-    else if (bits) this.#writeBytes(shape, packBits(data as Uint8Array, bits));
-    else this.#elementsAt(this.#reserve(shape, 0), data.length).set(data as Uint8Array);
+    if (Array.isArray(data)) {
+      const packed = packStrings(data);
+      this.#reserve(shape, packed.length);
+      heap.bytes(this.#view[DATA], packed.length).set(packed);
+      return;
+    }
+    if (isPlanned) exports.tensor_view(this.#address);
+    else this.#reserve(shape, 0);
+    const elements = bits ? packBits(data as Uint8Array, bits) : (data as Uint8Array);
+    this.#elementsAt(this.#view[DATA], elements.length).set(elements);
+  }
+
+  setShape(shape: readonly number[]): void {
+    this.#describe(shape);
+    this.#runtime.check(this.#runtime.exports.tensor_set_shape(this.#address), "invalid_input");
   }
 
   shape(): number[] {
@@ -63,21 +77,16 @@ export class TensorPort {
     return unpackBits(packed, packedBits, new array(count) as Int8Array | Uint8Array);
   }
 
-  #setShape(shape: readonly number[]): void {
+  #describe(shape: readonly number[]): void {
     const view = this.#view;
     view[RANK] = shape.length;
     for (let axis = 0; axis < shape.length; axis++) view[DIMS + axis] = shape[axis];
   }
 
-  #reserve(shape: readonly number[], stringBytes: number): Address {
+  #reserve(shape: readonly number[], stringBytes: number): void {
     const runtime = this.#runtime;
-    this.#setShape(shape);
+    this.#describe(shape);
     runtime.check(runtime.exports.tensor_reserve(this.#address, stringBytes), "invalid_input");
-    return this.#view[DATA];
-  }
-
-  #writeBytes(shape: readonly number[], bytes: Uint8Array): void {
-    this.#runtime.heap.bytes(this.#reserve(shape, bytes.length), bytes.length).set(bytes);
   }
 
   /** Of the tensor's own array type. From one run to the next it is usually the same view. */

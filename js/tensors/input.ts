@@ -63,5 +63,7 @@ export function toFeed(input: unknown, info: TensorInfo, anyShape: boolean): Fee
 
 /** A copy that the caller can no longer change. */
 export function snapshot({ shape, data }: Feed): Feed {
-  return structuredClone({ shape, data });
+  // A Buffer's own `slice` makes no copy.
+  const copy = (array: NumericData): Uint8Array => Uint8Array.prototype.slice.call(array);
+  return { shape: [...shape], data: Array.isArray(data) ? data.map(copy) : copy(data) };
 }

@@ -39,12 +39,16 @@ export function packStrings(strings: readonly Uint8Array[]): Uint8Array {
 
 export function unpackStrings(heap: Heap, start: Address, count: number): (string | Uint8Array)[] {
   const offsets = heap.view(Int32Array, start + 4, count + 1);
-  return Array.from({ length: count }, (_, i) => {
-    const bytes = heap.bytes(start + offsets[i], offsets[i + 1] - offsets[i]).slice();
-    try {
-      return strictDecoder.decode(bytes);
-    } catch {
-      return bytes;
-    }
-  });
+  return Array.from({ length: count }, (_, i) =>
+    decodeIfText(heap.bytes(start + offsets[i], offsets[i + 1] - offsets[i]).slice()),
+  );
+}
+
+/** Bytes that are not UTF-8 stay bytes. */
+export function decodeIfText(bytes: Uint8Array): string | Uint8Array {
+  try {
+    return strictDecoder.decode(bytes);
+  } catch {
+    return bytes;
+  }
 }

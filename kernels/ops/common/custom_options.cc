@@ -75,7 +75,7 @@ void OptionValue::ReadNumber(size_t position, size_t width, int type) {
   if (width > bytes_.size() - position) return;
   const uint64_t bits = UnsignedAt(position, width);
   const size_t unused = 64 - 8 * width;
-  kind_ = Kind::kNumber;
+  kind_ = type == kBool ? Kind::kBool : Kind::kNumber;
   if (type == kFloat) {
     number_ = width == 8 ? std::bit_cast<double>(bits)
                          : std::bit_cast<float>(static_cast<uint32_t>(bits));
@@ -103,6 +103,7 @@ void OptionValue::ReadSequence(int type) {
   if (size > std::min<size_t>(bytes_.size() - start_, INT32_MAX) / bytes_each) return;
   size_ = static_cast<int>(size);
   kind_ = is_text ? Kind::kText : type == kMap ? Kind::kMap : Kind::kVector;
+  if (type == kBlob) kind_ = Kind::kBlob;
 }
 
 int OptionValue::AsInt() const {
@@ -111,7 +112,7 @@ int OptionValue::AsInt() const {
 }
 
 std::string_view OptionValue::AsText() const {
-  if (kind_ != Kind::kText) return {};
+  if (!has_bytes()) return {};
   return {reinterpret_cast<const char*>(bytes_.data()) + start_, static_cast<size_t>(size_)};
 }
 
@@ -123,12 +124,15 @@ OptionValue OptionValue::At(int index) const {
   return Decode(start_ + index * width_, width_, packed);
 }
 
-OptionValue OptionValue::operator[](std::string_view key) const {
+OptionValue OptionValue::Keys() const {
   const uint64_t key_width = is_map() ? UnsignedAt(start_ - 2 * width_, width_) : 0;
   if (!IsWidth(key_width)) return {};
   constexpr int kKeyVector = kIntVector + kKey - kInt;
-  const OptionValue keys =
-      Decode(start_ - 3 * width_, width_, kKeyVector << 2 | std::countr_zero(key_width));
+  return Decode(start_ - 3 * width_, width_, kKeyVector << 2 | std::countr_zero(key_width));
+}
+
+OptionValue OptionValue::operator[](std::string_view key) const {
+  const OptionValue keys = Keys();
   // The keys are sorted.
   for (int low = 0, high = keys.size(); low < high;) {
     const int middle = low + (high - low) / 2, order = keys.At(middle).AsText().compare(key);

@@ -14,26 +14,31 @@ namespace flatrun {
 // verifier lets a key with no terminator through.
 class OptionValue {
  public:
+  enum class Kind : uint8_t { kAbsent, kDamaged, kNumber, kBool, kText, kBlob, kVector, kMap };
+
   // Fails if the root, or a value directly in it, reaches outside `bytes`.
   static Result<OptionValue> Root(Bytes bytes);
 
+  Kind kind() const { return kind_; }
   bool is_absent() const { return kind_ == Kind::kAbsent; }
   bool is_map() const { return kind_ == Kind::kMap; }
 
   // Numbers and bools convert to each other; a real is truncated, and both saturate.
   int AsInt() const;
   float AsFloat() const { return static_cast<float>(number_); }
+  double AsDouble() const { return number_; }
   bool AsBool() const { return number_ != 0; }
   std::string_view AsText() const;
 
   // Of a vector or a map.
-  int size() const { return kind_ == Kind::kText ? 0 : size_; }
+  int size() const { return has_bytes() ? 0 : size_; }
   OptionValue At(int index) const;
   OptionValue operator[](std::string_view key) const;
+  // A vector of text, in the order of a map's values.
+  OptionValue Keys() const;
 
  private:
-  enum class Kind : uint8_t { kAbsent, kDamaged, kNumber, kText, kVector, kMap };
-
+  bool has_bytes() const { return kind_ == Kind::kText || kind_ == Kind::kBlob; }
   // The value in the `width` bytes at `position`. `packed` is its type and its own width.
   OptionValue Decode(size_t position, size_t width, int packed) const;
   void ReadNumber(size_t position, size_t width, int type);
