@@ -1,16 +1,45 @@
 #include "kernels/simd/delegate.h"
 
+#include <utility>
+
+#include "kernels/simd/plan/lowering.h"
+#include "kernels/simd/plan/rule.h"
+#include "kernels/simd/plan/schedule.h"
+
 namespace flatrun {
 namespace {
+
+bool HasEmptyTensor(const OpContext& op) {
+  for (int i = 0; i < op.output_count(); ++i) {
+    if (op.output(i).count() == 0) return true;
+  }
+  for (int i = 0; i < op.input_count(); ++i) {
+    const Tensor* input = op.optional_input(i);
+    // An empty list of axes or dimensions is no data.
+    if (input != nullptr && input->count() == 0 && (i == 0 || input->type() != Type::kInt32)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 class SimdDelegate final : public Delegate {
  public:
   const char* name() const override { return "cpu"; }
-  const char* Decline(Subgraph& /*subgraph*/, int /*node*/) override {
-    return "it has no tuned kernel";
+
+  const char* Decline(Subgraph& subgraph, int node) override {
+    const NodeState& state = subgraph.node(node);
+    const simd::Rule* rule = simd::RuleFor(state.op.node());
+    if (rule == nullptr) return "it has no tuned kernel";
+    if (state.is_stateful) return "it reads or writes a variable";
+    if (HasEmptyTensor(state.op)) return "it has an empty tensor";
+    return rule->decline(state.op, subgraph);
   }
-  Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& /*subset*/) override {
-    return Unsupported("no node has a tuned kernel");
+
+  Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override {
+    FLATRUN_TRY_ASSIGN(simd::Program program, simd::Lowering(subset).Run());
+    return std::unique_ptr<DelegateKernel>(
+        new simd::Schedule(*subset.subgraph, std::move(program)));
   }
 };
 

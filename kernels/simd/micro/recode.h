@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/graph/type.h"
+#include "kernels/simd/micro/finish.h"
+
+namespace flatrun::simd {
+
+// How numbers are stored: real = scale * (stored - zero). Plain floats are the default.
+struct Coding {
+  bool operator==(const Coding&) const = default;
+
+  Type type = Type::kFloat32;
+  float scale = 1;
+  int zero = 0;
+};
+
+// Reads `count` float32, int16, int8 or uint8 numbers as reals, and finishes them.
+void Recode(const std::byte* in, const Coding& from, size_t count, const Finish& finish,
+            std::byte* out);
+
+}  // namespace flatrun::simd

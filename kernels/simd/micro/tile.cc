@@ -1,0 +1,24 @@
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+
+const TileConstants kTileConstants = {
+    .low_bytes = {0, 4, 8, 12},
+    .low_halves = {0, 1, 4, 5, 8, 9, 12, 13},
+    .zero = {},
+    .one = {1, 1, 1, 1},
+    .sixth = {1.0F / 6, 1.0F / 6, 1.0F / 6, 1.0F / 6},
+    .half = {0.5F, 0.5F, 0.5F, 0.5F},
+};
+
+void CopyNarrowRows(const void* from, int rows, size_t bytes, std::byte* out, size_t stride) {
+  const auto* row = static_cast<const std::byte*>(from);
+  for (int r = 0; r < rows; ++r, row += sizeof(F32x4), out += stride) {
+    if ((bytes & 8) != 0) std::memcpy(out, row, 8);
+    if ((bytes & 4) != 0) std::memcpy(out + (bytes & 8), row + (bytes & 8), 4);
+    if ((bytes & 2) != 0) std::memcpy(out + (bytes & 12), row + (bytes & 12), 2);
+    if ((bytes & 1) != 0) out[bytes - 1] = row[bytes - 1];
+  }
+}
+
+}  // namespace flatrun::simd

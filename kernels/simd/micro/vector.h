@@ -1,0 +1,162 @@
+#pragma once
+
+// The 128-bit vectors that the microkernels are written in. Operators come from the compiler; what
+// has none is here, for wasm and, so that sanitizers see the same kernels, for any other target.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#if defined(__wasm_simd128__)
+#include <wasm_simd128.h>
+#elif defined(__SSE4_1__)
+#include <smmintrin.h>
+#endif
+
+#define FLATRUN_INLINE [[gnu::always_inline]] inline
+// Loops over registers must vanish; all others stay rolled.
+#define FLATRUN_UNROLL _Pragma("GCC unroll 32")
+
+namespace flatrun::simd {
+
+using F32x4 = float __attribute__((vector_size(16)));
+using I32x4 = int32_t __attribute__((vector_size(16)));
+using I16x8 = int16_t __attribute__((vector_size(16)));
+using I8x16 = int8_t __attribute__((vector_size(16)));
+using U8x16 = uint8_t __attribute__((vector_size(16)));
+
+constexpr int kLanes = 4;
+
+template <typename To, typename From>
+FLATRUN_INLINE To As(From bits) {
+  return std::bit_cast<To>(bits);
+}
+
+template <typename V = F32x4>
+FLATRUN_INLINE V Load(const void* from) {
+  V value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename V>
+FLATRUN_INLINE void Store(void* to, V value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// The first `count` lanes, from 1 to 3.
+FLATRUN_INLINE void StoreFirst(float* to, F32x4 value, int count) {
+  to[0] = value[0];
+  if (count > 1) to[1] = value[1];
+  if (count > 2) to[2] = value[2];
+}
+
+FLATRUN_INLINE F32x4 Splat(float x) { return F32x4{x, x, x, x}; }
+FLATRUN_INLINE I32x4 Splat(int32_t x) { return I32x4{x, x, x, x}; }
+
+// Four bytes, in every lane.
+template <typename V = F32x4>
+FLATRUN_INLINE V LoadSplat(const void* from) {
+  return As<V>(Splat(Load<int32_t>(from)));
+}
+
+// All ones in the first `count` lanes.
+FLATRUN_INLINE I32x4 FirstLanes(int count) { return I32x4{0, 1, 2, 3} < Splat(count); }
+
+FLATRUN_INLINE F32x4 ToFloat(I32x4 x) { return __builtin_convertvector(x, F32x4); }
+
+FLATRUN_INLINE float SumOfLanes(F32x4 x) { return (x[0] + x[2]) + (x[1] + x[3]); }
+
+// a * b + c, fused where the engine may do so.
+FLATRUN_INLINE F32x4 MulAdd(F32x4 a, F32x4 b, F32x4 c) {
+#ifdef __wasm_relaxed_simd__
+  return __builtin_wasm_relaxed_madd_f32x4(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+// A NaN in `x` comes through. On x64 these are one instruction, and IEEE's are eight.
+FLATRUN_INLINE F32x4 Min(F32x4 x, F32x4 bound) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_pmin_f32x4(x, bound);
+#else
+  return bound < x ? bound : x;
+#endif
+}
+
+FLATRUN_INLINE F32x4 Max(F32x4 x, F32x4 bound) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_pmax_f32x4(x, bound);
+#else
+  return x < bound ? bound : x;
+#endif
+}
+
+// Byte i is x[picks[i]], and each pick is below 16.
+FLATRUN_INLINE U8x16 Pick(U8x16 x, U8x16 picks) {
+#if defined(__wasm_relaxed_simd__)
+  return As<U8x16>(wasm_i8x16_relaxed_swizzle(As<v128_t>(x), As<v128_t>(picks)));
+#elif defined(__wasm_simd128__)
+  return As<U8x16>(wasm_i8x16_swizzle(As<v128_t>(x), As<v128_t>(picks)));
+#elif defined(__SSE4_1__)
+  return As<U8x16>(_mm_shuffle_epi8(As<__m128i>(x), As<__m128i>(picks)));
+#else
+  U8x16 picked{};
+  for (int i = 0; i < 16; ++i) picked[i] = x[picks[i]];
+  return picked;
+#endif
+}
+
+FLATRUN_INLINE void StoreLow32(void* to, U8x16 x) { Store(to, As<I32x4>(x)[0]); }
+
+FLATRUN_INLINE void StoreLow64(void* to, U8x16 x) {
+  using I64x2 = int64_t __attribute__((vector_size(16)));
+  Store(to, As<I64x2>(x)[0]);
+}
+
+// The elements at `from`, each widened to a lane of V.
+template <typename V, typename T>
+FLATRUN_INLINE V LoadWidened(const T* from) {
+  using Narrow [[gnu::vector_size(sizeof(V) / sizeof(V{}[0]) * sizeof(T))]] = T;
+  return __builtin_convertvector(Load<Narrow>(from), V);
+}
+
+// Swaps rows and columns.
+FLATRUN_INLINE void Transpose(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
+  const F32x4 ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+  const F32x4 ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+  const F32x4 cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
+  const F32x4 cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
+  a = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
+  b = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
+  c = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
+  d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
+}
+
+// Lane i is a[2i] * b[2i] + a[2i + 1] * b[2i + 1].
+FLATRUN_INLINE I32x4 DotPairs(I16x8 a, I16x8 b) {
+#if defined(__wasm_simd128__)
+  return wasm_i32x4_dot_i16x8(As<v128_t>(a), As<v128_t>(b));
+#elif defined(__SSE4_1__)
+  return As<I32x4>(_mm_madd_epi16(As<__m128i>(a), As<__m128i>(b)));
+#else
+  I32x4 sums{};
+  for (int i = 0; i < 8; ++i) sums[i / 2] += a[i] * b[i];
+  return sums;
+#endif
+}
+
+// Adds four products to each lane. What a byte of `b` above 127 means depends on the machine: see
+// ProbeDot.
+FLATRUN_INLINE I32x4 DotQuads(I8x16 a, U8x16 b, I32x4 sums) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(As<v128_t>(a), As<v128_t>(b), sums);
+#else
+  for (int i = 0; i < 16; ++i) sums[i / 4] += a[i] * b[i];
+  return sums;
+#endif
+}
+
+}  // namespace flatrun::simd

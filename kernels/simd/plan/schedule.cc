@@ -1,0 +1,80 @@
+#include "kernels/simd/plan/schedule.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/runtime/interpreter.h"
+#include "core/runtime/planner.h"
+
+namespace flatrun::simd {
+namespace {
+
+int ThreadsOf(const Subgraph& subgraph) {
+  const InterpreterOptions& options = subgraph.interpreter().options();
+  return options.pool == nullptr ? 1 : std::clamp(options.threads, 1, kMaxThreads);
+}
+
+}  // namespace
+
+Schedule::Schedule(Subgraph& subgraph, Program program)
+    : subgraph_(subgraph),
+      program_(std::move(program)),
+      chains_(MakeChains(program_, ThreadsOf(subgraph))),
+      offsets_(program_.values.size()),
+      addresses_(program_.values.size()) {
+  PlanMemory();
+}
+
+void Schedule::PlanMemory() {
+  std::vector<Block> blocks;
+  std::vector<int> block_of(program_.values.size(), kAbsent);
+  int threads = 1;
+  for (int step = 0; step < std::ssize(chains_); ++step) {
+    const Chain& chain = chains_[step];
+    threads = std::max(threads, chain.threads());
+    thread_bytes_ = std::max(thread_bytes_, chain.thread_bytes());
+    for (const Layer* layer : chain.layers()) {
+      for (const Layer::Input& input : layer->inputs) {
+        if (block_of[input.value] != kAbsent) blocks[block_of[input.value]].last = step;
+      }
+    }
+    const int output = chain.layers().back()->output;
+    if (!program_.values[output].is_internal()) continue;
+    block_of[output] = static_cast<int>(blocks.size());
+    // With its own spare bytes, since another thread may be writing whatever follows it.
+    blocks.push_back({program_.values[output].bytes + kSpareBytes, step, step});
+  }
+  const uint64_t values_offset = thread_bytes_ * threads;
+  scratch_bytes_ = values_offset + PlanArena(blocks);
+  for (size_t value = 0; value < block_of.size(); ++value) {
+    if (block_of[value] != kAbsent)
+      offsets_[value] = values_offset + blocks[block_of[value]].offset;
+  }
+}
+
+Status Schedule::Run(std::byte* scratch, Profiler* profiler) {
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    const Value& value = program_.values[i];
+    addresses_[i] = reinterpret_cast<uintptr_t>(
+        value.is_internal() ? scratch + offsets_[i] : subgraph_.tensor(value.tensor).bytes());
+  }
+  Interpreter& interpreter = subgraph_.interpreter();
+  for (const Chain& chain : chains_) {
+    FLATRUN_TRY(interpreter.control().Poll());
+    for (int i = 0; i < chain.threads(); ++i) chain.Start(scratch + i * thread_bytes_);
+    // Only the caller keeps time, and its share of each layer stands for the whole.
+    const auto run_task = [&](int task, int thread) {
+      chain.RunTask(task, addresses_, scratch + thread * thread_bytes_,
+                    thread == 0 ? profiler : nullptr);
+    };
+    if (chain.threads() == 1) {
+      for (int task = 0; task < chain.tasks(); ++task) run_task(task, 0);
+    } else {
+      interpreter.options().pool->Run(chain.tasks(), chain.threads(), run_task);
+      if (profiler != nullptr) profiler->EndLap(chain.layers().back()->node);
+    }
+  }
+  return Ok();
+}
+
+}  // namespace flatrun::simd
