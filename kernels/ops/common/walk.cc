@@ -9,6 +9,8 @@ Strides StridesOf(Dims dims) {
   return strides;
 }
 
+Walk::Walk() = default;
+
 Walk Walk::Broadcasting(Dims shape, std::initializer_list<Dims> operands) {
   Walk walk;
   for (size_t left = shape.size(); left > 0; --left) {
@@ -30,6 +32,22 @@ void Walk::AddAxis(int extent, const Offsets& steps) {
   for (int i = 0; i < kMaxOperands; ++i) merges &= row().steps[i] == int64_t{steps[i]} * extent;
   if (!merges) ++innermost_;
   axes_[innermost_] = {row().extent * extent, steps};
+}
+
+int Walk::count() const {
+  int count = empty_ ? 0 : 1;
+  for (int axis = 2; axis <= innermost_; ++axis) count *= axes_[axis].extent;
+  return count;
+}
+
+Walk::Offsets Walk::At(int index) const {
+  Offsets at = start;
+  for (int axis = innermost_; axis >= 2; --axis) {
+    const Axis& along = axes_[axis];
+    for (int i = 0; i < kMaxOperands; ++i) at[i] += along.steps[i] * (index % along.extent);
+    index /= along.extent;
+  }
+  return at;
 }
 
 void Walk::ForEach(int last_axis, Visit visit) const {

@@ -25,6 +25,7 @@ class Walk {
     Offsets steps{};
   };
 
+  Walk();
   // Over `shape`, for dense operands that broadcast to it. Along a row, each steps by 1 or 0.
   static Walk Broadcasting(Dims shape, std::initializer_list<Dims> operands);
 
@@ -37,6 +38,9 @@ class Walk {
   const Axis& row() const { return axes_[innermost_]; }
   const Axis& rows() const { return axes_[innermost_ - 1]; }
 
+  int count() const;
+  // The offsets of one index, counted in row-major order. It divides, so it is for outer loops.
+  Offsets At(int index) const;
   // Gives the offsets at which each row, or each group of rows(), starts.
   void ForEachRow(Visit visit) const { ForEach(innermost_ - 1, visit); }
   void ForEachPlane(Visit visit) const { ForEach(innermost_ - 2, visit); }

@@ -1,19 +1,20 @@
-// output[b, o, i, ...] = params[b, o, indices[b, i], ...].
-
-#include <cstring>
+// Operators that pick slices of a tensor by index.
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
+#include "kernels/ops/common/mover.h"
+#include "kernels/ops/index/coordinates.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
 namespace {
 
+constexpr Signature kParamsAndIndices = {{{{"params", kValueTypes}, {"indices", kIndexTypes}}}};
+
+// output[b, o, i, ...] = params[b, o, indices[b, i], ...].
 struct Gather {
-  static constexpr Signature kSignature = {
-      {{{"params", kByteSizedTypes}, {"indices", kIndexTypes}}}};
-  int rows, rows_per_batch, picks, extent;
-  size_t slice_bytes;
+  static constexpr Signature kSignature = kParamsAndIndices;
+  int rows, rows_per_batch, picks, extent, slice;
 
   Status Prepare(OpContext& op) {
     const auto [params, indices] = op.inputs<2>();
@@ -30,28 +31,51 @@ struct Gather {
     rows_per_batch = Count(outer.subspan(batch));
     picks = Count(picked);
     extent = params.dim(axis);
-    slice_bytes = Count(inner) * params.element_size();
+    slice = Count(inner);
+    op.RequestScratch(uint64_t{sizeof(int)} * indices.count());
     return op.SetOutput(0, params.type(), {outer, picked, inner});
   }
 
   Status Run(OpContext& op) const {
     const auto [params, indices] = op.inputs<2>();
-    std::byte* out = op.output(0).bytes();
+    if (op.output(0).count() == 0) return Ok();
+    int* checked = op.scratch<int>();
+    FLATRUN_TRY(FlattenCoordinates(indices, {&extent, 1}, {checked, checked + indices.count()}));
+    Mover mover(op);
     for (int row = 0; row < rows; ++row) {
-      for (int pick = 0; pick < picks; ++pick, out += slice_bytes) {
-        const int64_t at = indices.IndexAt(row / rows_per_batch * picks + pick);
-        if (!InRange(at, extent)) {
-          return Invalid("indices {} holds {}, not in [0, {})", indices, at, extent);
-        }
-        std::memcpy(out, params.bytes() + (row * extent + at) * slice_bytes, slice_bytes);
-      }
+      mover.Copy(params, {row * extent * slice, row * picks * slice, slice, picks, slice, slice,
+                          checked + row / rows_per_batch * picks});
     }
-    return Ok();
+    return mover.Finish();
+  }
+};
+
+// output[i, ...] = params[indices[i, 0], indices[i, 1], ...].
+struct GatherNd {
+  static constexpr Signature kSignature = kParamsAndIndices;
+  Addressing addressing;
+
+  Status Prepare(OpContext& op) {
+    const auto [params, indices] = op.inputs<2>();
+    FLATRUN_TRY_ASSIGN(addressing, Address(op, params.shape(), indices));
+    return op.SetOutput(0, params.type(), addressing.slices);
+  }
+
+  Status Run(OpContext& op) const {
+    const auto [params, indices] = op.inputs<2>();
+    if (op.output(0).count() == 0) return Ok();
+    FLATRUN_TRY_ASSIGN(const int* picks, addressing.Locate(op, indices));
+    const int slice = addressing.slice_length;
+    Mover mover(op);
+    mover.Copy(params, {0, 0, slice, addressing.count, slice, slice, picks});
+    return mover.Finish();
   }
 };
 
 }  // namespace
 
 FLATRUN_OP(GATHER, Gather{});
+FLATRUN_OP(GATHER_ND, GatherNd{});
+FLATRUN_CUSTOM_OP(FlexGatherNd, GatherNd{});
 
 }  // namespace flatrun
