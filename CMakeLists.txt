@@ -11,6 +11,13 @@ include(tools/cmake/xnnpack.cmake)
 flatrun_glob(sources core/*.cc kernels/ops/*.cc)
 flatrun_objects(flatrun_base ${sources})
 
+# LSH_PROJECTION is defined by FarmHash's fingerprint.
+flatrun_object_library(farmhash "${FARMHASH_DIR}/src/farmhash.cc")
+target_compile_options(farmhash PRIVATE ${FLATRUN_COLD_OPTIONS} -w)
+target_include_directories(farmhash SYSTEM PRIVATE "${FARMHASH_DIR}/src")
+set_source_files_properties(kernels/ops/lookup/lsh_projection.cc PROPERTIES
+  COMPILE_OPTIONS "-isystem;${FARMHASH_DIR}/src")
+
 # Defines flatrun_<variant>, the whole runtime. Only the tuned kernels are compiled for each
 # variant, with the flags given after its name.
 function(flatrun_runtime variant xnnpack_sources)
@@ -23,7 +30,8 @@ function(flatrun_runtime variant xnnpack_sources)
 
   add_library(flatrun_${variant} INTERFACE)
   target_compile_options(flatrun_${variant} INTERFACE ${ARGN})
-  target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:flatrun_base>)
+  target_link_libraries(flatrun_${variant} INTERFACE
+    $<TARGET_OBJECTS:flatrun_base> $<TARGET_OBJECTS:farmhash>)
   foreach(part tuned xnnpack_table xnnpack)
     target_compile_options(${part}_${variant} PRIVATE ${ARGN})
     target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:${part}_${variant}>)

@@ -42,6 +42,14 @@ const SOURCES = [
     commit: "b408327ac2a15ec3e43352421954f5b1967701d1",
   },
   {
+    name: "farmhash",
+    archive: "f/farmhash/farmhash_0~git20190513.0d859a8.orig.tar.xz",
+    sha256: "e2fc97337d22a598d1b35697c20a9a9c638abccff2793e2cab12d01eec5bc496",
+    depth: 1,
+    repository: "https://github.com/google/farmhash",
+    commit: "0d859a811870d10f53a594927d0d0b97573ad06d",
+  },
+  {
     name: "googletest",
     archive: "g/googletest/googletest_1.16.0.orig.tar.gz",
     sha256: "2f54382b5d13d6cd0be2afc524f1e510d37f8ba78c2d439c5bea64ef37e30d01",

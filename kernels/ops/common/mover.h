@@ -16,7 +16,7 @@ struct Runs {
 };
 
 // Puts a tensor together from elements of others of its type, whichever of kValueTypes that is.
-// Every element must be written before Finish.
+// Strings only reach the target in Finish, and every one must be written by then.
 class Mover {
  public:
   Mover(const OpContext& op, Tensor& target);

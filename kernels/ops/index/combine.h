@@ -1,23 +1,18 @@
 #pragma once
 
-#include <cstdint>
-
 #include "core/runtime/op_context.h"
-#include "kernels/ops/common/walk.h"
+#include "kernels/ops/common/combiners.h"
 
 namespace flatrun {
 
-// What becomes of an element when another arrives. On bools, kAdd is or and kMultiply is and.
-enum class Combiner : uint8_t { kReplace, kAdd, kMultiply, kMinimum, kMaximum };
+constexpr TypeSet kCombinedTypes = {kOrderedTypes, Type::kBool};
 
-constexpr TypeSet kCombinedTypes = {kIntegerTypes, kFloatTypes, Type::kBool};
+// target[to + i] = combiner(target[to + i], source[from + i]), on the stored values of tensors of
+// one of kCombinedTypes. With no combiner the source replaces the target.
+void Combine(const Combiner* combiner, const Tensor& source, int from, Tensor& target, int to,
+             int count);
 
-// target = combiner(target, source) over a walk whose first operand is the source and whose second
-// is the target, offset by `from` and `to`. Both have the same one of kCombinedTypes.
-void Combine(Combiner combiner, const Tensor& source, Tensor& target, const Walk& walk, int from,
-             int to);
-
-// What a subgraph of two scalars computes. Refuses one that is no Combiner.
-Result<Combiner> CombinerOf(const OpContext& op, int subgraph);
+// What a subgraph of two scalars computes: null if it returns the second. Refuses any other.
+Result<const Combiner*> CombinerOf(const OpContext& op, int subgraph);
 
 }  // namespace flatrun

@@ -16,7 +16,7 @@ constexpr Operand kIndices = {"indices", kIndexTypes}, kUpdates = {"updates", kC
 // output[indices[i, 0], indices[i, 1], ...] is combined with updates[i, ...]. It starts as a given
 // tensor, or as zeros of a given shape.
 struct ScatterNd {
-  Combiner combiner;
+  const Combiner* combiner;
   bool onto_tensor;
   Addressing addressing;
 
@@ -45,10 +45,8 @@ struct ScatterNd {
     if (updates(op).count() == 0) return Ok();
     FLATRUN_TRY_ASSIGN(const int* places, addressing.Locate(op, indices(op)));
     const int length = addressing.slice_length;
-    Walk slice;
-    slice.AddAxis(length, {1, 1});
     for (int i = 0; i < addressing.count; ++i) {
-      Combine(combiner, updates(op), op.output(0), slice, i * length, places[i] * length);
+      Combine(combiner, updates(op), i * length, op.output(0), places[i] * length, length);
     }
     return Ok();
   }
@@ -120,9 +118,9 @@ struct OneHot {
 
 }  // namespace
 
-FLATRUN_OP(SCATTER_ND, ScatterNd{Combiner::kAdd, false});
-FLATRUN_CUSTOM_OP(FlexTensorScatterUpdate, ScatterNd{Combiner::kReplace, true});
-FLATRUN_CUSTOM_OP(FlexTensorScatterAdd, ScatterNd{Combiner::kAdd, true});
+FLATRUN_OP(SCATTER_ND, ScatterNd{&kSum, false});
+FLATRUN_CUSTOM_OP(FlexTensorScatterUpdate, ScatterNd{nullptr, true});
+FLATRUN_CUSTOM_OP(FlexTensorScatterAdd, ScatterNd{&kSum, true});
 FLATRUN_OP(SPARSE_TO_DENSE, SparseToDense{});
 FLATRUN_OP(ONE_HOT, OneHot{});
 

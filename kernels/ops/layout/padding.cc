@@ -13,8 +13,7 @@ Result<Padding> ReadEdges(const Tensor& pairs, int rank) {
   }
   Padding padding;
   for (int i = 0; i < 2 * rank; ++i) {
-    int32_t& edge = (i % 2 == 0 ? padding.before : padding.after)[i / 2];
-    FLATRUN_TRY_ASSIGN(edge, CheckedIndex(pairs, i, kMaxTensorSize));
+    FLATRUN_TRY_ASSIGN(padding.edge(i), CheckedIndex(pairs, i, kMaxTensorSize));
   }
   return padding;
 }

@@ -10,6 +10,9 @@ namespace flatrun {
 
 // How many elements go before, after and between those of each axis. A negative edge cuts.
 struct Padding {
+  // Entry i of a list of pairs of before and after.
+  int32_t& edge(int i) { return (i % 2 == 0 ? before : after)[i / 2]; }
+
   std::array<int32_t, kMaxRank> before{}, after{}, between{};
 };
 

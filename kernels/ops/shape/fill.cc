@@ -5,7 +5,7 @@
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
-#include "kernels/ops/common/elements.h"
+#include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/lists.h"
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/op.h"
@@ -108,12 +108,10 @@ struct Iota {
     Tensor& output = op.output(0);
     const int stride = StridesOf(output.dims())[axis];
     std::array<int64_t, kBlockSize> block;
-    for (int done = 0, count = 0; done < output.count(); done += count) {
-      count = std::min(kBlockSize, output.count() - done);
-      for (int i = 0; i < count; ++i) block[i] = (done + i) / stride % output.dim(axis);
-      WriteElements(output, done, std::span(block.data(), count));
-    }
-    return Ok();
+    return ForEachBlock(op, output.count(), [&](int first, int count) {
+      for (int i = 0; i < count; ++i) block[i] = (first + i) / stride % output.dim(axis);
+      WriteElements(output, first, std::span(block.data(), count));
+    });
   }
 };
 

@@ -1,0 +1,23 @@
+#include "kernels/ops/resource/handle.h"
+
+namespace flatrun {
+
+Status Handle::Prepare(OpContext& op) {
+  const TensorInfo& declared = op.output(0).info();
+  id = op.ResourceId(key_of(op));
+  return op.SetOutput(0, declared.type == Type::kInt32 ? Type::kInt32 : Type::kResource,
+                      declared.shape.rank() == 0 ? Shape{} : Shape{1});
+}
+
+Status Handle::Run(OpContext& op) const {
+  *op.output(0).data<int32_t>() = id;
+  return Ok();
+}
+
+Result<std::unique_ptr<Object>*> SlotOf(const OpContext& op) {
+  const Tensor& handle = op.input(0);
+  if (handle.count() != 1) return Invalid("{} must be a single handle", handle);
+  return op.ResourceSlot(*handle.data<int32_t>());
+}
+
+}  // namespace flatrun

@@ -1,0 +1,71 @@
+// Resource variables: tensors that outlive a run, and that all of a model's subgraphs share.
+
+#include <memory>
+#include <string>
+
+#include "core/graph/options.h"
+#include "kernels/ops/common/held_tensor.h"
+#include "kernels/ops/op.h"
+#include "kernels/ops/resource/handle.h"
+
+namespace flatrun {
+namespace {
+
+struct Variable : Object {
+  static constexpr char kKind = 0;
+
+  Variable(Type type, Allocator& allocator) : Object(&kKind), value(type, allocator) {}
+
+  HeldTensor value;
+};
+
+std::string VariableKey(const OpContext& op) {
+  const auto& options = op.options<schema::VarHandleOptions>();
+  const std::string_view container = flatbuffers::GetStringView(options.container());
+  return Format("variable {} ", container.size())
+      .append(container)
+      .append(flatbuffers::GetStringView(options.shared_name()));
+}
+
+// Any assignment may change the variable's shape.
+struct ReadVariable {
+  static constexpr Signature kSignature = {{kHandle}, 1, kStateful | kDynamicOutputs};
+
+  static Status Prepare(OpContext&) { return Ok(); }
+
+  static Status Run(OpContext& op) {
+    FLATRUN_TRY_ASSIGN(const auto* slot, SlotOf(op));
+    const Variable* variable = Object::Cast<Variable>(slot->get());
+    if (variable == nullptr) return Invalid("{} names no variable that has a value", op.input(0));
+    return op.output(0).CopyFrom(variable->value);
+  }
+};
+
+struct AssignVariable {
+  static constexpr Signature kSignature = {{kHandle, {"value", kAllTypes}}, 0, kStateful};
+
+  static Status Prepare(OpContext&) { return Ok(); }
+
+  static Status Run(OpContext& op) {
+    const Tensor& value = op.input(1);
+    FLATRUN_TRY_ASSIGN(auto* const slot, SlotOf(op));
+    Variable* variable = Object::Cast<Variable>(slot->get());
+    if (variable != nullptr && variable->value.type() == value.type() &&
+        variable->value.byte_size() >= value.byte_size()) {
+      return variable->value.CopyFrom(value);
+    }
+    // Built aside, so that the old value survives a lack of memory.
+    auto replacement = std::make_unique<Variable>(value.type(), op.allocator());
+    FLATRUN_TRY(replacement->value.CopyFrom(value));
+    *slot = std::move(replacement);
+    return Ok();
+  }
+};
+
+}  // namespace
+
+FLATRUN_OP(VAR_HANDLE, Handle{VariableKey});
+FLATRUN_OP(READ_VARIABLE, ReadVariable{});
+FLATRUN_OP(ASSIGN_VARIABLE, AssignVariable{});
+
+}  // namespace flatrun
