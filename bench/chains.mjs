@@ -1,8 +1,7 @@
 // Models of any size, for seeing how time grows: chains of dense layers.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { run } from "../tools/lib/process.mjs";
-import { findToolchain } from "../tools/setup/toolchain.mjs";
+import { writeModel } from "../tests/js/support/model-writer.mjs";
 
 /** @typedef {{ name: string, nodes: number, batch: number, width: number }} Chain */
 
@@ -14,33 +13,26 @@ export const CHAINS = [
   { name: "ten-times-the-nodes", nodes: 1000, batch: 32, width: 32 },
 ];
 
-/**
- * The model in flatc's JSON. Layer i reads tensor 2i, with weights 2i + 1, into tensor 2i + 2.
- * @param {Chain} chain
- */
-function describe({ nodes, batch, width }) {
+/** @param {Chain} chain */
+function chainModel({ nodes, batch, width }) {
   // Each layer averages its inputs, so values never overflow, nor turn denormal and slow.
-  const weights = [...new Uint8Array(new Float32Array(width * width).fill(1 / width).buffer)];
-  const activations = { shape: [batch, width], type: "FLOAT32" };
+  const weights = { shape: [width, width], data: new Float32Array(width * width).fill(1 / width) };
+  const activations = { shape: [batch, width] };
   const layers = [...Array(nodes).keys()];
-  const subgraph = {
-    tensors: [
-      activations,
-      ...layers.flatMap((i) => [
-        { shape: [width, width], type: "FLOAT32", buffer: i + 1 },
-        activations,
-      ]),
-    ],
-    inputs: [0],
-    outputs: [2 * nodes],
-    operators: layers.map((i) => ({ inputs: [2 * i, 2 * i + 1, -1], outputs: [2 * i + 2] })),
-  };
-  return {
-    version: 3,
-    operator_codes: [{ builtin_code: "FULLY_CONNECTED" }],
-    subgraphs: [subgraph],
-    buffers: [{}, ...layers.map(() => ({ data: weights }))],
-  };
+  const tensors = layers.flatMap((i) => [
+    [`w${i}`, weights],
+    [`x${i + 1}`, activations],
+  ]);
+  return writeModel({
+    tensors: { x0: activations, ...Object.fromEntries(tensors) },
+    nodes: layers.map((i) => ({
+      op: "FULLY_CONNECTED",
+      inputs: [`x${i}`, `w${i}`],
+      outputs: [`x${i + 1}`],
+    })),
+    inputs: ["x0"],
+    outputs: [`x${nodes}`],
+  });
 }
 
 /**
@@ -48,10 +40,7 @@ function describe({ nodes, batch, width }) {
  * @param {string} folder
  */
 export async function writeChains(folder) {
-  const { FLATC } = (await findToolchain()).variables;
   for (const chain of CHAINS) {
-    const json = join(folder, `${chain.name}.json`);
-    await writeFile(json, JSON.stringify(describe(chain)));
-    await run(FLATC, ["--binary", "-o", folder, "schema/model.fbs", json]);
+    await writeFile(join(folder, `${chain.name}.tflite`), chainModel(chain));
   }
 }
