@@ -59,7 +59,13 @@ export async function load(source: Source, options?: LoadOptions): Promise<Model
     abort();
     const error = wrapError("internal", "flatrun failed", thrown);
     if (!["invalid_model", "unsupported", "limit"].includes(error.code)) throw error;
-    throw new FlatrunError(error.code, `Could not load ${nameOf(source)}: ${error.message}`);
+    const advice = error.message.includes("needs operators")
+      ? ". Custom and Flex operators can be supplied as customOps"
+      : "";
+    throw new FlatrunError(
+      error.code,
+      `Could not load ${nameOf(source)}: ${error.message}${advice}`,
+    );
   } finally {
     caller?.removeEventListener("abort", abort);
   }

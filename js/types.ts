@@ -1,4 +1,5 @@
 // The public types. docs/api.md explains them.
+/// <reference lib="esnext.disposable" preserve="true" />
 
 interface DataOf {
   float32: Float32Array;

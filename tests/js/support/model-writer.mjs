@@ -36,18 +36,25 @@ const { FLATC } = (await findToolchain()).variables;
  * @property {Record<string, string>} outputs
  */
 
-/** @param {object} json */
-function compile(json) {
+/**
+ * @param {object} json
+ * @param {string} format A schema's path, or a flag that stands in for one.
+ * @param {string} extension The one that flatc gives this format.
+ */
+function compile(json, format, extension) {
   const folder = mkdtempSync(join(tmpdir(), "flatrun-model-"));
   try {
-    const source = join(folder, "model.json");
+    const source = join(folder, "file.json");
     writeFileSync(source, JSON.stringify(json));
-    execFileSync(FLATC, ["--binary", "-o", folder, join(ROOT, "schema/model.fbs"), source]);
-    return new Uint8Array(readFileSync(join(folder, "model.tflite")));
+    execFileSync(FLATC, ["--binary", "-o", folder, format, source]);
+    return new Uint8Array(readFileSync(join(folder, `file.${extension}`)));
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
+
+/** @param {object} json */
+export const writeFlexBuffer = (json) => compile(json, "--flexbuffers", "bin");
 
 /** @param {ArrayBufferView} view */
 const bytesOf = (view) => [...new Uint8Array(view.buffer, view.byteOffset, view.byteLength)];
@@ -118,12 +125,13 @@ export function writeModel(subgraphs, fields) {
   const graphs = [subgraphs].flat();
   const ops = [...new Set(graphs.flatMap(({ nodes = [] }) => nodes.map(({ op }) => op)))];
   const buffers = [{}];
-  return compile({
+  const model = {
     version: 3,
     operator_codes: ops.map(codeOf),
     subgraphs: graphs.map((graph) => graphJson(graph, ops, buffers)),
     buffers,
     signature_defs: graphs.flatMap(signatureJson),
     ...fields,
-  });
+  };
+  return compile(model, join(ROOT, "schema/model.fbs"), "tflite");
 }

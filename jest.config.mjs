@@ -1,0 +1,8 @@
+// The tests are ES modules that import the built package, so nothing is transformed.
+/** @type {import("jest").Config} */
+export default {
+  roots: ["tests/js", "tests/browser"],
+  testMatch: ["**/*.test.mjs"],
+  transform: {},
+  testTimeout: 60_000,
+};

@@ -1,0 +1,71 @@
+// Chromium, and a loopback server whose headers differ by the first segment of the path.
+import { once } from "node:events";
+import { join } from "node:path";
+import express from "express";
+import { chromium } from "playwright-core";
+import { findChromium } from "../../../tools/lib/browser.mjs";
+import { ROOT } from "../../../tools/lib/process.mjs";
+
+const ISOLATION = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
+const HEADERS = {
+  plain: {},
+  isolated: ISOLATION,
+  strict: { ...ISOLATION, "Content-Security-Policy": STRICT },
+  workerless: { ...ISOLATION, "Content-Security-Policy": `${STRICT}; worker-src 'none'` },
+  cdn: { "Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin" },
+  untyped: { "Content-Type": "application/octet-stream" },
+};
+
+async function listen(files) {
+  const app = express();
+  for (const [kind, headers] of Object.entries(HEADERS)) {
+    const folder = express.Router().use((_, response, next) => {
+      response.set(headers);
+      next();
+    });
+    folder.get("/", (_, response) => response.send("<!doctype html>"));
+    for (const [name, bytes] of Object.entries(files)) {
+      folder.get(`/${name}`, (_, response) => response.end(bytes));
+    }
+    app.use(`/${kind}`, folder.use(express.static(join(ROOT, "dist"))));
+  }
+  const server = app.listen(0, "127.0.0.1");
+  await once(server, "listening");
+  afterAll(() => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Serves dist/ and `files` on two origins, for the length of a test file. */
+export async function startSite(files) {
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    args: ["--disable-quic"],
+  });
+  afterAll(() => browser.close());
+  const [origin, otherOrigin] = [await listen(files), await listen(files)];
+
+  const uncaught = [];
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(uncaught.splice(0)).toEqual([]);
+  });
+
+  /** Opens a page of one kind, and makes `flatrun` its global from a script or a module. */
+  async function openPage(kind, script) {
+    const page = await browser.newPage();
+    page.on("pageerror", (error) => uncaught.push(error.message));
+    await page.goto(`${origin}/${kind}/`);
+    if (script.endsWith(".mjs"))
+      await page.evaluate(`import("${script}").then((it) => { globalThis.flatrun = it; })`);
+    else await page.addScriptTag({ url: script });
+    return page;
+  }
+  return { openPage, otherOrigin };
+}
