@@ -33,6 +33,12 @@ Status Verify(Bytes file) {
   if (file.empty()) return Invalid("the file is empty");
   const auto* start = reinterpret_cast<const uint8_t*>(file.data());
   if (file.size() < 8 || !schema::ModelBufferHasIdentifier(start)) {
+    // What a server sends in place of a file that it does not have.
+    const std::string_view text(reinterpret_cast<const char*>(start), file.size());
+    const size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    if (first < text.size() && text[first] == '<') {
+      return Invalid("not a .tflite file, but an HTML or XML page; is the address right?");
+    }
     return Invalid("not a .tflite file: bytes 4 to 7 are not \"TFL3\"");
   }
   flatbuffers::Verifier::Options options;
