@@ -3,7 +3,6 @@
 #include "kernels/simd/layers/recode.h"
 
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/plan/lowering.h"
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
@@ -21,19 +20,19 @@ void LowerRecode(const OpContext& op, Lowering& lowering) {
 
 // The bytes stay where they are, under another name.
 void LowerReshape(const OpContext& op, Lowering& lowering) {
-  const Tensor &input = op.input(0), &output = op.output(0);
-  if (OwnCoding(input) == OwnCoding(output)) {
-    lowering.Define(output, lowering.Find(input));
-  } else {
-    lowering.Define(output, {lowering.Read(input, OwnCoding(input)), OwnCoding(output)});
-  }
+  lowering.Define(op.output(0), FindStoredAs(op.input(0), op.output(0), lowering));
 }
+
+}  // namespace
 
 const char* DeclineUncoded(const OpContext& op, const Subgraph& /*subgraph*/) {
   return DeclineTypes(op, 1);
 }
 
-}  // namespace
+Lowering::Held FindStoredAs(const Tensor& input, const Tensor& output, Lowering& lowering) {
+  if (OwnCoding(input) == OwnCoding(output)) return lowering.Find(input);
+  return {lowering.Read(input, OwnCoding(input)), OwnCoding(output)};
+}
 
 std::optional<Activation> ClampOf(const Node& node) {
   switch (node.op) {
@@ -51,7 +50,6 @@ std::optional<Activation> ClampOf(const Node& node) {
 }
 
 const Rule kRecodeRule = {DeclineUncoded, LowerRecode};
-const Rule kReshapeRule = {DeclineUncoded, LowerReshape,
-                           [](const OpContext&, const Tensor& input) { return OwnCoding(input); }};
+const Rule kReshapeRule = {DeclineUncoded, LowerReshape, nullptr, /*keeps_coding=*/true};
 
 }  // namespace flatrun::simd

@@ -4,10 +4,17 @@
 
 #include "core/graph/graph.h"
 #include "kernels/ops/common/activation.h"
+#include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
 
 // The bounds of a node of the RELU family.
 std::optional<Activation> ClampOf(const Node& node);
+
+// The `decline` of a rule that takes any first input and output that have a coding.
+const char* DeclineUncoded(const OpContext& op, const Subgraph& subgraph);
+
+// The numbers that the input's stored values mean to the output, for nodes that do not rescale.
+Lowering::Held FindStoredAs(const Tensor& input, const Tensor& output, Lowering& lowering);
 
 }  // namespace flatrun::simd

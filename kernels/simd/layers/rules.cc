@@ -17,6 +17,40 @@ const Rule* RuleFor(const Node& node) {
     case schema::BuiltinOperator_RESHAPE:
     case schema::BuiltinOperator_SQUEEZE:
       return &kReshapeRule;
+    case schema::BuiltinOperator_ADD:
+    case schema::BuiltinOperator_DIV:
+    case schema::BuiltinOperator_MAXIMUM:
+    case schema::BuiltinOperator_MINIMUM:
+    case schema::BuiltinOperator_MUL:
+    case schema::BuiltinOperator_PRELU:
+    case schema::BuiltinOperator_SQUARED_DIFFERENCE:
+    case schema::BuiltinOperator_SUB:
+      return &kBinaryRule;
+    case schema::BuiltinOperator_ABS:
+    case schema::BuiltinOperator_ELU:
+    case schema::BuiltinOperator_EXP:
+    case schema::BuiltinOperator_GELU:
+    case schema::BuiltinOperator_HARD_SWISH:
+    case schema::BuiltinOperator_LEAKY_RELU:
+    case schema::BuiltinOperator_LOG:
+    case schema::BuiltinOperator_LOGISTIC:
+    case schema::BuiltinOperator_NEG:
+    case schema::BuiltinOperator_RSQRT:
+    case schema::BuiltinOperator_SQRT:
+    case schema::BuiltinOperator_SQUARE:
+    case schema::BuiltinOperator_TANH:
+      return &kUnaryRule;
+    case schema::BuiltinOperator_MIRROR_PAD:
+    case schema::BuiltinOperator_PAD:
+    case schema::BuiltinOperator_PADV2:
+      return &kPadRule;
+    case schema::BuiltinOperator_CONCATENATION:
+    case schema::BuiltinOperator_PACK:
+      return &kJoinRule;
+    case schema::BuiltinOperator_SPLIT:
+    case schema::BuiltinOperator_SPLIT_V:
+    case schema::BuiltinOperator_UNPACK:
+      return &kSplitRule;
     default:
       return nullptr;
   }

@@ -11,6 +11,8 @@ namespace flatrun::simd {
 struct Coding {
   bool operator==(const Coding&) const = default;
 
+  size_t element_size() const { return BitsOf(type) / 8; }
+
   Type type = Type::kFloat32;
   float scale = 1;
   int zero = 0;

@@ -55,6 +55,12 @@ FLATRUN_INLINE void StoreFirst(float* to, F32x4 value, int count) {
 FLATRUN_INLINE F32x4 Splat(float x) { return F32x4{x, x, x, x}; }
 FLATRUN_INLINE I32x4 Splat(int32_t x) { return I32x4{x, x, x, x}; }
 
+// A constant that stays in a register through a loop. V8 builds a plain one anew at each use.
+FLATRUN_INLINE F32x4 Pinned(float x) {
+  const volatile float in_memory = x;
+  return Splat(in_memory);
+}
+
 // Four bytes, in every lane.
 template <typename V = F32x4>
 FLATRUN_INLINE V LoadSplat(const void* from) {
@@ -93,6 +99,10 @@ FLATRUN_INLINE F32x4 Max(F32x4 x, F32x4 bound) {
   return x < bound ? bound : x;
 #endif
 }
+
+// A NaN in either comes through.
+FLATRUN_INLINE F32x4 Lesser(F32x4 x, F32x4 y) { return y != y ? y : Min(x, y); }
+FLATRUN_INLINE F32x4 Greater(F32x4 x, F32x4 y) { return y != y ? y : Max(x, y); }
 
 // Byte i is x[picks[i]], and each pick is below 16.
 FLATRUN_INLINE U8x16 Pick(U8x16 x, U8x16 picks) {

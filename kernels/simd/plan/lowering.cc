@@ -89,14 +89,17 @@ int Lowering::Read(const Tensor& tensor, const Coding& coding) {
   return value;
 }
 
-Coding Lowering::WantedCoding(const Tensor& tensor) const {
+Coding Lowering::WantedCoding(const Tensor& tensor, int depth) const {
+  constexpr int kMostLookAhead = 8;
   const auto use = tensors_.find(IndexOf(tensor));
   if (tensor.type() == Type::kFloat32 || use == tensors_.end() || use->second.reads == 0) {
     return OwnCoding(tensor);
   }
   const OpContext& reader = subgraph().node(use->second.first_reader).op;
-  const auto reads = RuleFor(reader.node())->reads;
-  return reads == nullptr ? kReal : reads(reader, tensor);
+  const Rule& rule = *RuleFor(reader.node());
+  if (!rule.keeps_coding) return rule.reads == nullptr ? kReal : rule.reads(reader, tensor);
+  const bool looks_on = depth < kMostLookAhead && OwnCoding(reader.output(0)) == OwnCoding(tensor);
+  return looks_on ? WantedCoding(reader.output(0), depth + 1) : OwnCoding(tensor);
 }
 
 void Lowering::Define(const Tensor& tensor, const Held& held) {

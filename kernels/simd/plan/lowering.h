@@ -32,7 +32,7 @@ class Lowering {
   // The value that holds the tensor in `coding`, through a layer that recodes it if need be.
   int Read(const Tensor& tensor, const Coding& coding = kReal);
   // The coding in which a tensor is best written: its first reader's.
-  Coding WantedCoding(const Tensor& tensor) const;
+  Coding WantedCoding(const Tensor& tensor, int depth = 0) const;
 
   // Adds a layer, and returns its output value.
   template <typename L, typename... Args>

@@ -16,6 +16,8 @@ struct Rule {
   void (*lower)(const OpContext& op, Lowering& lowering);
   // The coding in which it reads a quantised input, so that the writer can store that. Null: reals.
   Coding (*reads)(const OpContext& op, const Tensor& input) = nullptr;
+  // It only moves or picks numbers, so its input is best written as its output is wanted.
+  bool keeps_coding = false;
 };
 
 // Null if the operator has none.

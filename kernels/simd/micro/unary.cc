@@ -1,0 +1,116 @@
+#include "kernels/simd/micro/unary.h"
+
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/simd/micro/exponential.h"
+#include "kernels/simd/micro/stream.h"
+
+namespace flatrun::simd {
+namespace {
+
+// A long function needs fewer vectors in a turn to hide the loop's own instructions.
+template <int kVectors, typename Function>
+FLATRUN_INLINE void Map(const float* in, size_t count, float* out, Function function) {
+  constexpr size_t kStep = size_t{kVectors} * kLanes;
+  for (const float* end = in + count / kStep * kStep; in != end; in += kStep, out += kStep) {
+    FLATRUN_UNROLL for (size_t i = 0; i < kStep; i += kLanes)
+        Store(out + i, function(Load(in + i)));
+  }
+  for (size_t i = 0; i < count % kStep; i += kLanes) {
+    StoreUpTo(out + i, function(Load(in + i)), count % kStep - i);
+  }
+}
+
+// x / (1 + 2^(x P(x^2)))
+template <float... kCoefficients>
+FLATRUN_INLINE void SelfGate(const float* in, size_t count, float* out) {
+  const Polynomial<kCoefficients...> polynomial;
+  const PowerOfTwo power;
+  const F32x4 one = Pinned(1);
+  Map<2>(in, count, out, [&](F32x4 x) { return x / (one + power(x * polynomial(x * x))); });
+}
+
+[[gnu::noinline]] F32x4 MendLogs(F32x4 x, F32x4 logs, I32x4 is_right) {
+  for (int i = 0; i < kLanes; ++i) {
+    if (is_right[i] == 0) logs[i] = std::log(x[i]);
+  }
+  return logs;
+}
+
+}  // namespace
+
+void Abs(const float* in, size_t count, float* out) {
+  Map<4>(in, count, out, [](F32x4 x) { return __builtin_elementwise_abs(x); });
+}
+
+void Negate(const float* in, size_t count, float* out) {
+  Map<4>(in, count, out, [](F32x4 x) { return -x; });
+}
+
+void Square(const float* in, size_t count, float* out) {
+  Map<4>(in, count, out, [](F32x4 x) { return x * x; });
+}
+
+void Sqrt(const float* in, size_t count, float* out) {
+  Map<2>(in, count, out, [](F32x4 x) { return __builtin_elementwise_sqrt(x); });
+}
+
+void InverseSqrt(const float* in, size_t count, float* out) {
+  const F32x4 one = Pinned(1);
+  Map<2>(in, count, out, [&](F32x4 x) { return one / __builtin_elementwise_sqrt(x); });
+}
+
+void LeakyRelu(const float* in, size_t count, float alpha, float* out) {
+  const F32x4 zero = Pinned(0);
+  Map<4>(in, count, out, [&](F32x4 x) { return x < zero ? x * alpha : x; });
+}
+
+void Exp(const float* in, size_t count, float* out) {
+  const PowerOfTwo power;
+  const F32x4 least = Pinned(-87.3F), greatest = Pinned(88.9F), log2e = Pinned(kLog2E);
+  // -ln 2 in two parts. The first is short, so that its multiples are exact.
+  constexpr double kHigh = -0x1.63p-1;
+  const F32x4 high = Pinned(kHigh), low = Pinned(-std::numbers::ln2 - kHigh);
+  Map<2>(in, count, out, [&](F32x4 x) {
+    x = Min(Max(x, least), greatest);
+    return power.FromParts(
+        x * log2e, [&](F32x4 whole) { return MulAdd(whole, low, MulAdd(whole, high, x)) * log2e; });
+  });
+}
+
+// For x = 2^e m with m in [1 / sqrt 2, sqrt 2), it is e ln 2 + 2 atanh((m - 1) / (m + 1)).
+void Log(const float* in, size_t count, float* out) {
+  const Polynomial<2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9> series;
+  const F32x4 one = Pinned(1), ln2 = Pinned(std::numbers::ln2_v<float>);
+  const F32x4 least = Pinned(FLT_MIN), greatest = Pinned(FLT_MAX);
+  const auto least_m = As<I32x4>(Pinned(std::numbers::sqrt2_v<float> / 2));
+  Map<2>(in, count, out, [&](F32x4 x) {
+    const I32x4 e = (As<I32x4>(x) - least_m) >> 23;
+    const auto m = As<F32x4>(As<I32x4>(x) - (e << 23));
+    const F32x4 s = (m - one) / (m + one), logs = MulAdd(ToFloat(e), ln2, s * series(s * s));
+    const I32x4 is_normal = (x >= least) & (x <= greatest);
+    return __builtin_reduce_and(is_normal) != 0 ? logs : MendLogs(x, logs, is_normal);
+  });
+}
+
+void Logistic(const float* in, size_t count, float* out) {
+  const PowerOfTwo power;
+  const F32x4 one = Pinned(1), factor = Pinned(-kLog2E);
+  Map<2>(in, count, out, [&](F32x4 x) { return one / (one + power(x * factor)); });
+}
+
+// x P(x^2) is the minimax fit of log2(1 / Phi(x) - 1) that leaves x Phi(x) within 7e-8, and it
+// falls all the way to infinity.
+void Gelu(const float* in, size_t count, float* out) {
+  SelfGate<-2.3022072F, -0.104838601F, 9.56081179e-5F, 1.59384528e-4F, -1.14517014e-5F,
+           3.84995627e-7F, -5.20869347e-9F>(in, count, out);
+}
+
+// x (1 + tanh(u)) / 2 = x / (1 + e^(-2u)), for u = sqrt(2 / pi) (x + 0.044715 x^3).
+void TanhGelu(const float* in, size_t count, float* out) {
+  constexpr float kLinear = -2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * kLog2E;
+  SelfGate<kLinear, kLinear * 0.044715F>(in, count, out);
+}
+
+}  // namespace flatrun::simd

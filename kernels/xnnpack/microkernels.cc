@@ -1,0 +1,54 @@
+#include "kernels/xnnpack/microkernels.h"
+
+#include <cmath>
+#include <cstdint>
+
+#include "xnnpack/microparams.h"
+#include "xnnpack/transpose.h"
+#include "xnnpack/vcvt.h"
+#include "xnnpack/vunary.h"
+
+namespace flatrun::xnnpack {
+namespace {
+
+#if defined(__wasm_simd128__)
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__wasmsimd_int16_u16;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__wasmsimd_rational_9_8_div_u4;
+constexpr auto kElu = xnn_f32_velu_ukernel__wasmsimd_arm_rr2_p6_u4;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_reuse_mov_wasmsimd;
+#elif defined(__x86_64__)
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__sse2_int16_u16;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__sse2_rational_9_8_div_u4;
+constexpr auto kElu = xnn_f32_velu_ukernel__sse2_rr2_p6_u4;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_reuse_mov_sse2;
+#else
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__scalar_u4;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__scalar_rational_9_8_div_u1;
+constexpr auto kElu = xnn_f32_velu_ukernel__scalar_rr2_p6_u4;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_scalar_int;
+#endif
+
+}  // namespace
+
+void HalfToFloat(const void* in, size_t count, float* out) {
+  if (count == 0) return;
+  kHalfToFloat(count * sizeof(xnn_float16), static_cast<const xnn_float16*>(in), out, nullptr);
+}
+
+void Tanh(const float* in, size_t count, float* out) {
+  const xnn_f32_default_params params{};
+  kTanh(count * sizeof(float), in, out, &params);
+}
+
+void Elu(const float* in, size_t count, float* out) {
+  const xnn_f32_elu_params params = {{.prescale = 1, .alpha = 1, .beta = 1}};
+  kElu(count * sizeof(float), in, out, &params);
+}
+
+void Transpose32(const void* in, size_t in_stride, size_t rows, size_t columns, void* out,
+                 size_t out_stride) {
+  kTranspose32(static_cast<const uint32_t*>(in), static_cast<uint32_t*>(out), in_stride, out_stride,
+               columns, rows);
+}
+
+}  // namespace flatrun::xnnpack
