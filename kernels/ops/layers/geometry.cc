@@ -64,13 +64,7 @@ Result<ConvGeometry> Reversed(const OpContext& op, ConvGeometry conv, Dims outpu
     return Invalid("filter {} cannot turn input {} into {}", filter, input, output);
   }
   // Several output sizes lead to one input size, and files hold others too: what overhangs is cut.
-  for (int axis = 1; axis <= conv.sliding.rank; ++axis) {
-    Window& window = conv.sliding.axes[2 - conv.sliding.rank + axis];
-    window.output = input.dim(axis);
-    if (int64_t{window.output} * window.stride + window.Span() > kMaxTensorSize) {
-      return OverLimit("a stride of {} is too large", window.stride);
-    }
-  }
+  FLATRUN_TRY(conv.sliding.SetOutputSizes(input.dims()));
   FLATRUN_TRY_ASSIGN(conv.activation, Activation::ClampOf(activation));
   return conv;
 }

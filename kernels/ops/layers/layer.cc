@@ -142,8 +142,8 @@ Status Layer::RunAs(OpContext& op, FunctionRef<Status(const LayerData<T>&)> accu
   const std::span<T> inputs = workspace.RoomFor(x), sums = workspace.RoomFor(output);
   if (x.type() != TypeOf<T>()) ReadOperand(op, x, 0, inputs);
   StartAtBias(op.optional_input(bias), x, w, output.dims().back(), sums);
-  T* spare = workspace.Take(spare_count);
-  FLATRUN_TRY(accumulate({inputs.data(), sums.data(), spare, op, w, workspace.Take(0)}));
+  T* spare = workspace.Take(spare_count).data();
+  FLATRUN_TRY(accumulate({inputs.data(), sums.data(), spare, op, w, workspace.Take(0).data()}));
   if (activation.kind == Activation::kClamp) {
     Clamp(sums.data(), sums.size(), activation.min, activation.max);
   } else {

@@ -1,25 +1,6 @@
 #include "kernels/ops/layers/products.h"
 
-#include "kernels/ops/common/lanes.h"
-
 namespace flatrun {
-namespace {
-
-template <typename T>
-[[gnu::always_inline]] inline void AddLanes(T* sums, Lanes<T> terms, int left) {
-  StoreLanes<T>(sums, LoadLanes(sums, left) + terms, left);
-}
-
-// Lane i is the sum of the lanes of the i-th argument.
-template <typename T>
-[[gnu::always_inline]] inline Lanes<T> SumEach(Lanes<T> a, Lanes<T> b, Lanes<T> c, Lanes<T> d) {
-  const auto add_pairs = [](Lanes<T> x, Lanes<T> y) {
-    return __builtin_shufflevector(x, y, 0, 2, 4, 6) + __builtin_shufflevector(x, y, 1, 3, 5, 7);
-  };
-  return add_pairs(add_pairs(a, b), add_pairs(c, d));
-}
-
-}  // namespace
 
 template <typename T>
 [[gnu::flatten]] void AddMatrixTimesVector(const T* matrix, int rows, int columns, const T* x,

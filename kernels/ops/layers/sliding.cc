@@ -47,6 +47,17 @@ Shape Sliding::OutputShape(int channels) const {
   return shape;
 }
 
+Status Sliding::SetOutputSizes(Dims dims) {
+  for (int axis = 1; axis <= rank; ++axis) {
+    Window& window = axes[2 - rank + axis];
+    window.output = dims[axis];
+    if (int64_t{window.output} * window.stride + window.Span() > kMaxTensorSize) {
+      return OverLimit("a stride of {} is too large", window.stride);
+    }
+  }
+  return Ok();
+}
+
 Status Sliding::ForEachPlace(const OpContext& op, FunctionRef<void(const Place&)> visit) const {
   Place place;
   // Says whether the axis has such an output.
@@ -100,14 +111,14 @@ Result<Sliding> MakeSliding(int padding, Dims input, Dims taps, Dims strides, Di
   return sliding;
 }
 
-Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps,
+Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps, const char* taps_name,
                                 const char* dilations_name) {
   FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(node));
   const std::string_view format = attributes.Text("data_format", "C");
   if (!format.ends_with('C')) return Unsupported("data_format {} has channels first", format);
   Shape window(taps), dilations;
   if (taps.empty()) {
-    FLATRUN_TRY_ASSIGN(window, ReadSpatial(attributes, "ksize", input.size()));
+    FLATRUN_TRY_ASSIGN(window, ReadSpatial(attributes, taps_name, input.size()));
   }
   const size_t rank = window.rank() + 2;
   FLATRUN_TRY_ASSIGN(const Shape strides, ReadSpatial(attributes, "strides", rank));

@@ -20,6 +20,8 @@ struct Sliding {
   const Window& columns() const { return axes[2]; }
   int taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
   Shape OutputShape(int channels) const;
+  // For a transposed operator, whose own input says how many places there are.
+  Status SetOutputSizes(Dims dims);
 
   // Polls, so a long run can be stopped.
   Status ForEachPlace(const OpContext& op, FunctionRef<void(const Place&)> visit) const;
@@ -35,8 +37,9 @@ struct Sliding {
 Result<Sliding> MakeSliding(int padding, Dims input, Dims taps, Dims strides, Dims dilations = {});
 
 // The same from a Flex node's "padding", "explicit_paddings", "strides" and "data_format". The
-// dilations are the attribute of the given name. With no `taps`, they are the attribute "ksize".
+// last two arguments name attributes; the first of them is read only if there are no `taps`.
 Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps,
+                                const char* taps_name = "ksize",
                                 const char* dilations_name = "dilations");
 
 }  // namespace flatrun

@@ -19,12 +19,13 @@ class Workspace {
  public:
   explicit Workspace(const OpContext& op) : next_(op.scratch<T>()) {}
 
-  T* Take(size_t count) { return std::exchange(next_, next_ + count); }
+  std::span<T> Take(size_t count) { return {std::exchange(next_, next_ + count), count}; }
 
   // The tensor's own data if it is of type T, and else room that is not filled.
   std::span<T> RoomFor(const Tensor& tensor) {
     const size_t count = tensor.count();
-    return {tensor.type() == TypeOf<T>() ? const_cast<T*>(tensor.data<T>()) : Take(count), count};
+    if (tensor.type() != TypeOf<T>()) return Take(count);
+    return {const_cast<T*>(tensor.data<T>()), count};
   }
 
   // Its stored values, not dequantised.
