@@ -35,13 +35,13 @@ struct FullyConnected {
     units = weights.dim(0);
     depth = weights.dim(1);
     const bool keeps_dims = options.keep_num_dims();
-    if (depth == 0 || input.count() % depth != 0 ||
-        (keeps_dims && (input.rank() == 0 || input.dims().back() != depth))) {
+    const bool has_rows = input.rank() > 0 && input.dims().back() == depth;
+    if (!has_rows && (keeps_dims || depth == 0 || input.count() % depth != 0)) {
       return Invalid("weights {} do not fit input {}", weights, input);
     }
-    rows = input.count() / depth;
+    rows = has_rows ? Count(input.dims().first(input.rank() - 1)) : input.count() / depth;
     FLATRUN_TRY(PrepareFormat(op, options.weights_format()));
-    block_units = std::min(RoundUp(DivideUp(kBlockWeights, depth), kTileRows), units);
+    block_units = std::min(RoundUp(DivideUp(kBlockWeights, std::max(depth, 1)), kTileRows), units);
     layer.weights_at_once = block_units * depth;
     layer.spare_count = is_shuffled ? layer.weights_at_once : 0;
     FLATRUN_TRY_ASSIGN(layer.activation, Activation::Of(options.fused_activation_function()));
