@@ -6,6 +6,16 @@ namespace flatrun::simd {
 
 const Rule* RuleFor(const Node& node) {
   switch (node.op) {
+    case schema::BuiltinOperator_CONV_2D:
+    case schema::BuiltinOperator_DEPTHWISE_CONV_2D:
+      return &kConvRule;
+    case schema::BuiltinOperator_BATCH_MATMUL:
+    case schema::BuiltinOperator_FULLY_CONNECTED:
+      return &kMatMulRule;
+    case schema::BuiltinOperator_TRANSPOSE_CONV:
+      return &kTransposedConvRule;
+    case schema::BuiltinOperator_CUSTOM:
+      return node.custom_name == "Convolution2DTransposeBias" ? &kTransposedConvRule : nullptr;
     case schema::BuiltinOperator_DEQUANTIZE:
     case schema::BuiltinOperator_QUANTIZE:
     case schema::BuiltinOperator_RELU:

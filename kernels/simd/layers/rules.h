@@ -4,6 +4,9 @@
 
 namespace flatrun::simd {
 
+extern const Rule kConvRule;
+extern const Rule kMatMulRule;
+extern const Rule kTransposedConvRule;
 extern const Rule kRecodeRule;
 extern const Rule kReshapeRule;
 extern const Rule kBinaryRule;

@@ -1,0 +1,155 @@
+#include "kernels/simd/micro/depthwise.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+namespace {
+
+// Computes kOutputs pixels, `out_step` bytes apart, four channels at a time. For each row of taps
+// it calls add_row(tile, input at those channels, weights).
+template <int kOutputs, typename AddRow>
+FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, std::byte* out, size_t out_step,
+                                AddRow add_row) {
+  const size_t element_size = args.finish.element_size();
+  const int row_floats = args.columns.taps * kLanes, last = args.channels - kLanes;
+  const int skipped_floats = kLanes + args.first_tap_row * row_floats;
+  const float* group = args.weights;
+  for (int channel = 0;; channel = std::min(channel + kLanes, last)) {
+    Tile<kOutputs, 1> tile;
+    tile.template ForEachWith<F32x4>(group, [](F32x4& x, F32x4 bias) { x = bias; });
+    const std::byte* in = args.in + channel * sizeof(float);
+    const float* weights = group + skipped_floats;
+    for (int left = args.tap_rows; left > 0; --left, in += args.in_step, weights += row_floats) {
+      add_row(tile, in, weights);
+    }
+    FinishTile(tile, args.finish, channel, out + channel * element_size, out_step);
+    if (channel == last) return;
+    group += args.group_vectors * kLanes;
+  }
+}
+
+// Neighbouring outputs share their loads: each input pixel is read once, and added to every output
+// that it reaches. Bit j of `inside` says whether pixel j is not padding. Testing the bits also
+// keeps the compiler from holding five pixels in registers at once.
+template <int kTaps, int kStride, int kOutputs>
+FLATRUN_INLINE void AddSharedRow(Tile<kOutputs, 1>& tile, const std::byte* in, size_t step,
+                                 uint32_t inside, const float* weights) {
+  constexpr int kPixels = (kOutputs - 1) * kStride + kTaps;
+  F32x4 taps[kTaps];
+  FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) taps[t] = Load(weights + t * kLanes);
+  FLATRUN_UNROLL for (int j = 0; j < kPixels; ++j, in += step) {
+    const bool may_be_padding = kTaps > 3 || j == 0 || j == kPixels - 1;
+    if (may_be_padding && (inside >> j & 1) == 0) [[unlikely]]
+      continue;
+    const F32x4 x = Load(in);
+    FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) {
+      const int o = (j - t) / kStride;
+      if (j >= t && (j - t) % kStride == 0 && o < kOutputs) {
+        tile.at[o][0] = MulAdd(x, taps[t], tile.at[o][0]);
+      }
+    }
+  }
+}
+
+// With a dilation of d, every d-th output makes up a row of its own that has none.
+template <int kTaps, int kStride, int kOutputs>
+[[gnu::noinline]] void SharingKernel(const DepthwiseArgs& args) {
+  const Window& columns = args.columns;
+  const int apart = columns.dilation;
+  const ptrdiff_t in_pixel = args.channels * sizeof(float);
+  const size_t out_pixel = args.channels * args.finish.element_size();
+  const size_t step = in_pixel * apart;
+  for (int phase = 0; phase < apart; ++phase) {
+    const int last = phase + ((columns.output - 1 - phase) / apart + 1 - kOutputs) * apart;
+    for (int x = phase;; x = std::min(x + kOutputs * apart, last)) {
+      const int start = x * kStride - columns.before;
+      uint32_t inside = UINT32_MAX;
+      for (int j = 0; start + j * apart < 0; ++j) inside &= ~(1U << j);
+      for (int j = (kOutputs - 1) * kStride + kTaps - 1; start + j * apart >= columns.input; --j) {
+        inside &= ~(1U << j);
+      }
+      const ptrdiff_t offset = start * in_pixel;
+      ForChannels<kOutputs>(args, args.out + x * out_pixel, out_pixel * apart,
+                            [&](auto& tile, const std::byte* in, const float* weights) {
+                              AddSharedRow<kTaps, kStride>(tile, in + offset, step, inside,
+                                                           weights);
+                            });
+      if (x == last) break;
+    }
+  }
+}
+
+template <int kOutputs>
+[[gnu::noinline]] void AnyTaps(const DepthwiseArgs& args, int x, int first_tap, int end_tap) {
+  const Window& columns = args.columns;
+  const size_t in_pixel = args.channels * sizeof(float);
+  const size_t out_pixel = args.channels * args.finish.element_size();
+  const size_t tap_step = columns.dilation * in_pixel, output_step = columns.stride * in_pixel;
+  const size_t offset = (columns.Start(x) + first_tap * columns.dilation) * in_pixel;
+  ForChannels<kOutputs>(args, args.out + x * out_pixel, out_pixel,
+                        [&](auto& tile, const std::byte* in, const float* weights) {
+                          size_t at = offset;
+                          for (int t = first_tap; t < end_tap; ++t, at += tap_step) {
+                            const F32x4 tap = Load(weights + t * kLanes);
+                            tile.ForEach([&](F32x4& sum, int o, int) {
+                              sum = MulAdd(Load(in + at + o * output_step), tap, sum);
+                            });
+                          }
+                        });
+}
+
+void AnyKernel(const DepthwiseArgs& args) {
+  constexpr int kOutputs = 4;
+  const Window& columns = args.columns;
+  for (int x = 0; x < columns.output;) {
+    if (x + kOutputs <= columns.output && columns.Start(x) >= 0 &&
+        columns.Start(x + kOutputs - 1) + columns.Span() <= columns.input) {
+      AnyTaps<kOutputs>(args, x, 0, columns.taps);
+      x += kOutputs;
+    } else {
+      AnyTaps<1>(args, x, columns.FirstTap(x), columns.EndTap(x));
+      ++x;
+    }
+  }
+}
+
+struct Choice {
+  int taps, stride, outputs;
+  DepthwiseKernel kernel;
+};
+
+template <int kTaps, int kStride, int kOutputs>
+constexpr Choice kChoice = {kTaps, kStride, kOutputs, SharingKernel<kTaps, kStride, kOutputs>};
+
+constexpr std::array kChoices = {
+    kChoice<3, 1, 8>, kChoice<3, 1, 7>, kChoice<3, 1, 4>, kChoice<3, 2, 8>, kChoice<3, 2, 7>,
+    kChoice<3, 2, 4>, kChoice<5, 1, 8>, kChoice<5, 1, 7>, kChoice<5, 1, 6>, kChoice<5, 1, 4>,
+    kChoice<5, 2, 7>, kChoice<5, 2, 6>, kChoice<5, 2, 4>, kChoice<7, 1, 4>,
+};
+
+}  // namespace
+
+DepthwiseKernel ChooseDepthwise(const Window& columns) {
+  const int reach = columns.taps / 2 * columns.dilation;
+  const int after = columns.Start(columns.output - 1) + columns.Span() - columns.input;
+  if (columns.before > reach || after > reach || (columns.dilation > 1 && columns.stride > 1)) {
+    return AnyKernel;
+  }
+  const int outputs = columns.output / columns.dilation;
+  DepthwiseKernel best = AnyKernel;
+  int64_t least_work = INT64_MAX;
+  for (const Choice& choice : kChoices) {
+    if (choice.taps != columns.taps || choice.stride != columns.stride) continue;
+    // A tile costs about two outputs more than it computes.
+    const int64_t work = int64_t{(outputs - 1) / choice.outputs + 1} * (choice.outputs + 2);
+    if (choice.outputs > outputs || work >= least_work) continue;
+    least_work = work;
+    best = choice.kernel;
+  }
+  return best;
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/ops/common/window.h"
+#include "kernels/simd/micro/finish.h"
+
+namespace flatrun::simd {
+
+// One output row of a depthwise convolution of at least four channels.
+struct DepthwiseArgs {
+  // The first input row that is not padding, and the bytes from it to the next tap's.
+  const std::byte* in = nullptr;
+  size_t in_step = 0;
+  int first_tap_row = 0, tap_rows = 0;
+  Window columns;
+  int channels = 0;
+  // For each four channels, `group_vectors` vectors: the bias, and then the taps. The last four
+  // are moved back to end at the last channel.
+  const float* weights = nullptr;
+  int group_vectors = 0;
+  Finish finish;
+  std::byte* out = nullptr;
+};
+
+using DepthwiseKernel = void (*)(const DepthwiseArgs&);
+
+DepthwiseKernel ChooseDepthwise(const Window& columns);
+
+}  // namespace flatrun::simd

@@ -1,0 +1,120 @@
+#include "kernels/simd/micro/pack.h"
+
+#include <algorithm>
+
+#include "kernels/simd/micro/gemm_tile.h"
+
+namespace flatrun::simd {
+namespace {
+
+constexpr U8x16 kEvenBytes = {0, 2, 4, 6, 8, 10, 12, 14};
+
+template <typename T>
+void Widen(const T* in, int zero, int count, int16_t* out) {
+  const I16x8 zeros = I16x8{} + static_cast<int16_t>(zero);
+  int i = 0;
+  for (; i + 8 <= count; i += 8) Store(out + i, LoadWidened<I16x8>(in + i) - zeros);
+  for (; i < count; ++i) out[i] = static_cast<int16_t>(in[i] - zero);
+}
+
+}  // namespace
+
+void PackColumns(const std::byte* columns, size_t stride, int count, int steps, int vectors,
+                 bool narrow, std::byte* panel) {
+  const size_t vector_bytes = narrow ? 8 : 16, step_bytes = vectors * vector_bytes;
+  const U8x16 even_bytes = kEvenBytes;
+  for (int v = 0; v < vectors; ++v) {
+    const std::byte* from[kLanes];
+    FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) {
+      from[c] = columns + std::min(v * kLanes + c, count - 1) * stride;
+    }
+    std::byte* to = panel + v * vector_bytes;
+    for (int step = 0; step < steps; step += kLanes) {
+      F32x4 x[kLanes];
+      FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) x[c] = Load(from[c] + step * 4);
+      Transpose(x[0], x[1], x[2], x[3]);
+      FLATRUN_UNROLL for (int i = 0; i < kLanes; ++i) {
+        if (step + i == steps) break;
+        if (narrow) {
+          StoreLow64(to, Pick(As<U8x16>(x[i]), even_bytes));
+        } else {
+          Store(to, x[i]);
+        }
+        to += step_bytes;
+      }
+    }
+  }
+}
+
+void PackRows(const std::byte* rows, size_t stride, int steps, int vectors, std::byte* panel) {
+  for (int v = 0; v < vectors; ++v) {
+    const std::byte* from = rows + v * sizeof(F32x4);
+    F32x4* to = reinterpret_cast<F32x4*>(panel) + v;
+    for (int step = 0; step < steps; ++step, from += stride, to += vectors) Store(to, Load(from));
+  }
+}
+
+void WidenWeights(const std::byte* in, bool is_signed, int zero, int count, int16_t* out) {
+  if (is_signed) {
+    Widen(reinterpret_cast<const int8_t*>(in), zero, count, out);
+  } else {
+    Widen(reinterpret_cast<const uint8_t*>(in), zero, count, out);
+  }
+}
+
+void NarrowWeights(const int16_t* in, int count, int8_t* out) {
+  const U8x16 even_bytes = kEvenBytes;
+  int i = 0;
+  for (; i + 8 <= count; i += 8) StoreLow64(out + i, Pick(Load<U8x16>(in + i), even_bytes));
+  for (; i < count; ++i) out[i] = static_cast<int8_t>(in[i]);
+}
+
+int32_t SumOf(const int16_t* values, int count) {
+  const I16x8 ones = I16x8{} + 1;
+  I32x4 sums{};
+  int i = 0;
+  for (; i + 8 <= count; i += 8) sums += DotPairs(Load<I16x8>(values + i), ones);
+  int32_t sum = sums[0] + sums[1] + sums[2] + sums[3];
+  for (; i < count; ++i) sum += values[i];
+  return sum;
+}
+
+void FillSteps(size_t first, size_t step, int count, int32_t* out) {
+  for (int i = 0; i < count; ++i) out[i] = static_cast<int32_t>(first + i * step);
+}
+
+MinMax FindMinMax(const float* values, int count) {
+  F32x4 min{}, max{}, poison{};
+  const F32x4 zero = kTileConstants.zero;
+  const auto take = [&](F32x4 x) {
+    min = Min(min, x);
+    max = Max(max, x);
+    poison = MulAdd(x, zero, poison);
+  };
+  int i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    take(Load(values + i));
+    take(Load(values + i + kLanes));
+  }
+  for (; i < count; i += kLanes) take(As<F32x4>(Load<I32x4>(values + i) & FirstLanes(count - i)));
+  return {std::min({min[0], min[1], min[2], min[3]}),
+          std::max({max[0], max[1], max[2], max[3]}) + SumOfLanes(poison)};
+}
+
+void SumRows(const GemmArgs& args, int bytes, int rows, RowTerms* terms) {
+  const int whole = bytes / 16 * 16;
+  const I8x16 ones = I8x16{} + 1;
+  const I8x16 places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const I8x16 last_ones = ones & (places < static_cast<int8_t>(bytes - whole));
+  for (int row = 0; row < rows; ++row) {
+    I32x4 sums{};
+    for (const int32_t segment : args.segments) {
+      const std::byte* a = RowStart(args, row) + segment;
+      for (int i = 0; i < whole; i += 16) sums = DotQuads(ones, Load<U8x16>(a + i), sums);
+      if (whole < bytes) sums = DotQuads(last_ones, Load<U8x16>(a + whole), sums);
+    }
+    terms[row] = {1, sums[0] + sums[1] + sums[2] + sums[3]};
+  }
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,36 @@
+#pragma once
+
+// Inner loops that get the operands of a matrix product ready.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/simd/micro/gemm.h"
+
+namespace flatrun::simd {
+
+// Writes a panel of `vectors` * 4 columns from `count` columns of `steps` 4-byte words, `stride`
+// bytes apart. Missing columns repeat the last. With `narrow`, each int16 is cut to a byte.
+void PackColumns(const std::byte* columns, size_t stride, int count, int steps, int vectors,
+                 bool narrow, std::byte* panel);
+// The same from floats whose steps, and not whose columns, are `stride` bytes apart.
+void PackRows(const std::byte* rows, size_t stride, int steps, int vectors, std::byte* panel);
+
+// out[i] = in[i] - zero, for int8 or uint8.
+void WidenWeights(const std::byte* in, bool is_signed, int zero, int count, int16_t* out);
+void NarrowWeights(const int16_t* in, int count, int8_t* out);
+int32_t SumOf(const int16_t* values, int count);
+
+// out[i] = first + i * step
+void FillSteps(size_t first, size_t step, int count, int32_t* out);
+
+struct MinMax {
+  float min, max;
+};
+// Both include 0. If there is a NaN or an infinity, `max` is NaN.
+MinMax FindMinMax(const float* values, int count);
+
+// The sum of the first `bytes` of each segment of each row, as DotQuads reads them.
+void SumRows(const GemmArgs& args, int bytes, int rows, RowTerms* terms);
+
+}  // namespace flatrun::simd

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+
+namespace flatrun::simd {
+
+// Adds `pixels` runs of `channels` floats. The steps between runs are in floats, and may be 0.
+void AddPixels(const float* from, size_t from_step, float* to, size_t to_step, int pixels,
+               int channels);
+
+}  // namespace flatrun::simd

@@ -1,0 +1,135 @@
+#include "kernels/simd/micro/winograd.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+namespace {
+
+template <int kCount>
+using Line = std::array<F32x4, kCount>;
+
+// In variables, for the reason given at TileConstants.
+struct Factors {
+  F32x4 two, four, eight, minus_two, minus_four, minus_five;
+};
+const volatile Factors kFactors = {{2, 2, 2, 2},     {4, 4, 4, 4},     {8, 8, 8, 8},
+                                   {-2, -2, -2, -2}, {-4, -4, -4, -4}, {-5, -5, -5, -5}};
+
+FLATRUN_INLINE Line<4> TransformInput(const Line<4>& d) {
+  return {d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
+}
+
+FLATRUN_INLINE Line<6> TransformInput(const Line<6>& d) {
+  const F32x4 minus_four = kFactors.minus_four, minus_five = kFactors.minus_five;
+  const F32x4 four = kFactors.four;
+  const F32x4 even_one = MulAdd(d[2], minus_four, d[4]), odd_one = MulAdd(d[1], minus_four, d[3]);
+  const F32x4 even_two = d[4] - d[2], odd_two = d[3] - d[1];
+  return {MulAdd(d[0], four, MulAdd(d[2], minus_five, d[4])),
+          even_one + odd_one,
+          even_one - odd_one,
+          MulAdd(odd_two, kFactors.two, even_two),
+          MulAdd(odd_two, kFactors.minus_two, even_two),
+          MulAdd(d[1], four, MulAdd(d[3], minus_five, d[5]))};
+}
+
+FLATRUN_INLINE Line<2> TransformOutput(const Line<4>& m) {
+  return {m[0] + m[1] + m[2], m[1] - m[2] - m[3]};
+}
+
+FLATRUN_INLINE Line<4> TransformOutput(const Line<6>& m) {
+  const F32x4 even_one = m[1] + m[2], odd_one = m[1] - m[2];
+  const F32x4 even_two = m[3] + m[4], odd_two = m[3] - m[4];
+  return {m[0] + even_one + even_two, MulAdd(odd_two, kFactors.two, odd_one),
+          MulAdd(even_two, kFactors.four, even_one),
+          MulAdd(odd_two, kFactors.eight, odd_one) + m[5]};
+}
+
+template <int kPoints>
+FLATRUN_INLINE Line<kPoints> TransformTaps(const Line<3>& g) {
+  const F32x4 ends = g[0] + g[2];
+  if constexpr (kPoints == 4) {
+    return {g[0], (ends + g[1]) * 0.5F, (ends - g[1]) * 0.5F, g[2]};
+  } else {
+    const F32x4 even = g[0] * (1.0F / 24) + g[2] * (1.0F / 6), odd = g[1] * (1.0F / 12);
+    return {g[0] * 0.25F,
+            (ends + g[1]) * (-1.0F / 6),
+            (ends - g[1]) * (-1.0F / 6),
+            even + odd,
+            even - odd,
+            g[2]};
+  }
+}
+
+// Applies a transform from kIn to kOut values down the columns and then along the rows, for each
+// four channels. The last four are moved back to end at the last channel.
+template <int kIn, int kOut, typename Read, typename Transform, typename Write>
+FLATRUN_INLINE void Transform2D(int channels, Read read, Transform transform, Write write) {
+  for (int channel = 0;; channel = std::min(channel + kLanes, channels - kLanes)) {
+    std::array<Line<kIn>, kOut> halfway;
+    for (int x = 0; x < kIn; ++x) {
+      Line<kIn> column;
+      FLATRUN_UNROLL for (int y = 0; y < kIn; ++y) column[y] = read(y, x, channel);
+      const Line<kOut> result = transform(column);
+      FLATRUN_UNROLL for (int y = 0; y < kOut; ++y) halfway[y][x] = result[y];
+    }
+    for (int y = 0; y < kOut; ++y) write(y, channel, transform(halfway[y]));
+    if (channel == channels - kLanes) return;
+  }
+}
+
+template <int kPoints>
+FLATRUN_INLINE auto PointWriter(std::byte* points, size_t stride) {
+  return [=](int y, int channel, const Line<kPoints>& row) {
+    std::byte* to = points + y * kPoints * stride + channel * sizeof(float);
+    FLATRUN_UNROLL for (int x = 0; x < kPoints; ++x) Store(to + x * stride, row[x]);
+  };
+}
+
+template <int kPoints>
+void Weights(const float* taps, int channels, std::byte* points, size_t point_stride) {
+  Transform2D<3, kPoints>(
+      channels, [&](int y, int x, int c) { return Load(taps + (y * 3 + x) * channels + c); },
+      [](const Line<3>& line) { return TransformTaps<kPoints>(line); },
+      PointWriter<kPoints>(points, point_stride));
+}
+
+template <int kPoints>
+void Input(const float* const* pixels, int channels, std::byte* points, size_t point_stride) {
+  Transform2D<kPoints, kPoints>(
+      channels, [&](int y, int x, int c) { return Load((pixels + x)[y * kPoints] + c); },
+      [](const Line<kPoints>& line) { return TransformInput(line); },
+      PointWriter<kPoints>(points, point_stride));
+}
+
+template <int kPoints>
+void Output(const std::byte* points, size_t point_stride, int channels, const float* bias,
+            const float* const* residuals, const Finish& finish, std::byte* const* pixels) {
+  constexpr int kSide = kPoints - 2;
+  const size_t element_size = finish.element_size();
+  const auto read = [&](int y, int x, int c) {
+    return Load(points + (y * kPoints + x) * point_stride + c * sizeof(float));
+  };
+  const auto write = [&](int y, int c, const Line<kSide>& row) {
+    FLATRUN_UNROLL for (int x = 0; x < kSide; ++x) {
+      std::byte* const pixel = (pixels + y * kSide)[x];
+      if (pixel == nullptr) return;
+      Tile<1, 1> tile = {{{row[x] + Load(bias + c)}}};
+      if (residuals != nullptr) tile.at[0][0] += Load((residuals + y * kSide)[x] + c);
+      FinishTile(tile, finish, c, pixel + c * element_size, 0);
+    }
+  };
+  Transform2D<kPoints, kSide>(
+      channels, read, [](const Line<kPoints>& line) { return TransformOutput(line); }, write);
+}
+
+template <int kPoints>
+constexpr WinogradKernels kKernels = {Weights<kPoints>, Input<kPoints>, Output<kPoints>};
+
+}  // namespace
+
+const WinogradKernels& WinogradFor(int m) { return m == 2 ? kKernels<4> : kKernels<6>; }
+
+}  // namespace flatrun::simd

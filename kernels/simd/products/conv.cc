@@ -1,0 +1,108 @@
+// CONV_2D and DEPTHWISE_CONV_2D: which way each one runs.
+
+#include "kernels/simd/products/conv.h"
+
+#include "kernels/ops/layers/geometry.h"
+#include "kernels/simd/layers/rules.h"
+#include "kernels/simd/products/dense.h"
+#include "schema/codes_generated.h"
+
+namespace flatrun::simd {
+namespace {
+
+ConvGeometry GeometryOf(const OpContext& op) {
+  const bool is_depthwise = op.node().op == schema::BuiltinOperator_DEPTHWISE_CONV_2D;
+  return (is_depthwise ? ReadDepthwiseConv2D(op) : ReadConv2D(op)).value;
+}
+
+Conv ConvOf(const OpContext& op, const ConvGeometry& geometry) {
+  return {&op.input(0),
+          &op.input(1),
+          op.optional_input(2),
+          geometry.sliding.rows(),
+          geometry.sliding.columns(),
+          geometry.sliding.batch,
+          geometry.groups,
+          geometry.output_channels,
+          geometry.unit_axis != 0};
+}
+
+bool IsDepthwise(const Conv& conv) {
+  return conv.groups >= 4 && conv.groups == conv.input_channels() &&
+         conv.groups == conv.output_channels;
+}
+
+bool IsPointwise(const Conv& conv) {
+  const auto keeps = [](const Window& window) {
+    return window.taps == 1 && window.before == 0 && window.output == window.input &&
+           (window.stride == 1 || window.input == 1);
+  };
+  return conv.groups == 1 && keeps(conv.rows) && keeps(conv.columns);
+}
+
+const char* Decline(const OpContext& op, const Subgraph& subgraph) {
+  const ConvGeometry geometry = GeometryOf(op);
+  if (geometry.activation.kind != Activation::kClamp)
+    return "only activations that clamp are tuned";
+  if (geometry.sliding.taps() > kMostSegments) return "its filter is too large";
+  if (const char* why = DeclineTypes(op, 1)) return why;
+  return DeclineWeights(op, subgraph, 1, 2);
+}
+
+void Lower(const OpContext& op, Lowering& lowering) {
+  const ConvGeometry geometry = GeometryOf(op);
+  Conv conv = ConvOf(op, geometry);
+  const std::optional<Epilogue> epilogue =
+      TakeEpilogue(op, geometry.activation,
+                   conv.groups == 1 ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
+  if (!epilogue) return;
+  conv.input = &LookThroughPad(*conv.input, conv.rows, conv.columns, lowering);
+  int value = 0;
+  if (IsDepthwise(conv)) {
+    value = AddDepthwiseConv(op, conv, *epilogue, lowering);
+  } else if (IsPointwise(conv)) {
+    MatrixSpec spec = MatrixOf(conv);
+    spec.may_quantize_input = true;
+    // Whole image rows, so that bands end where those of the layers around it do.
+    const int unit = conv.batch * conv.rows.output >= 4 ? conv.columns.output : 1;
+    value = AddDense(op, spec, unit, false, *epilogue, lowering);
+  } else if (WinogradTile(conv) > 0 && (epilogue->residual == kAbsent ||
+                                        epilogue->residual_columns == conv.output_channels)) {
+    value = AddWinogradConv(op, conv, *epilogue, lowering);
+  } else {
+    value = AddDirectConv(op, conv, *epilogue, lowering);
+  }
+  epilogue->Define(lowering, value);
+}
+
+Coding Reads(const OpContext& op, const Tensor& input) {
+  const Conv conv = ConvOf(op, GeometryOf(op));
+  return IsDepthwise(conv) ? kReal : InputCoding(input, ChooseArithmetic(MatrixOf(conv)));
+}
+
+}  // namespace
+
+MatrixSpec MatrixOf(const Conv& conv) {
+  MatrixSpec spec = {.input = conv.input,
+                     .weights = conv.weights,
+                     .bias = conv.bias,
+                     .packing = conv.has_depthwise_layout ? Packing::kColumns : Packing::kRows,
+                     .groups = conv.groups,
+                     .columns = conv.output_channels / conv.groups,
+                     .segments = conv.rows.taps * conv.columns.taps,
+                     .segment_length = conv.input_channels() / conv.groups};
+  // Taps that are neighbours in memory make one segment.
+  const auto join = [&](const Window& window) {
+    if (conv.groups > 1 || window.dilation > 1) return;
+    spec.segments /= window.taps;
+    spec.segment_length *= window.taps;
+  };
+  const bool is_one_column = conv.columns.input == 1 && conv.columns.taps == 1 &&
+                             conv.columns.before == 0 && conv.columns.output == 1;
+  join(is_one_column ? conv.rows : conv.columns);
+  return spec;
+}
+
+const Rule kConvRule = {Decline, Lower, Reads};
+
+}  // namespace flatrun::simd

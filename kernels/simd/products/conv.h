@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kernels/ops/common/window.h"
+#include "kernels/simd/products/product.h"
+
+namespace flatrun::simd {
+
+// A two-dimensional convolution with constant weights, and the ways in which it can run. Each Add
+// function returns the value of the results.
+struct Conv {
+  int input_channels() const { return input->dim(3); }
+  // An image of one row has the same bytes as one of one column.
+  void SwapAxes() { std::swap(rows, columns); }
+
+  const Tensor *input, *weights, *bias;
+  Window rows, columns;
+  int batch, groups, output_channels;
+  bool has_depthwise_layout;
+};
+
+// The weights as a matrix whose rows are the patches of the input.
+MatrixSpec MatrixOf(const Conv& conv);
+
+int AddDirectConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering);
+
+// For one output channel from each of at least four input channels.
+int AddDepthwiseConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering);
+
+// The side of the output tile that Winograd's method should use, or 0 if it would not pay.
+int WinogradTile(const Conv& conv);
+int AddWinogradConv(const OpContext& op, const Conv& conv, const Epilogue& epilogue,
+                    Lowering& lowering);
+
+}  // namespace flatrun::simd

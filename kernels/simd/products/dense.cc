@@ -1,0 +1,127 @@
+#include "kernels/simd/products/dense.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/plan/rule.h"
+
+namespace flatrun::simd {
+namespace {
+
+// Quantises each row by its own range, and puts its RowTerms after it. Where the product works in
+// int16 anyway, the row gets as many of those bits as its sums have room for.
+class QuantizeRowsLayer final : public Layer {
+ public:
+  QuantizeRowsLayer(int value, int count, int length, Arithmetic arithmetic, bool symmetric)
+      : length_(length),
+        is_wide_(arithmetic != Arithmetic::kQuads),
+        symmetric_(symmetric || is_wide_),
+        steps_(is_wide_ ? std::min(INT32_MAX / 128 / length, INT16_MAX) : 127),
+        middle_(is_wide_ || MachineQuadDot() == QuadDot::kSigned ? 0 : 128) {
+    rows = count;
+    row_bytes = RowBytes(length, arithmetic);
+    inputs = {{value, length * sizeof(float)}};
+    cost = 3.0 * count * length;
+  }
+
+  static size_t RowBytes(int length, Arithmetic arithmetic) {
+    return size_t{4} * DivideUp(length, ElementsPerStep(arithmetic)) + sizeof(RowTerms);
+  }
+
+  void Run(const Job& job) const override {
+    for (int row = job.rows.begin; row < job.rows.end; ++row) {
+      const std::byte* in = job.input(0, row * inputs[0].row_bytes);
+      std::byte* out = job.output(row * row_bytes);
+      const auto [min, max] = FindMinMax(reinterpret_cast<const float*>(in), length_);
+      const float scale = symmetric_ ? std::max(max, -min) / steps_ : max / 255 - min / 255;
+      // A row of zeros, or one with a NaN, is stored as zeros, and its scale says which it was.
+      const float inverse = scale > 1e-30F ? 1 / scale : 0;
+      const int zero =
+          symmetric_ || inverse == 0 ? middle_ : middle_ - 128 + std::lrint(-min * inverse);
+      const Finish finish = {.mode = is_wide_ ? Finish::kToInt16 : Finish::kToByte,
+                             .min = kRoundingBias + (middle_ - steps_ - 1),
+                             .max = kRoundingBias + (middle_ + steps_),
+                             .inverse_scale = inverse,
+                             .bias = kRoundingBias + zero};
+      Recode(in, kReal, length_, finish, out);
+      const RowTerms terms = {scale, zero};
+      std::memcpy(out + row_bytes - sizeof terms, &terms, sizeof terms);
+    }
+  }
+
+ private:
+  int length_;
+  bool is_wide_, symmetric_;
+  int steps_, middle_;
+};
+
+class DenseLayer final : public Layer {
+ public:
+  DenseLayer(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
+             const Epilogue& epilogue, Lowering& lowering)
+      : unit_(unit),
+        product_(op, spec, spec.input->count() / spec.segment_length, epilogue, lowering) {
+    const int count = spec.input->count() / spec.segment_length;
+    const Arithmetic arithmetic = product_.arithmetic();
+    has_row_terms_ = spec.input->type() == Type::kFloat32 && arithmetic != Arithmetic::kFloat;
+    int value = 0;
+    if (has_row_terms_) {
+      value = lowering.Add<QuantizeRowsLayer>(lowering.Read(*spec.input), count,
+                                              spec.segment_length, arithmetic, symmetric);
+      args_.a_stride = QuantizeRowsLayer::RowBytes(spec.segment_length, arithmetic);
+      args_.row_terms_stride = args_.a_stride;
+    } else {
+      value = lowering.Read(*spec.input, InputCoding(*spec.input, arithmetic));
+      args_.a_stride = spec.segment_length * product_.element_size();
+    }
+    args_.segments = kOneSegment;
+    args_.finish = epilogue.finish;
+    args_.out_stride = size_t{1} * spec.columns * epilogue.finish.element_size();
+    args_.residual.columns = epilogue.residual_columns;
+
+    rows = count / unit;
+    row_bytes = unit * args_.out_stride;
+    output_bytes = uint64_t{1} * count * spec.columns * epilogue.finish.element_size();
+    inputs = {{value, unit * args_.a_stride}};
+    epilogue.AddResidualInput(*this, unit);
+    grain = DivideUp(kGemmGrain, unit);
+    scratch_bytes = product_.scratch_bytes(count);
+    product_.Describe(*this, count);
+  }
+
+  void Run(const Job& job) const override {
+    GemmArgs args = args_;
+    args.a = job.input(0, job.rows.begin * inputs[0].row_bytes);
+    if (has_row_terms_) args.row_terms = args.a + args.a_stride - sizeof(RowTerms);
+    if (inputs.size() > 1) {
+      args.residual.data = job.input<float>(1, job.rows.begin * inputs[1].row_bytes);
+    }
+    args.out = job.output(job.rows.begin * row_bytes);
+    product_.Multiply(args, job.rows.size() * unit_, job, job.scratch);
+  }
+
+ private:
+  int unit_;
+  Product product_;
+  bool has_row_terms_;
+  GemmArgs args_;
+};
+
+}  // namespace
+
+int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
+             const Epilogue& epilogue, Lowering& lowering) {
+  return lowering.Add<DenseLayer>(op, spec, unit, symmetric, epilogue, lowering);
+}
+
+const char* DeclineWeights(const OpContext& op, const Subgraph& subgraph, int weights, int bias) {
+  if (!IsConstant(op, subgraph, weights)) return "its weights are not constant";
+  if (op.optional_input(bias) != nullptr && !IsConstant(op, subgraph, bias)) {
+    return "its bias is not constant";
+  }
+  return nullptr;
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kernels/simd/products/product.h"
+
+namespace flatrun::simd {
+
+// Multiplies the rows of spec.input by a constant matrix, and returns the value of the results.
+// The scheduler's rows are `unit` of them. `symmetric` is for a float input that gets quantised.
+int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
+             const Epilogue& epilogue, Lowering& lowering);
+
+// Declines weights or a bias that are not constant.
+const char* DeclineWeights(const OpContext& op, const Subgraph& subgraph, int weights, int bias);
+
+}  // namespace flatrun::simd

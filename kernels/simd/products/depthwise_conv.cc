@@ -1,0 +1,91 @@
+// Quantised or not, a depthwise convolution runs in float: with no sum across channels, integer
+// dot products would first need the taps shuffled together, which costs what they save.
+
+#include <algorithm>
+
+#include "kernels/simd/micro/depthwise.h"
+#include "kernels/simd/products/conv.h"
+
+namespace flatrun::simd {
+namespace {
+
+// Lays out the bias and the taps as DepthwiseArgs::weights says.
+Status PackTaps(const OpContext& op, const Conv& conv, int taps, float* out, Lowering& lowering) {
+  const int channels = conv.output_channels;
+  Buffer room;
+  FLATRUN_TRY(room.Reserve(op.allocator(), 4ULL * channels));
+  const std::span values(room.data<float>(), channels);
+  const auto scatter = [&](int vector) {
+    for (int c = 0; c < channels; c += 4) {
+      std::copy_n(&values[std::min(c, channels - 4)], 4, out + c * (taps + 1) + vector * 4);
+    }
+  };
+  FLATRUN_TRY(ReadBias(lowering, op, *conv.input, *conv.weights, conv.bias, values));
+  scatter(0);
+  return ConstantReader::With(lowering, op, *conv.weights, [&](const ConstantReader& reader) {
+    for (int tap = 0; tap < taps; ++tap) {
+      if (conv.has_depthwise_layout) {
+        reader.Reals(tap * channels, 1, values);
+      } else {
+        reader.Reals(tap, taps, values);
+      }
+      scatter(1 + tap);
+    }
+  });
+}
+
+class DepthwiseLayer final : public Layer {
+ public:
+  DepthwiseLayer(const OpContext& op, const Conv& conv, const Finish& finish, Lowering& lowering)
+      : rows_(conv.rows), kernel_(ChooseDepthwise(conv.columns)) {
+    const int channels = conv.output_channels, taps = conv.rows.taps * conv.columns.taps;
+    weight_bytes = 4ULL * RoundUp(channels, 4) * (taps + 1);
+    const std::byte* weights = lowering.Packed(
+        op.output(0), Variant(Packing::kDepthwise), weight_bytes, [&](std::byte* out) {
+          return PackTaps(op, conv, taps, reinterpret_cast<float*>(out), lowering);
+        });
+    rows = conv.batch * rows_.output;
+    row_bytes = size_t{1} * conv.columns.output * channels * finish.element_size();
+    inputs = {{lowering.Read(*conv.input), sizeof(float) * conv.columns.input * channels}};
+    cost = (2.2 * taps + 6) * rows * conv.columns.output * channels / 4;
+    args_ = {.in_step = inputs[0].row_bytes * rows_.dilation,
+             .columns = conv.columns,
+             .channels = channels,
+             .weights = reinterpret_cast<const float*>(weights),
+             .group_vectors = taps + 1,
+             .finish = finish};
+  }
+
+  Range InputRows(int /*input*/, Range output_rows) const override {
+    return RowsRead(rows_, output_rows);
+  }
+
+  void Run(const Job& job) const override {
+    DepthwiseArgs args = args_;
+    for (int row = job.rows.begin; row < job.rows.end; ++row) {
+      const int image = row / rows_.output, y = row % rows_.output;
+      args.first_tap_row = rows_.FirstTap(y);
+      args.tap_rows = rows_.EndTap(y) - args.first_tap_row;
+      const int top = image * rows_.input + rows_.Start(y) + args.first_tap_row * rows_.dilation;
+      args.in = job.input(0, top * inputs[0].row_bytes);
+      args.out = job.output(row * row_bytes);
+      kernel_(args);
+    }
+  }
+
+ private:
+  Window rows_;
+  DepthwiseKernel kernel_;
+  DepthwiseArgs args_;
+};
+
+}  // namespace
+
+int AddDepthwiseConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering) {
+  // The kernels share loads along a row.
+  if (conv.columns.input == 1 && conv.columns.output == 1 && conv.columns.taps == 1)
+    conv.SwapAxes();
+  return lowering.Add<DepthwiseLayer>(op, conv, epilogue.finish, lowering);
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,128 @@
+// A convolution as a matrix product whose rows are read from the input where they are.
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/products/conv.h"
+
+namespace flatrun::simd {
+namespace {
+
+// Output rows are taken in chunks of about this many pixels, whose input stays in cache.
+constexpr int kChunkPixels = 192;
+
+int ChunkRows(const Conv& conv) {
+  return std::min(DivideUp(kChunkPixels, conv.columns.output), conv.rows.output);
+}
+
+int Reach(const Window& window, int outputs) {
+  return (outputs - 1) * window.stride + window.Span();
+}
+
+bool HasPadding(const Window& window) {
+  return window.before > 0 || Reach(window, window.output) > window.input;
+}
+
+class DirectConvLayer final : public Layer {
+ public:
+  DirectConvLayer(const OpContext& op, const Conv& conv, const MatrixSpec& spec,
+                  const Epilogue& epilogue, Lowering& lowering)
+      : rows_(conv.rows),
+        columns_(conv.columns),
+        chunk_rows_(ChunkRows(conv)),
+        is_padded_(HasPadding(conv.rows) || HasPadding(conv.columns)),
+        product_(op, spec, chunk_rows_ * columns_.output, epilogue, lowering),
+        pixel_bytes_(conv.input_channels() * product_.element_size()) {
+    const Coding coding = InputCoding(*conv.input, product_.arithmetic());
+    padding_byte_ = coding.zero;
+    const int width = is_padded_ ? Reach(columns_, columns_.output) : columns_.input;
+    const uint64_t line_bytes = uint64_t{1} * width * pixel_bytes_;
+    line_bytes_ = line_bytes;
+    const int taps_in_segment = rows_.taps * columns_.taps / spec.segments;
+    for (int tap = 0; tap < rows_.taps * columns_.taps; tap += taps_in_segment) {
+      segments_.push_back(tap / columns_.taps * rows_.dilation * line_bytes +
+                          tap % columns_.taps * columns_.dilation * pixel_bytes_);
+    }
+    args_.segments = segments_;
+    args_.finish = epilogue.finish;
+    args_.out_stride = size_t{1} * conv.output_channels * epilogue.finish.element_size();
+    args_.residual.columns = epilogue.residual_columns;
+
+    const int chunk_pixels = chunk_rows_ * columns_.output;
+    lines_offset_ = RoundUp(4ULL * chunk_pixels + product_.scratch_bytes(chunk_pixels), kAlignment);
+    scratch_bytes = lines_offset_ + (is_padded_ ? Reach(rows_, chunk_rows_) * line_bytes : 0);
+    rows = conv.batch * rows_.output;
+    row_bytes = columns_.output * args_.out_stride;
+    inputs = {{lowering.Read(*conv.input, coding), columns_.input * pixel_bytes_}};
+    epilogue.AddResidualInput(*this, columns_.output);
+    grain = DivideUp(kGemmGrain, columns_.output);
+    product_.Describe(*this, int64_t{rows} * columns_.output);
+  }
+
+  Range InputRows(int input, Range output_rows) const override {
+    return input == 0 ? RowsRead(rows_, output_rows) : output_rows;
+  }
+
+  void Run(const Job& job) const override {
+    GemmArgs args = args_;
+    auto* const offsets = reinterpret_cast<int32_t*>(job.scratch);
+    args.row_offsets = offsets;
+    for (int y = 0; y < std::min(chunk_rows_, job.rows.size()); ++y) {
+      FillSteps(y * rows_.stride * line_bytes_, columns_.stride * pixel_bytes_, columns_.output,
+                offsets + y * columns_.output);
+    }
+    auto* const spare = reinterpret_cast<std::byte*>(offsets + chunk_rows_ * columns_.output);
+    for (int row = job.rows.begin, count = 0; row < job.rows.end; row += count) {
+      const int image = row / rows_.output, y = row % rows_.output;
+      count = std::min({chunk_rows_, rows_.output - y, job.rows.end - row});
+      args.a = is_padded_ ? CopyPadded(job, image, y, count) : InputRow(job, image, rows_.Start(y));
+      if (inputs.size() > 1) args.residual.data = job.input<float>(1, row * inputs[1].row_bytes);
+      args.out = job.output(row * row_bytes);
+      product_.Multiply(args, count * columns_.output, job, spare);
+    }
+  }
+
+ private:
+  const std::byte* InputRow(const Job& job, int image, int y) const {
+    return job.input(0, (image * rows_.input + y) * inputs[0].row_bytes);
+  }
+
+  // Copies what `count` output rows read into the scratch memory, with padding around it.
+  const std::byte* CopyPadded(const Job& job, int image, int first, int count) const {
+    std::byte* const lines = job.scratch + lines_offset_;
+    const size_t left = std::min(columns_.before * pixel_bytes_, line_bytes_);
+    const size_t inside = std::min(inputs[0].row_bytes, line_bytes_ - left);
+    // Each stretch of padding runs from the end of one copied row to the start of the next.
+    std::byte* filled = lines;
+    const int start = rows_.Start(first), height = Reach(rows_, count);
+    for (int y = std::max(start, 0); y < std::min(start + height, rows_.input); ++y) {
+      std::byte* const to = lines + (y - start) * line_bytes_ + left;
+      std::memset(filled, padding_byte_, to - filled);
+      std::memcpy(to, InputRow(job, image, y), inside);
+      filled = to + inside;
+    }
+    std::memset(filled, padding_byte_, lines + height * line_bytes_ - filled);
+    return lines;
+  }
+
+  Window rows_, columns_;
+  int chunk_rows_;
+  bool is_padded_;
+  Product product_;
+  size_t pixel_bytes_, line_bytes_;
+  uint64_t lines_offset_;
+  int padding_byte_;
+  std::vector<int32_t> segments_;
+  GemmArgs args_;
+};
+
+}  // namespace
+
+int AddDirectConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering) {
+  // One long row cannot be cut into bands, but one long column can.
+  if (conv.rows.input == 1 && conv.rows.output == 1 && conv.rows.taps == 1) conv.SwapAxes();
+  return lowering.Add<DirectConvLayer>(op, conv, MatrixOf(conv), epilogue, lowering);
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,81 @@
+#include "kernels/simd/products/weights.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/ops/common/reals.h"
+#include "kernels/ops/layers/layer.h"
+#include "kernels/simd/micro/pack.h"
+#include "kernels/xnnpack/microkernels.h"
+#include "schema/codes_generated.h"
+
+namespace flatrun::simd {
+
+Status ConstantReader::With(Lowering& lowering, const OpContext& op, const Tensor& tensor,
+                            FunctionRef<void(const ConstantReader&)> use) {
+  Subgraph& subgraph = lowering.subgraph();
+  int index = lowering.IndexOf(tensor);
+  if (const int producer = subgraph.tensor_state(index).producer; producer != kAbsent) {
+    const OpContext& source = subgraph.node(producer).op;
+    if (source.node().op == schema::BuiltinOperator_DEQUANTIZE &&
+        source.input(0).type() == Type::kFloat16) {
+      index = source.node().inputs[0];
+    }
+  }
+  return subgraph.Peek(index, [&](const Tensor& stored) {
+    use(ConstantReader(op, stored));
+    return Ok();
+  });
+}
+
+void ConstantReader::Reals(int first, int step, std::span<float> out) const {
+  if (step != 1 && tensor_.type() == Type::kFloat32) {
+    for (size_t i = 0; i < out.size(); ++i) out[i] = tensor_.data<float>()[first + i * step];
+  } else if (step != 1) {
+    for (size_t i = 0; i < out.size(); ++i) Reals(first + i * step, 1, out.subspan(i, 1));
+  } else if (tensor_.type() == Type::kFloat32) {
+    std::memcpy(out.data(), tensor_.data<float>() + first, out.size_bytes());
+  } else if (tensor_.type() == Type::kFloat16) {
+    xnnpack::HalfToFloat(tensor_.data<Float16>() + first, out.size(), out.data());
+  } else if (op_.output(0).type() == Type::kFloat32) {
+    ReadHybridWeights(op_, tensor_, first, out);
+  } else {
+    ReadReals(op_, tensor_, first, out);
+  }
+}
+
+void ConstantReader::Integers(int first, int step, int zero, std::span<int16_t> out) const {
+  if (step == 1 && kEightBitTypes.Has(tensor_.type())) {
+    WidenWeights(tensor_.bytes() + first, tensor_.type() == Type::kInt8, zero, out.size(),
+                 out.data());
+    return;
+  }
+  for (size_t i = 0; i < out.size(); ++i) out[i] = tensor_.IndexAt(first + i * step) - zero;
+}
+
+Status ReadBias(Lowering& lowering, const OpContext& op, const Tensor& input, const Tensor& weights,
+                const Tensor* bias, std::span<float> out) {
+  if (bias == nullptr) {
+    std::ranges::fill(out, 0.0F);
+    return Ok();
+  }
+  return ConstantReader::With(lowering, op, *bias, [&](const ConstantReader& reader) {
+    if (kFloatTypes.Has(bias->type())) return reader.Reals(0, 1, out);
+    for (int i = 0; i < std::ssize(out); ++i) {
+      const double step = double{input.quantization().scale()} * weights.quantization().scale(i);
+      out[i] = static_cast<float>(step * static_cast<double>(reader.tensor().IndexAt(i)));
+    }
+  });
+}
+
+const float* PackBias(Lowering& lowering, const OpContext& op, const Tensor& input,
+                      const Tensor& weights, const Tensor* bias, int channels) {
+  const auto fill = [&](std::byte* bytes) {
+    return ReadBias(lowering, op, input, weights, bias,
+                    std::span(reinterpret_cast<float*>(bytes), channels));
+  };
+  return reinterpret_cast<const float*>(
+      lowering.Packed(op.output(0), Variant(Packing::kBias, 0, channels), 4ULL * channels, fill));
+}
+
+}  // namespace flatrun::simd

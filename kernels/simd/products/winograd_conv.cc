@@ -1,0 +1,203 @@
+// A dense 3 x 3 convolution as one matrix product for each point of a transformed tile.
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/winograd.h"
+#include "kernels/simd/products/conv.h"
+
+namespace flatrun::simd {
+namespace {
+
+constexpr int kMostPoints = 36;
+constexpr int kBlockTiles = 24;
+// Each weight is used once for each tile, and there are up to four times as many: with fewer tiles
+// than this, reading them takes longer than the products that they save.
+constexpr int kLeastTiles = 12;
+// With fewer channels the transforms cost as much as they save.
+constexpr int kLeastChannels = 16;
+constexpr int kMostWeights = 9 * 512 * 512;
+
+int TilesOf(const Conv& conv, int side) {
+  return conv.batch * DivideUp(conv.rows.output, side) * DivideUp(conv.columns.output, side);
+}
+
+// An odd number of cache lines, so that the points of a tile do not fall into one set of L1.
+size_t PointStride(int tiles, int channels) {
+  return (DivideUp(sizeof(float) * tiles * channels, kAlignment) | 1) * kAlignment;
+}
+
+class WinogradLayer final : public Layer {
+ public:
+  WinogradLayer(const OpContext& op, const Conv& conv, const Epilogue& epilogue, Lowering& lowering)
+      : rows_(conv.rows),
+        columns_(conv.columns),
+        side_(WinogradTile(conv)),
+        points_((side_ + 2) * (side_ + 2)),
+        down_(DivideUp(rows_.output, side_)),
+        across_(DivideUp(columns_.output, side_)),
+        in_channels_(conv.input_channels()),
+        out_channels_(conv.output_channels),
+        in_stride_(PointStride(kBlockTiles * 3 / 2, in_channels_)),
+        out_stride_(PointStride(kBlockTiles * 3 / 2, out_channels_)),
+        kernels_(WinogradFor(side_)),
+        panels_(Arithmetic::kFloat, out_channels_, in_channels_,
+                std::min(TilesOf(conv, side_), kBlockTiles)),
+        point_bytes_(panels_.bytes()),
+        finish_(epilogue.finish) {
+    weight_bytes = uint64_t{point_bytes_} * points_;
+    weights_ = lowering.Packed(*conv.weights, Variant(Packing::kWinograd, panels_.layout(), side_),
+                               weight_bytes,
+                               [&](std::byte* out) { return Pack(op, conv, out, lowering); });
+    bias_ = PackBias(lowering, op, *conv.input, *conv.weights, conv.bias, out_channels_);
+
+    // Rows of tiles can be the layer's rows only if each image is a whole number of them.
+    rows_are_images_ = conv.batch > 1 && rows_.output % side_ != 0;
+    const int height = rows_are_images_ ? rows_.output : side_;
+    const size_t line_bytes = size_t{1} * columns_.output * out_channels_ * finish_.element_size();
+    rows = conv.batch * (rows_are_images_ ? 1 : down_);
+    row_bytes = height * line_bytes;
+    output_bytes = uint64_t{line_bytes} * conv.batch * rows_.output;
+    inputs = {{lowering.Read(*conv.input), sizeof(float) * columns_.input * in_channels_}};
+    epilogue.AddResidualInput(*this, height * columns_.output);
+    grain = rows_are_images_ ? 1 : DivideUp(kGemmGrain / 2 + 2, across_);
+    cost = (panels_.cost() + 3.0 * (in_channels_ + out_channels_)) * points_ * TilesOf(conv, side_);
+    scratch_bytes = points_ * (in_stride_ + out_stride_) + sizeof(float) * in_channels_;
+  }
+
+  Range InputRows(int input, Range output_rows) const override {
+    if (input > 0) return output_rows;
+    const int height = rows_are_images_ ? rows_.output : side_;
+    const int lines = static_cast<int>(output_bytes / (row_bytes / height));
+    return RowsRead(rows_, {output_rows.begin * height, std::min(output_rows.end * height, lines)});
+  }
+
+  void Run(const Job& job) const override {
+    std::byte* const tiles = job.scratch;
+    std::byte* const products = tiles + points_ * in_stride_;
+    auto* const zeros = reinterpret_cast<float*>(products + points_ * out_stride_);
+    std::fill_n(zeros, in_channels_, 0.0F);
+    GemmArgs args = {.a_stride = sizeof(float) * in_channels_,
+                     .segments = kOneSegment,
+                     .steps = in_channels_,
+                     .columns = out_channels_,
+                     .out_stride = sizeof(float) * out_channels_};
+    const int tiles_in_row = across_ * (rows_are_images_ ? down_ : 1);
+    const int end = job.rows.end * tiles_in_row;
+    for (int first = job.rows.begin * tiles_in_row, count = 0; first < end; first += count) {
+      count = end - first <= kBlockTiles * 3 / 2 ? end - first : kBlockTiles;
+      for (int i = 0; i < count; ++i) ReadTile(job, first + i, zeros, tiles + i * args.a_stride);
+      for (int point = 0; point < points_; ++point) {
+        args.a = tiles + point * in_stride_;
+        args.out = products + point * out_stride_;
+        panels_.Multiply(args, weights_ + point * point_bytes_, count);
+      }
+      for (int i = 0; i < count; ++i) WriteTile(job, first + i, products + i * args.out_stride);
+    }
+  }
+
+ private:
+  struct Corner {
+    int image, y, x;
+  };
+
+  Corner CornerOf(int tile) const {
+    return {tile / across_ / down_, tile / across_ % down_ * side_, tile % across_ * side_};
+  }
+
+  void ReadTile(const Job& job, int tile, const float* zeros, std::byte* points) const {
+    const auto [image, top, left] = CornerOf(tile);
+    // What only outputs past the edge read may not be in memory.
+    const int bottom = std::min(rows_.input, rows_.Start(rows_.output - 1) + 3);
+    std::array<const float*, kMostPoints> pixels;
+    const float** next = pixels.data();
+    for (int y = top - rows_.before; y < top - rows_.before + side_ + 2; ++y) {
+      const size_t line = (image * rows_.input + y) * inputs[0].row_bytes;
+      for (int x = left - columns_.before; x < left - columns_.before + side_ + 2; ++x) {
+        const bool is_inside = y >= 0 && y < bottom && x >= 0 && x < columns_.input;
+        *next++ = is_inside ? job.input<float>(0, line + sizeof(float) * x * in_channels_) : zeros;
+      }
+    }
+    kernels_.input(pixels.data(), in_channels_, points, in_stride_);
+  }
+
+  void WriteTile(const Job& job, int tile, const std::byte* points) const {
+    const auto [image, top, left] = CornerOf(tile);
+    const bool adds = inputs.size() > 1;
+    std::array<std::byte*, kMostPoints> pixels;
+    std::array<const float*, kMostPoints> residuals;
+    for (int y = top, i = 0; y < top + side_; ++y) {
+      for (int x = left; x < left + side_; ++x, ++i) {
+        const size_t at =
+            size_t{1} * ((image * rows_.output + y) * columns_.output + x) * out_channels_;
+        const bool is_inside = y < rows_.output && x < columns_.output;
+        pixels[i] = is_inside ? job.output(at * finish_.element_size()) : nullptr;
+        if (adds) residuals[i] = job.input<float>(1, at * sizeof(float));
+      }
+    }
+    kernels_.output(points, out_stride_, out_channels_, bias_, adds ? residuals.data() : nullptr,
+                    finish_, pixels.data());
+  }
+
+  Status Pack(const OpContext& op, const Conv& conv, std::byte* out, Lowering& lowering) const {
+    constexpr int kWidestPanel = 12;
+    const size_t column_bytes = sizeof(float) * in_channels_;
+    const size_t stride = PointStride(kWidestPanel, in_channels_);
+    Buffer room;
+    FLATRUN_TRY(room.Reserve(op.allocator(), points_ * stride + 9 * column_bytes));
+    const std::span taps(reinterpret_cast<float*>(room.data() + points_ * stride),
+                         9 * in_channels_);
+    return ConstantReader::With(lowering, op, *conv.weights, [&](const ConstantReader& reader) {
+      panels_.ForEach([&](int first, int vectors, size_t offset) {
+        for (int i = 0; i < 4 * vectors; ++i) {
+          reader.Reals((first + i) * 9 * in_channels_, 1, taps);
+          kernels_.weights(taps.data(), in_channels_, room.data() + i * column_bytes, stride);
+        }
+        for (int point = 0; point < points_; ++point) {
+          PackColumns(room.data() + point * stride, column_bytes, 4 * vectors, in_channels_,
+                      vectors, false, out + point * point_bytes_ + offset);
+        }
+      });
+    });
+  }
+
+  Window rows_, columns_;
+  int side_, points_, down_, across_, in_channels_, out_channels_;
+  size_t in_stride_, out_stride_;
+  const WinogradKernels& kernels_;
+  Panels panels_;
+  size_t point_bytes_;
+  Finish finish_;
+  const std::byte* weights_;
+  const float* bias_;
+  bool rows_are_images_;
+};
+
+}  // namespace
+
+int WinogradTile(const Conv& conv) {
+  const auto fits = [](const Window& w) { return w.taps == 3 && w.stride == 1 && w.dilation == 1; };
+  if (!fits(conv.rows) || !fits(conv.columns) || conv.groups != 1 ||
+      conv.input->type() != Type::kFloat32 || conv.weights->count() > kMostWeights ||
+      std::min(conv.input_channels(), conv.output_channels) < kLeastChannels) {
+    return 0;
+  }
+  int best = 0;
+  // In products for each pair of channels; Winograd's must save a fifth to pay for its transforms.
+  double least = 0.8 * 9 * conv.batch * conv.rows.output * conv.columns.output;
+  for (const int side : {2, 4}) {
+    const double products = 1.0 * TilesOf(conv, side) * (side + 2) * (side + 2);
+    if (TilesOf(conv, side) < kLeastTiles || products >= least) continue;
+    best = side;
+    least = products;
+  }
+  return best;
+}
+
+int AddWinogradConv(const OpContext& op, const Conv& conv, const Epilogue& epilogue,
+                    Lowering& lowering) {
+  return lowering.Add<WinogradLayer>(op, conv, epilogue, lowering);
+}
+
+}  // namespace flatrun::simd
