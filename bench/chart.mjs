@@ -6,7 +6,7 @@ import { escapeText } from "entities";
 import { main, ROOT, ToolError, userPath } from "../tools/lib/process.mjs";
 import { describeSetting } from "./report.mjs";
 
-const WIDTH = 820;
+const WIDTH = 850;
 const BARS_LEFT = 300;
 const BARS_WIDTH = 320;
 const BARS_TOP = 64;

@@ -1,5 +1,5 @@
 // npm run test:cpp [-- --on native,simd,relaxed,tsan] [--filter PATTERN] [FILE_OR_FOLDER...]
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
@@ -39,7 +39,6 @@ await main(async () => {
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no test file or folder ${missing}`);
   const picked = paths.map((path) => relative(ROOT, path)).join(";") || "tests";
-  const args = ["--gtest_brief=1", `--gtest_filter=${flags.filter}`];
 
   for (const name of flags.on.split(",")) {
     const suite = SUITES[name];
@@ -47,10 +46,19 @@ await main(async () => {
     console.error(`Building and running the C++ tests: ${name}`);
     const folder = await buildTargets(suite.preset, [suite.target], { FLATRUN_TESTS: picked });
     const program = join(folder, suite.target);
+    const report = `${program}.json`;
+    const args = [
+      "--gtest_brief=1",
+      `--gtest_filter=${flags.filter}`,
+      `--gtest_output=json:${report}`,
+    ];
     if (suite.nodeFlags) {
       await run(process.execPath, [...suite.nodeFlags, `${program}.cjs`, ...args]);
     } else {
       await run(program, args, { env: { ...SANITIZER_OPTIONS, ...process.env } });
+    }
+    if (JSON.parse(readFileSync(report, "utf8")).tests === 0) {
+      throw new ToolError(`No test matched on ${name}`);
     }
   }
 });

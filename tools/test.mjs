@@ -27,6 +27,6 @@ await main(async () => {
       failed.push([script, ...args].join(" ")),
     );
   }
-  if (failed.length > 0) throw new ToolError(`These suites failed: ${failed.join(", ")}`);
+  if (failed.length > 0) throw new ToolError(`These failed: ${failed.join(", ")}`);
   console.error("Every suite passed");
 });

@@ -20,18 +20,27 @@ flatrun_glob(support tests/support/*.cc tests/core/*.cc tests/kernels/*.cc)
 list(FILTER support EXCLUDE REGEX "_test\\.cc$")
 flatrun_test_objects(test_support ${support})
 
-# Defines tests_<variant> from the *_test.cc files in the given folders that FLATRUN_TESTS picks.
+flatrun_glob(cases tests/core/*_test.cc tests/kernels/*_test.cc)
+list(JOIN FLATRUN_TESTS "|" picked)
+list(FILTER cases INCLUDE REGEX "^(${picked})(/|$)")
+if(EMSCRIPTEN)
+  list(FILTER cases EXCLUDE REGEX "^tests/core/")
+endif()
+
+# Only the tests of the tuned kernels include headers that differ between variants.
+set(tuned_cases ${cases})
+list(FILTER tuned_cases INCLUDE REGEX "^tests/kernels/simd/")
+list(REMOVE_ITEM cases ${tuned_cases})
+flatrun_test_objects(test_cases ${cases})
+
+# Defines tests_<variant>.
 function(flatrun_tests variant)
-  list(TRANSFORM ARGN APPEND "/*_test.cc" OUTPUT_VARIABLE patterns)
-  flatrun_glob(sources ${patterns})
-  list(JOIN FLATRUN_TESTS "|" picked)
-  list(FILTER sources INCLUDE REGEX "^(${picked})(/|$)")
-  flatrun_test_objects(test_cases_${variant} ${sources})
+  flatrun_test_objects(test_cases_${variant} ${tuned_cases})
   target_link_libraries(test_cases_${variant} PRIVATE flatrun_${variant})
 
   add_executable(tests_${variant} EXCLUDE_FROM_ALL)
   target_link_libraries(tests_${variant} PRIVATE
-    test_cases_${variant} test_support googletest flatrun_${variant})
+    test_cases test_cases_${variant} test_support googletest flatrun_${variant})
   if(EMSCRIPTEN)
     set_target_properties(tests_${variant} PROPERTIES SUFFIX .cjs)
     # main runs on a worker, so that a test may start threads and wait for them.

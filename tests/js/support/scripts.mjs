@@ -1,11 +1,11 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT } from "../../../tools/lib/process.mjs";
 
-const folder = mkdtempSync(join(tmpdir(), "flatrun-test-"));
+export const folder = mkdtempSync(join(tmpdir(), "flatrun-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Gives the path of a file that lasts for one test file. */
@@ -30,4 +30,13 @@ export async function inNewProcess(body, args = [], flags = []) {
   );
   expect(stderr).toBe("");
   return JSON.parse(stdout);
+}
+
+/** Runs one of the project's scripts as npm would, for a user who is in `folder`. */
+export function runScript(script, args = [], env = {}) {
+  return spawnSync(process.execPath, [script, ...args], {
+    cwd: ROOT,
+    encoding: "utf8",
+    env: { ...process.env, INIT_CWD: folder, ...env },
+  });
 }
