@@ -7,7 +7,7 @@
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/flex_attributes.h"
 #include "kernels/ops/common/lists.h"
-#include "kernels/ops/layout/view.h"
+#include "kernels/ops/layout/planners.h"
 
 namespace flatrun {
 namespace {
@@ -139,6 +139,8 @@ Status FlexStridedSlice(const OpContext& op, const Tensor&, const Strides& strid
 }
 
 }  // namespace
+
+const ViewOp::Planner kPlanSlice = Slice, kPlanStridedSlice = StridedSlice;
 
 FLATRUN_OP(SLICE, ViewOp(kSlice, Slice));
 FLATRUN_CUSTOM_OP(FlexSlice, ViewOp(kSlice, Slice));

@@ -5,7 +5,7 @@
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lists.h"
-#include "kernels/ops/layout/view.h"
+#include "kernels/ops/layout/planners.h"
 
 namespace flatrun {
 namespace {
@@ -81,6 +81,9 @@ Status DepthToSpace(const OpContext& op, const Tensor& input, const Strides& str
 }
 
 }  // namespace
+
+const ViewOp::Planner kPlanTranspose = Transpose, kPlanDepthToSpace = DepthToSpace,
+                      kPlanSpaceToDepth = SpaceToDepth;
 
 FLATRUN_OP(TRANSPOSE, ViewOp(kTranspose, Transpose));
 FLATRUN_CUSTOM_OP(FlexTranspose, ViewOp(kTranspose, Transpose));

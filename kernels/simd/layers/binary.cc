@@ -1,12 +1,14 @@
 // Arithmetic on two operands that broadcast.
 
-#include "kernels/simd/micro/binary.h"
+#include "kernels/simd/layers/binary.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/graph/options.h"
+#include "kernels/simd/layers/layer_norm.h"
 #include "kernels/simd/layers/rules.h"
+#include "kernels/simd/micro/binary.h"
 #include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
@@ -80,43 +82,54 @@ class BinaryLayer final : public Layer {
   Broadcast broadcasts_[2];
 };
 
-struct Form {
-  BinaryOp op;
-  int activation = schema::ActivationFunctionType_NONE;
-};
-
-Form FormOf(const OpContext& op) {
-  switch (op.node().op) {
+BinaryOp OpOf(const Node& node) {
+  switch (node.op) {
     case schema::BuiltinOperator_ADD:
-      return {BinaryOp::kAdd, op.options<schema::AddOptions>().fused_activation_function()};
+      return BinaryOp::kAdd;
     case schema::BuiltinOperator_SUB:
-      return {BinaryOp::kSub, op.options<schema::SubOptions>().fused_activation_function()};
+      return BinaryOp::kSub;
     case schema::BuiltinOperator_MUL:
-      return {BinaryOp::kMul, op.options<schema::MulOptions>().fused_activation_function()};
+      return BinaryOp::kMul;
     case schema::BuiltinOperator_DIV:
-      return {BinaryOp::kDiv, op.options<schema::DivOptions>().fused_activation_function()};
+      return BinaryOp::kDiv;
     case schema::BuiltinOperator_MAXIMUM:
-      return {BinaryOp::kMax};
+      return BinaryOp::kMax;
     case schema::BuiltinOperator_MINIMUM:
-      return {BinaryOp::kMin};
+      return BinaryOp::kMin;
     case schema::BuiltinOperator_SQUARED_DIFFERENCE:
-      return {BinaryOp::kSquaredDifference};
+      return BinaryOp::kSquaredDifference;
     default:
-      return {BinaryOp::kPrelu};
+      return BinaryOp::kPrelu;
   }
 }
 
 void LowerBinary(const OpContext& op, Lowering& lowering) {
   const Tensor& output = op.output(0);
-  const Form form = FormOf(op);
+  if (LowerLayerNorm(op, lowering)) return;
+  const Activation activation = Activation::Of(FusedActivationOf(op)).value;
   const Coding coding = lowering.WantedCoding(output);
-  auto layer = std::make_unique<BinaryLayer>(
-      form.op, output, FinishInto(output, coding, Activation::Of(form.activation).value));
+  auto layer = std::make_unique<BinaryLayer>(OpOf(op.node()), output,
+                                             FinishInto(output, coding, activation));
   for (int i = 0; i < 2; ++i) layer->AddOperand(lowering.Read(op.input(i)), op.input(i), output);
   lowering.Define(output, {lowering.Add(std::move(layer)), coding});
 }
 
 }  // namespace
+
+int FusedActivationOf(const OpContext& op) {
+  switch (op.node().op) {
+    case schema::BuiltinOperator_ADD:
+      return op.options<schema::AddOptions>().fused_activation_function();
+    case schema::BuiltinOperator_SUB:
+      return op.options<schema::SubOptions>().fused_activation_function();
+    case schema::BuiltinOperator_MUL:
+      return op.options<schema::MulOptions>().fused_activation_function();
+    case schema::BuiltinOperator_DIV:
+      return op.options<schema::DivOptions>().fused_activation_function();
+    default:
+      return schema::ActivationFunctionType_NONE;
+  }
+}
 
 const Rule kBinaryRule = {[](const OpContext& op, const Subgraph&) { return DeclineTypes(op, 2); },
                           LowerBinary};

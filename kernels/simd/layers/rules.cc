@@ -61,6 +61,27 @@ const Rule* RuleFor(const Node& node) {
     case schema::BuiltinOperator_SPLIT_V:
     case schema::BuiltinOperator_UNPACK:
       return &kSplitRule;
+    case schema::BuiltinOperator_DEPTH_TO_SPACE:
+    case schema::BuiltinOperator_SLICE:
+    case schema::BuiltinOperator_SPACE_TO_DEPTH:
+    case schema::BuiltinOperator_STRIDED_SLICE:
+    case schema::BuiltinOperator_TRANSPOSE:
+      return &kViewRule;
+    case schema::BuiltinOperator_MEAN:
+    case schema::BuiltinOperator_REDUCE_MAX:
+    case schema::BuiltinOperator_REDUCE_MIN:
+    case schema::BuiltinOperator_SUM:
+      return &kReduceRule;
+    case schema::BuiltinOperator_MAX_POOL_2D:
+      return &kMaxPoolRule;
+    case schema::BuiltinOperator_AVERAGE_POOL_2D:
+      return &kAveragePoolRule;
+    case schema::BuiltinOperator_RESIZE_BILINEAR:
+      return &kBilinearRule;
+    case schema::BuiltinOperator_RESIZE_NEAREST_NEIGHBOR:
+      return &kNearestRule;
+    case schema::BuiltinOperator_SOFTMAX:
+      return &kSoftmaxRule;
     default:
       return nullptr;
   }

@@ -14,5 +14,12 @@ extern const Rule kUnaryRule;
 extern const Rule kPadRule;
 extern const Rule kJoinRule;
 extern const Rule kSplitRule;
+extern const Rule kViewRule;
+extern const Rule kReduceRule;
+extern const Rule kMaxPoolRule;
+extern const Rule kAveragePoolRule;
+extern const Rule kBilinearRule;
+extern const Rule kNearestRule;
+extern const Rule kSoftmaxRule;
 
 }  // namespace flatrun::simd

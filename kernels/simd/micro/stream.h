@@ -1,5 +1,9 @@
 #pragma once
 
+// Loops over arrays of floats. They read less than a vector past the end, and write nothing there.
+
+#include <algorithm>
+
 #include "kernels/simd/micro/tile.h"
 
 namespace flatrun::simd {
@@ -24,13 +28,40 @@ FLATRUN_INLINE void Stream(size_t count, const Finish& finish, std::byte* out, N
   }
 }
 
-// Stores the first `count` lanes, or all of them if that is more.
-FLATRUN_INLINE void StoreUpTo(float* to, F32x4 value, size_t count) {
-  if (count >= kLanes) {
-    Store(to, value);
-  } else {
-    StoreFirst(to, value, static_cast<int>(count));
+// Calls visit(at, slot, lanes) for the vector at each `at + slot * kLanes` below `count`, of which
+// `lanes` are inside. The slot is a constant below kVectors, so it costs an address nothing.
+template <int kVectors, typename Visit>
+FLATRUN_INLINE void Sweep(size_t count, Visit visit) {
+  constexpr size_t kStep = size_t{kVectors} * kLanes;
+  size_t at = 0;
+  for (const size_t end = count / kStep * kStep; at != end; at += kStep) {
+    FLATRUN_UNROLL for (size_t slot = 0; slot < kVectors; ++slot) visit(at, slot, kLanes);
   }
+  for (; at < count; at += kLanes) visit(at, 0, std::min<size_t>(count - at, kLanes));
+}
+
+FLATRUN_INLINE F32x4 LoadSlot(const float* from, size_t slot) { return Load(from + slot * kLanes); }
+
+// `x` in the first `lanes`, and `other` in the rest.
+FLATRUN_INLINE F32x4 Within(size_t lanes, F32x4 x, F32x4 other = {}) {
+  if (lanes == kLanes) return x;
+  return FirstLanes(static_cast<int>(lanes)) != 0 ? x : other;
+}
+
+FLATRUN_INLINE void StoreSlot(float* to, size_t slot, size_t lanes, F32x4 value) {
+  if (lanes == kLanes) {
+    Store(to + slot * kLanes, value);
+  } else {
+    StoreFirst(to + slot * kLanes, value, static_cast<int>(lanes));
+  }
+}
+
+// out[i] = function(in[i]). A long function needs fewer vectors in a turn to hide the loop's cost.
+template <int kVectors, typename Function>
+FLATRUN_INLINE void Map(const float* in, size_t count, float* out, Function function) {
+  Sweep<kVectors>(count, [&](size_t at, size_t slot, size_t lanes) {
+    StoreSlot(out + at, slot, lanes, function(LoadSlot(in + at, slot)));
+  });
 }
 
 }  // namespace flatrun::simd

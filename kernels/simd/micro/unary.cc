@@ -9,19 +9,6 @@
 namespace flatrun::simd {
 namespace {
 
-// A long function needs fewer vectors in a turn to hide the loop's own instructions.
-template <int kVectors, typename Function>
-FLATRUN_INLINE void Map(const float* in, size_t count, float* out, Function function) {
-  constexpr size_t kStep = size_t{kVectors} * kLanes;
-  for (const float* end = in + count / kStep * kStep; in != end; in += kStep, out += kStep) {
-    FLATRUN_UNROLL for (size_t i = 0; i < kStep; i += kLanes)
-        Store(out + i, function(Load(in + i)));
-  }
-  for (size_t i = 0; i < count % kStep; i += kLanes) {
-    StoreUpTo(out + i, function(Load(in + i)), count % kStep - i);
-  }
-}
-
 // x / (1 + 2^(x P(x^2)))
 template <float... kCoefficients>
 FLATRUN_INLINE void SelfGate(const float* in, size_t count, float* out) {

@@ -1,0 +1,136 @@
+// RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR. A row is a line of pixels.
+
+#include "kernels/simd/micro/resize.h"
+
+#include "kernels/ops/image/resize_geometry.h"
+#include "kernels/simd/layers/recode.h"
+#include "kernels/simd/layers/rules.h"
+#include "kernels/simd/micro/copy.h"
+
+namespace flatrun::simd {
+namespace {
+
+// A layer has a table with an entry for each column.
+constexpr int kMostColumns = 1 << 14;
+
+// Input lines are blended across first, once for all the output lines between them.
+class BilinearLayer final : public Layer {
+ public:
+  BilinearLayer(int value, const Tensor& output, const ResizeGeometry& resize, const Finish& finish)
+      : down_(resize.rows),
+        finish_(finish),
+        channels_(output.dim(3)),
+        line_floats_(resize.columns.output * channels_),
+        blends_(resize.columns.output) {
+    const auto pixel_bytes = static_cast<uint32_t>(channels_ * sizeof(float));
+    for (int x = 0; x < resize.columns.output; ++x) {
+      const auto [left, right, fraction] = resize.columns.Linear(x);
+      blends_[x] = {left * pixel_bytes, right * pixel_bytes, 1 - fraction, fraction};
+    }
+    rows = output.dim(0) * down_.output;
+    row_bytes = line_floats_ * finish.element_size();
+    inputs = {{value, resize.columns.input * channels_ * sizeof(float)}};
+    cost = 3.0 * output.count();
+    scratch_bytes = 2 * RoundUp(uint64_t{sizeof(float)} * line_floats_ + kSpareBytes, kAlignment);
+  }
+
+  Range InputRows(int /*input*/, Range output_rows) const override {
+    return {BlendOf(output_rows.begin).lower, BlendOf(output_rows.end - 1).upper + 1};
+  }
+
+  void Run(const Job& job) const override {
+    // Two lines that are blended are neighbours, so each has the buffer of its parity.
+    int held[2] = {kAbsent, kAbsent};
+    const auto blended = [&](int line) {
+      auto* buffer = reinterpret_cast<float*>(job.scratch + line % 2 * (scratch_bytes / 2));
+      if (std::exchange(held[line % 2], line) != line) {
+        BlendAcross(job.input(0, line * inputs[0].row_bytes), blends_, channels_, buffer);
+      }
+      return buffer;
+    };
+    for (int row = job.rows.begin; row < job.rows.end; ++row) {
+      const auto [above, below, fraction] = BlendOf(row);
+      BlendDown(blended(above), blended(below), fraction, line_floats_, finish_,
+                job.output(row * row_bytes));
+    }
+  }
+
+ private:
+  ResizeAxis::Blend BlendOf(int row) const {
+    const auto [above, below, fraction] = down_.Linear(row % down_.output);
+    const int image = row / down_.output * down_.input;
+    return {image + above, image + below, fraction};
+  }
+
+  ResizeAxis down_;
+  Finish finish_;
+  size_t channels_, line_floats_;
+  std::vector<PixelBlend> blends_;
+};
+
+class NearestLayer final : public Layer {
+ public:
+  NearestLayer(int value, int batch, const ResizeGeometry& resize, size_t pixel_bytes)
+      : down_(resize.rows), pixel_bytes_(pixel_bytes), picks_(resize.columns.output) {
+    for (int x = 0; x < resize.columns.output; ++x) picks_[x] = resize.columns.Nearest(x);
+    rows = batch * down_.output;
+    row_bytes = picks_.size() * pixel_bytes;
+    inputs = {{value, resize.columns.input * pixel_bytes}};
+    cost = 0.3 * rows * static_cast<double>(row_bytes);
+  }
+
+  Range InputRows(int /*input*/, Range output_rows) const override {
+    return {LineOf(output_rows.begin), LineOf(output_rows.end - 1) + 1};
+  }
+
+  void Run(const Job& job) const override {
+    for (int row = job.rows.begin, previous = kAbsent; row < job.rows.end; ++row) {
+      const int line = LineOf(row);
+      std::byte* out = job.output(row * row_bytes);
+      if (std::exchange(previous, line) == line) {
+        CopyRuns(out - row_bytes, 0, out, 0, 1, row_bytes);
+      } else {
+        PickRuns(job.input(0, line * inputs[0].row_bytes), picks_.data(), out, picks_.size(),
+                 pixel_bytes_);
+      }
+    }
+  }
+
+ private:
+  int LineOf(int row) const {
+    return row / down_.output * down_.input + down_.Nearest(row % down_.output);
+  }
+
+  ResizeAxis down_;
+  size_t pixel_bytes_;
+  std::vector<int32_t> picks_;
+};
+
+const char* DeclineResize(const OpContext& op, const Subgraph& subgraph) {
+  return op.output(0).dim(2) > kMostColumns ? "it is too wide" : DeclineRescaled(op, subgraph);
+}
+
+void LowerBilinear(const OpContext& op, Lowering& lowering) {
+  const Tensor& output = op.output(0);
+  const Coding coding = lowering.WantedCoding(output);
+  lowering.Define(
+      output, {lowering.Add<BilinearLayer>(lowering.Read(op.input(0)), output, ReadResize(op).value,
+                                           FinishInto(output, coding)),
+               coding});
+}
+
+void LowerNearest(const OpContext& op, Lowering& lowering) {
+  const Tensor &input = op.input(0), &output = op.output(0);
+  const Coding coding = lowering.WantedCoding(output);
+  lowering.Define(output, {lowering.Add<NearestLayer>(lowering.Read(input, coding), input.dim(0),
+                                                      ReadResize(op).value,
+                                                      input.dim(3) * coding.element_size()),
+                           coding});
+}
+
+}  // namespace
+
+const Rule kBilinearRule = {DeclineResize, LowerBilinear};
+const Rule kNearestRule = {DeclineResize, LowerNearest, nullptr, /*keeps_coding=*/true};
+
+}  // namespace flatrun::simd

@@ -1,0 +1,98 @@
+#include "kernels/simd/micro/fold.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+namespace {
+
+template <Fold::Op kOp>
+FLATRUN_INLINE F32x4 Combined(F32x4 so_far, F32x4 x) {
+  const auto max_as = [&]<typename V>(V) {
+    return As<F32x4>(__builtin_elementwise_max(As<V>(so_far), As<V>(x)));
+  };
+  switch (kOp) {
+    case Fold::kSum:
+      return so_far + x;
+    case Fold::kGreatest:
+      return Greater(so_far, x);
+    case Fold::kLeast:
+      return Lesser(so_far, x);
+    case Fold::kMaxFloat:
+      return Max(so_far, x);
+    case Fold::kMaxInt16:
+      return max_as(I16x8{});
+    case Fold::kMaxInt8:
+      return max_as(I8x16{});
+    case Fold::kMaxUInt8:
+      return max_as(U8x16{});
+  }
+}
+
+// Folds the first kVectors of each place's run.
+template <Fold::Op kOp, int kVectors>
+[[gnu::noinline]] void FoldStrip(const Fold& fold, const std::byte* in, size_t places,
+                                 std::byte* out, uint32_t identity) {
+  const auto [op, run_bytes, place_step, taps, tap_step, tap_rows, tap_row_step, divisor] = fold;
+  const auto start = As<F32x4>(Splat(As<int32_t>(identity)));
+  const size_t row_span = taps * tap_step;
+  for (; places > 0; --places, in += place_step, out += run_bytes) {
+    Tile<1, kVectors> tile;
+    tile.ForEach([&](F32x4& x, int, int) { x = start; });
+    const std::byte* row = in;
+    for (size_t left = tap_rows; left > 0; --left, row += tap_row_step) {
+      const std::byte* tap = row;
+      do {
+        tile.ForEach([&](F32x4& x, int, int c) { x = Combined<kOp>(x, Load(tap + c * 4)); });
+      } while ((tap += tap_step) != row + row_span);
+    }
+    if (kOp == Fold::kSum && divisor != 1) {
+      tile.ForEach([by = divisor](F32x4& x, int, int) { x /= by; });
+    }
+    if (kVectors > 1 || run_bytes >= sizeof(F32x4)) {
+      tile.ForEach([&](F32x4 x, int, int c) { Store(out + c * 4, x); });
+    } else if (run_bytes == sizeof(float)) {
+      Store(out, tile.at[0][0][0]);
+    } else {
+      const F32x4 narrow = tile.at[0][0];
+      CopyNarrowRows(&narrow, 1, run_bytes, out, 0);
+    }
+  }
+}
+
+struct Strips {
+  decltype(&FoldStrip<Fold::kSum, 1>) by_width[3];  // Of 1, 2 and 4 vectors.
+  uint32_t identity;
+};
+
+template <Fold::Op kOp>
+constexpr Strips StripsOf(uint32_t identity) {
+  return {{FoldStrip<kOp, 1>, FoldStrip<kOp, 2>, FoldStrip<kOp, 4>}, identity};
+}
+
+constexpr auto kMinusInfinity = std::bit_cast<uint32_t>(-INFINITY);
+constexpr Strips kStrips[] = {StripsOf<Fold::kSum>(0),
+                              StripsOf<Fold::kGreatest>(kMinusInfinity),
+                              StripsOf<Fold::kLeast>(std::bit_cast<uint32_t>(INFINITY)),
+                              StripsOf<Fold::kMaxFloat>(kMinusInfinity),
+                              StripsOf<Fold::kMaxInt16>(0x80008000),
+                              StripsOf<Fold::kMaxInt8>(0x80808080),
+                              StripsOf<Fold::kMaxUInt8>(0)};
+
+}  // namespace
+
+void FoldPlaces(const Fold& fold, const std::byte* in, size_t places, std::byte* out) {
+  const Strips& strips = kStrips[fold.op];
+  const size_t run = fold.run_bytes;
+  const int kind = run >= 64 ? 2 : run >= 32 ? 1 : 0;
+  const size_t width = std::min(sizeof(F32x4) << kind, run);
+  // The last strip moves back to end with the run, and computes some results a second time.
+  for (size_t done = 0; done < run; done += width) {
+    const size_t at = std::min(done, run - width);
+    strips.by_width[kind](fold, in + at, places, out + at, strips.identity);
+  }
+}
+
+}  // namespace flatrun::simd

@@ -1,0 +1,75 @@
+#include "kernels/simd/micro/normalize.h"
+
+#include <cmath>
+
+#include "kernels/simd/micro/exponential.h"
+#include "kernels/simd/micro/stream.h"
+
+namespace flatrun::simd {
+namespace {
+
+FLATRUN_INLINE float Peak(const float* row, size_t width) {
+  const F32x4 first = Splat(row[0]);
+  F32x4 peaks[] = {first, first, first, first};
+  Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
+    peaks[slot] = Max(peaks[slot], Within(lanes, LoadSlot(row + at, slot), first));
+  });
+  F32x4 peak = Max(Max(peaks[0], peaks[1]), Max(peaks[2], peaks[3]));
+  peak = Max(peak, __builtin_shufflevector(peak, peak, 2, 3, 0, 1));
+  return Max(peak, __builtin_shufflevector(peak, peak, 1, 0, 3, 2))[0];
+}
+
+template <typename Term>
+FLATRUN_INLINE float MeanOf(const float* row, size_t width, Term term) {
+  F32x4 sums[4] = {};
+  Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
+    sums[slot] += Within(lanes, term(LoadSlot(row + at, slot)));
+  });
+  return SumOfLanes((sums[0] + sums[1]) + (sums[2] + sums[3])) / static_cast<float>(width);
+}
+
+}  // namespace
+
+void Softmax(const float* in, size_t rows, size_t width, float beta, float* out) {
+  const PowerOfTwo power;
+  const F32x4 factor = Splat(beta * kLog2E);
+  for (; rows > 0; --rows, in += width, out += width) {
+    const F32x4 peak = Splat(Peak(in, width));
+    // The powers of a last, partial vector stay here: loading them would read the next row, which
+    // another thread may be writing.
+    F32x4 sum{}, last{};
+    const size_t whole = width / kLanes * kLanes;
+    Sweep<2>(width, [&](size_t at, size_t slot, size_t lanes) {
+      last = Within(lanes, power((LoadSlot(in + at, slot) - peak) * factor));
+      sum += last;
+      if (lanes == kLanes) StoreSlot(out + at, slot, kLanes, last);
+    });
+    const F32x4 scale = Splat(1 / SumOfLanes(sum));
+    Map<4>(out, whole, out, [&](F32x4 x) { return x * scale; });
+    if (whole < width) StoreSlot(out + whole, 0, width - whole, last * scale);
+  }
+}
+
+void LayerNorm(const float* in, size_t rows, size_t width, float epsilon, const float* gains,
+               const float* offsets, float* out) {
+  for (; rows > 0; --rows, in += width, out += width) {
+    const F32x4 mean = Splat(MeanOf(in, width, [](F32x4 x) { return x; }));
+    const float variance = MeanOf(in, width, [&](F32x4 x) { return (x - mean) * (x - mean); });
+    const F32x4 scale = Splat(1 / std::sqrt(variance + epsilon));
+    const auto write = [&](auto apply) {
+      Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
+        const F32x4 standard = (LoadSlot(in + at, slot) - mean) * scale;
+        StoreSlot(out + at, slot, lanes, apply(standard, LoadSlot(gains + at, slot), at, slot));
+      });
+    };
+    if (offsets == nullptr) {
+      write([](F32x4 x, F32x4 gain, size_t, size_t) { return x * gain; });
+    } else {
+      write([&](F32x4 x, F32x4 gain, size_t at, size_t slot) {
+        return MulAdd(x, gain, LoadSlot(offsets + at, slot));
+      });
+    }
+  }
+}
+
+}  // namespace flatrun::simd

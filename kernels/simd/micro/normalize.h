@@ -1,0 +1,16 @@
+#pragma once
+
+// Functions of whole rows of `width` floats.
+
+#include <cstddef>
+
+namespace flatrun::simd {
+
+// exp(beta x) / sum(exp(beta x)), for a beta that is not negative.
+void Softmax(const float* in, size_t rows, size_t width, float beta, float* out);
+
+// (x - mean) / sqrt(variance + epsilon) * gains + offsets. The offsets may be null.
+void LayerNorm(const float* in, size_t rows, size_t width, float epsilon, const float* gains,
+               const float* offsets, float* out);
+
+}  // namespace flatrun::simd

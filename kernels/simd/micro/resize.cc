@@ -1,0 +1,43 @@
+#include "kernels/simd/micro/resize.h"
+
+#include "kernels/simd/micro/stream.h"
+
+namespace flatrun::simd {
+
+void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size_t channels,
+                 float* out) {
+  // A pixel's last vector spills into the next pixel, which is written after it.
+  const auto each_pixel = [&](auto cover) {
+    for (const PixelBlend& blend : blends) {
+      const F32x4 left_weight = Splat(blend.left_weight), right_weight = Splat(blend.right_weight);
+      const auto* left = reinterpret_cast<const float*>(line + blend.left);
+      const auto* right = reinterpret_cast<const float*>(line + blend.right);
+      cover([&](size_t at, size_t slot) {
+        StoreSlot(out + at, slot, kLanes,
+                  MulAdd(LoadSlot(right + at, slot), right_weight,
+                         LoadSlot(left + at, slot) * left_weight));
+      });
+      out += channels;
+    }
+  };
+  const size_t padded = (channels + kLanes - 1) / kLanes * kLanes;
+  if (padded == kLanes) return each_pixel([](auto write) { write(0, 0); });
+  if (padded == 2 * kLanes) return each_pixel([](auto write) { write(0, 0), write(0, 1); });
+  each_pixel([&](auto write) {
+    Sweep<4>(padded, [&](size_t at, size_t slot, size_t) { write(at, slot); });
+  });
+}
+
+void BlendDown(const float* above, const float* below, float fraction, size_t count,
+               const Finish& finish, std::byte* out) {
+  const F32x4 above_weight = Splat(1 - fraction), below_weight = Splat(fraction);
+  Stream(count, finish, out, [&](auto& tile) {
+    tile.ForEach([&](F32x4& x, int, int c) {
+      x = MulAdd(Load(below + c), below_weight, Load(above + c) * above_weight);
+    });
+    above += sizeof tile / sizeof(float);
+    below += sizeof tile / sizeof(float);
+  });
+}
+
+}  // namespace flatrun::simd

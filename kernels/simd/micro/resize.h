@@ -1,0 +1,27 @@
+#pragma once
+
+// The two halves of a bilinear resize.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "kernels/simd/micro/finish.h"
+
+namespace flatrun::simd {
+
+// Two pixels of a line, by their offsets in bytes.
+struct PixelBlend {
+  uint32_t left, right;
+  float left_weight, right_weight;
+};
+
+// Writes a pixel for each blend, and up to three floats after the last.
+void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size_t channels,
+                 float* out);
+
+// Finishes (1 - fraction) * above[i] + fraction * below[i].
+void BlendDown(const float* above, const float* below, float fraction, size_t count,
+               const Finish& finish, std::byte* out);
+
+}  // namespace flatrun::simd
