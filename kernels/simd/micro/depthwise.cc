@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/allocator.h"
 #include "kernels/simd/micro/tile.h"
 
 namespace flatrun::simd {
@@ -11,20 +12,23 @@ namespace {
 // Computes kOutputs pixels, `out_step` bytes apart, four channels at a time. For each row of taps
 // it calls add_row(tile, input at those channels, weights).
 template <int kOutputs, typename AddRow>
-FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, std::byte* out, size_t out_step,
-                                AddRow add_row) {
+FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, const std::byte* in, std::byte* out,
+                                size_t out_step, int taps, AddRow add_row) {
   const size_t element_size = args.finish.element_size();
-  const int row_floats = args.columns.taps * kLanes, last = args.channels - kLanes;
-  const int skipped_floats = kLanes + args.first_tap_row * row_floats;
+  const int row_floats = taps * kLanes, last = args.channels - kLanes;
+  const int first_float = kLanes + args.first_tap_row * row_floats;
+  const int end_float = first_float + args.tap_rows * row_floats;
   const float* group = args.weights;
   for (int channel = 0;; channel = std::min(channel + kLanes, last)) {
     Tile<kOutputs, 1> tile;
     tile.template ForEachWith<F32x4>(group, [](F32x4& x, F32x4 bias) { x = bias; });
-    const std::byte* in = args.in + channel * sizeof(float);
-    const float* weights = group + skipped_floats;
-    for (int left = args.tap_rows; left > 0; --left, in += args.in_step, weights += row_floats) {
-      add_row(tile, in, weights);
-    }
+    const std::byte* row = in + channel * sizeof(float);
+    const float* weights = group + first_float;
+    do {
+      add_row(tile, row, weights);
+      row += args.in_step;
+      weights += row_floats;
+    } while (weights != group + end_float);
     FinishTile(tile, args.finish, channel, out + channel * element_size, out_step);
     if (channel == last) return;
     group += args.group_vectors * kLanes;
@@ -32,52 +36,62 @@ FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, std::byte* out, size_
 }
 
 // Neighbouring outputs share their loads: each input pixel is read once, and added to every output
-// that it reaches. Bit j of `inside` says whether pixel j is not padding. Testing the bits also
-// keeps the compiler from holding five pixels in registers at once.
+// that it reaches. Only pixels [begin, end) are not padding.
 template <int kTaps, int kStride, int kOutputs>
 FLATRUN_INLINE void AddSharedRow(Tile<kOutputs, 1>& tile, const std::byte* in, size_t step,
-                                 uint32_t inside, const float* weights) {
+                                 int begin, int end, const float* weights) {
   constexpr int kPixels = (kOutputs - 1) * kStride + kTaps;
   F32x4 taps[kTaps];
   FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) taps[t] = Load(weights + t * kLanes);
-  FLATRUN_UNROLL for (int j = 0; j < kPixels; ++j, in += step) {
-    const bool may_be_padding = kTaps > 3 || j == 0 || j == kPixels - 1;
-    if (may_be_padding && (inside >> j & 1) == 0) [[unlikely]]
-      continue;
-    const F32x4 x = Load(in);
+  const auto add = [&](int j, const std::byte* pixel) {
+    const F32x4 x = Load(pixel);
     FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) {
       const int o = (j - t) / kStride;
       if (j >= t && (j - t) % kStride == 0 && o < kOutputs) {
         tile.at[o][0] = MulAdd(x, taps[t], tile.at[o][0]);
       }
     }
+  };
+  // A test on every pixel, though most cannot fail, keeps the compiler from holding a whole
+  // filter's width of them in registers. Three do fit, if no test follows them.
+  if constexpr (kTaps == 3) {
+    if (begin <= 0) add(0, in);
+    if (end >= kPixels) add(kPixels - 1, in + (kPixels - 1) * step);
+    FLATRUN_UNROLL for (int j = 1; j < kPixels - 1; ++j) add(j, in += step);
+  } else {
+    FLATRUN_UNROLL for (int j = 0; j < kPixels; ++j, in += step) {
+      if (j < kTaps / 2 && j < begin) continue;
+      if (j >= kTaps / 2 && j >= end) return;
+      add(j, in);
+    }
   }
 }
 
 // With a dilation of d, every d-th output makes up a row of its own that has none.
 template <int kTaps, int kStride, int kOutputs>
-[[gnu::noinline]] void SharingKernel(const DepthwiseArgs& args) {
+[[gnu::noinline]] void SharingKernel(const DepthwiseArgs& __restrict args) {
   const Window& columns = args.columns;
   const int apart = columns.dilation;
   const ptrdiff_t in_pixel = args.channels * sizeof(float);
   const size_t out_pixel = args.channels * args.finish.element_size();
   const size_t step = in_pixel * apart;
   for (int phase = 0; phase < apart; ++phase) {
-    const int last = phase + ((columns.output - 1 - phase) / apart + 1 - kOutputs) * apart;
-    for (int x = phase;; x = std::min(x + kOutputs * apart, last)) {
-      const int start = x * kStride - columns.before;
-      uint32_t inside = UINT32_MAX;
-      for (int j = 0; start + j * apart < 0; ++j) inside &= ~(1U << j);
-      for (int j = (kOutputs - 1) * kStride + kTaps - 1; start + j * apart >= columns.input; --j) {
-        inside &= ~(1U << j);
-      }
-      const ptrdiff_t offset = start * in_pixel;
-      ForChannels<kOutputs>(args, args.out + x * out_pixel, out_pixel * apart,
+    const int start = phase - columns.before;
+    int begin = -start, end = columns.input - start, outputs = columns.output;
+    if (apart > 1) {
+      begin = DivideUp(begin, apart);
+      end = DivideUp(end, apart);
+      outputs = DivideUp(outputs - phase, apart);
+    }
+    for (int x = 0;; x = std::min(x + kOutputs, outputs - kOutputs)) {
+      const int first = x * kStride;
+      ForChannels<kOutputs>(args, args.in + (start + first * apart) * in_pixel,
+                            args.out + (phase + x * apart) * out_pixel, out_pixel * apart, kTaps,
                             [&](auto& tile, const std::byte* in, const float* weights) {
-                              AddSharedRow<kTaps, kStride>(tile, in + offset, step, inside,
-                                                           weights);
+                              AddSharedRow<kTaps, kStride>(tile, in, step, begin - first,
+                                                           end - first, weights);
                             });
-      if (x == last) break;
+      if (x + kOutputs == outputs) break;
     }
   }
 }
@@ -88,10 +102,11 @@ template <int kOutputs>
   const size_t in_pixel = args.channels * sizeof(float);
   const size_t out_pixel = args.channels * args.finish.element_size();
   const size_t tap_step = columns.dilation * in_pixel, output_step = columns.stride * in_pixel;
-  const size_t offset = (columns.Start(x) + first_tap * columns.dilation) * in_pixel;
-  ForChannels<kOutputs>(args, args.out + x * out_pixel, out_pixel,
+  const auto offset =
+      static_cast<ptrdiff_t>((columns.Start(x) + first_tap * columns.dilation) * in_pixel);
+  ForChannels<kOutputs>(args, args.in + offset, args.out + x * out_pixel, out_pixel, columns.taps,
                         [&](auto& tile, const std::byte* in, const float* weights) {
-                          size_t at = offset;
+                          size_t at = 0;
                           for (int t = first_tap; t < end_tap; ++t, at += tap_step) {
                             const F32x4 tap = Load(weights + t * kLanes);
                             tile.ForEach([&](F32x4& sum, int o, int) {
@@ -131,6 +146,13 @@ constexpr std::array kChoices = {
 };
 
 }  // namespace
+
+void DepthwisePaddingRow(const DepthwiseArgs& args) {
+  DepthwiseArgs one_row = args;
+  one_row.first_tap_row = 0;
+  one_row.tap_rows = 1;
+  for (int x = 0; x < args.columns.output; ++x) AnyTaps<1>(one_row, x, 0, 0);
+}
 
 DepthwiseKernel ChooseDepthwise(const Window& columns) {
   const int reach = columns.taps / 2 * columns.dilation;

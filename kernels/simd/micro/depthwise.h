@@ -25,6 +25,9 @@ struct DepthwiseArgs {
 
 using DepthwiseKernel = void (*)(const DepthwiseArgs&);
 
+// For rows with at least one row of taps inside the input.
 DepthwiseKernel ChooseDepthwise(const Window& columns);
+// For the others, which are only the bias.
+void DepthwisePaddingRow(const DepthwiseArgs& args);
 
 }  // namespace flatrun::simd

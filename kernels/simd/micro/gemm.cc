@@ -49,6 +49,7 @@ void MultiplyPanels(Arithmetic arithmetic, const GemmArgs& args, const PanelRun&
 }
 
 void MultiplyByColumn(const GemmArgs& args, const float* weights, int first_row, int end_row) {
+  constexpr int kUnroll = 8;
   const int whole = args.steps / kLanes, left = args.steps % kLanes;
   const I32x4 last_lanes = FirstLanes(left);
   const size_t element_size = args.finish.element_size();
@@ -77,9 +78,9 @@ void MultiplyByColumn(const GemmArgs& args, const float* weights, int first_row,
           sums[r] = MulAdd(Load(a[r] + i), column, sums[r]);
         }
       };
-      ForSteps<8>(whole, step, [&](int steps) {
-        w += steps * kLanes;
-        FLATRUN_UNROLL for (int r = 0; r < kLanes; ++r) a[r] += steps;
+      ForSteps<kUnroll>(whole, step, [&] {
+        w += kUnroll * kLanes;
+        FLATRUN_UNROLL for (int r = 0; r < kLanes; ++r) a[r] += kUnroll;
       });
       segment_weights += (whole + (left > 0 ? 1 : 0)) * kLanes;
     }

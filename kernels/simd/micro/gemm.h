@@ -38,7 +38,7 @@ struct RowTerms {
 // out[r, c] = finish(bias[c] + row r . column c + residual[r, c])
 struct GemmArgs {
   // Row r starts row_offsets[r] bytes after `a`, or without those, r * a_stride. It is made of
-  // segments of `steps` steps, which start `segments[s]` bytes into it.
+  // segments of `steps` steps, which start `segments[s]` bytes into it, the first at 0.
   const std::byte* a = nullptr;
   size_t a_stride = 0;
   const int32_t* row_offsets = nullptr;
@@ -58,8 +58,7 @@ struct GemmArgs {
   size_t out_stride = 0;
 };
 
-// Panels of `vectors` * 4 columns side by side, each packed as [step][column]. One that would pass
-// the last column is moved back to end there, so that no kernel has a tail.
+// Panels of `vectors` * 4 columns side by side, each packed as [step][column].
 struct PanelRun {
   const std::byte* weights;
   int vectors;  // 1, 2, 3 or 8.

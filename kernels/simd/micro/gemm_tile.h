@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 #include "kernels/simd/micro/gemm.h"
@@ -12,9 +13,9 @@ FLATRUN_INLINE const std::byte* RowStart(const GemmArgs& args, int row) {
   return args.a + (args.row_offsets != nullptr ? args.row_offsets[row] : row * args.a_stride);
 }
 
-// Calls step(0), step(1), ... `count` times in all, and advance(n) after each n of them. Constant
-// offsets spare the pointers three moves in four. The tests between the steps also keep compilers
-// from gathering the loads at the top, where they would push sums out of registers.
+// Calls step(0), step(1), ... `count` times in all, with advance() and a fresh start after each
+// kUnroll but the last. Constant offsets spare the pointers most of their moves. The tests between
+// the steps also keep compilers from gathering the loads, which would push sums out of registers.
 template <int kUnroll, typename Step, typename Advance>
 FLATRUN_INLINE void ForSteps(int count, Step step, Advance advance) {
   while (true) {
@@ -23,50 +24,63 @@ FLATRUN_INLINE void ForSteps(int count, Step step, Advance advance) {
       if (count == i + 1) return;
     }
     count -= kUnroll;
-    advance(kUnroll);
+    advance();
   }
 }
 
+// Many layers have only 16 or 24 steps, so what happens between two tiles counts: the rows are
+// found once for all panels, and the weights are read straight through.
 template <Arithmetic kArithmetic, int kRows, int kVectors>
 class GemmKernel {
  public:
-  [[gnu::noinline]] static void Run(const GemmArgs& args, const PanelRun& panels, int first_row,
-                                    int end_row) {
-    const size_t segment_bytes = args.steps * kStepBytes;
+  [[gnu::noinline]] static void Run(const GemmArgs& __restrict args,
+                                    const PanelRun& __restrict panels, int first_row, int end_row) {
     const size_t element_size = args.finish.element_size();
-    const std::byte* weights = panels.weights;
-    for (int panel = 0; panel < panels.count; ++panel) {
-      const int column =
-          std::max(std::min(panels.column + panel * kWidth, args.columns - kWidth), 0);
-      std::byte* const out = args.out + column * element_size;
-      // The last tile is moved back too, and computes some rows again.
-      for (int row = first_row;; row = std::min(row + kRows, end_row - kRows)) {
+    const int first_column = panels.column, end_column = first_column + panels.count * kWidth;
+    // The last tile is moved back, and computes some rows again.
+    for (int row = first_row;; row = std::min(row + kRows, end_row - kRows)) {
+      Rows starts;
+      FindRows(args, row, starts);
+      const std::byte* weights = panels.weights;
+      std::byte* out = args.out + row * args.out_stride + first_column * element_size;
+      int column = first_column;
+      do {
         Tile<kRows, kVectors, Sum> sums{};
         if constexpr (kIsFloat) {
-          if (args.bias != nullptr) {
-            sums.template ForEachWith<F32x4>(args.bias + column, [](Sum& x, F32x4 b) { x = b; });
-          }
-        }
-        AddProducts(args, row, weights, segment_bytes, sums);
-        if constexpr (kIsFloat) {
-          Store(args, row, column, sums, out + row * args.out_stride);
+          sums.template ForEachWith<F32x4>(args.bias + column, [](Sum& x, F32x4 b) { x = b; });
+          AddProducts(args, starts, weights, sums);
+          Store(args, row, column, sums, out);
         } else {
+          AddProducts(args, starts, weights, sums);
           Tile<kRows, kVectors> reals;
           ToReals(args, row, column, sums, reals);
-          Store(args, row, column, reals, out + row * args.out_stride);
+          Store(args, row, column, reals, out);
         }
-        if (row + kRows == end_row) break;
-      }
-      weights += segment_bytes * args.segments.size();
+        out += kWidth * element_size;
+        column += kWidth;
+      } while (column != end_column);
+      if (row + kRows == end_row) return;
     }
   }
 
  private:
   static constexpr bool kIsFloat = kArithmetic == Arithmetic::kFloat;
   static constexpr int kWidth = kVectors * kLanes;
+  static constexpr int kUnroll = kRows > 1 ? 4 : 1;
   static constexpr size_t kVectorBytes = size_t{kLanes} * WeightBytesPerStep(kArithmetic);
   static constexpr size_t kStepBytes = kVectors * kVectorBytes;
   using Sum = std::conditional_t<kIsFloat, F32x4, I32x4>;
+  using Rows = std::array<const std::byte*, kRows>;
+
+  FLATRUN_INLINE static void FindRows(const GemmArgs& args, int row, Rows& starts) {
+    if (args.row_offsets != nullptr) {
+      const int32_t* offsets = args.row_offsets + row;
+      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) starts[r] = args.a + offsets[r];
+    } else {
+      starts[0] = args.a + row * args.a_stride;
+      FLATRUN_UNROLL for (int r = 1; r < kRows; ++r) starts[r] = starts[r - 1] + args.a_stride;
+    }
+  }
 
   FLATRUN_INLINE static Sum LoadWeights(const std::byte* from) {
     if constexpr (kArithmetic == Arithmetic::kPairs) {
@@ -86,34 +100,37 @@ class GemmKernel {
     }
   }
 
-  FLATRUN_INLINE static void AddProducts(const GemmArgs& args, int row, const std::byte* weights,
-                                         size_t segment_bytes, Tile<kRows, kVectors, Sum>& sums) {
-    const std::byte* starts[kRows];
-    FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) starts[r] = RowStart(args, row + r);
-    const int32_t* segment = args.segments.data();
-    const int32_t* const end = segment + args.segments.size();
-    do {
-      const std::byte* a[kRows];
-      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = starts[r] + *segment;
-      const std::byte* w = weights;
-      const auto step = [&](int i) {
-        Sum columns[kVectors];
+  // Leaves `w` at the next panel.
+  FLATRUN_INLINE static void AddProducts(const GemmArgs& args, Rows a, const std::byte*& w,
+                                         Tile<kRows, kVectors, Sum>& sums) {
+    const auto step = [&](int i) {
+      Sum columns[kVectors];
+      FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
+        columns[v] = LoadWeights(w + i * kStepBytes + v * kVectorBytes);
+      }
+      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
+        const Sum x = LoadSplat<Sum>(a[r] + i * 4);
         FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-          columns[v] = LoadWeights(w + i * kStepBytes + v * kVectorBytes);
+          sums.at[r][v] = MultiplyAdd(x, columns[v], sums.at[r][v]);
         }
-        FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
-          const Sum x = LoadSplat<Sum>(a[r] + i * 4);
-          FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-            sums.at[r][v] = MultiplyAdd(x, columns[v], sums.at[r][v]);
-          }
-        }
-      };
-      ForSteps<(kRows > 1 ? 4 : 1)>(args.steps, step, [&](int steps) {
-        w += steps * kStepBytes;
-        FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) a[r] += steps * 4;
+      }
+    };
+    const auto move_rows = [&](ptrdiff_t bytes) {
+      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) a[r] += bytes;
+    };
+    const int steps = args.steps, last_steps = (steps - 1) % kUnroll + 1;
+    const int32_t* segment = args.segments.data();
+    while (true) {
+      ForSteps<kUnroll>(steps, step, [&] {
+        w += kUnroll * kStepBytes;
+        move_rows(kUnroll * 4);
       });
-      weights += segment_bytes;
-    } while (++segment != end);
+      w += last_steps * kStepBytes;
+      if (segment == &args.segments.back()) [[likely]]
+        return;
+      move_rows(segment[1] - segment[0] - (steps - last_steps) * 4);
+      ++segment;
+    }
   }
 
   FLATRUN_INLINE static void ToReals(const GemmArgs& args, int row, int column,
@@ -141,7 +158,10 @@ class GemmKernel {
 
   FLATRUN_INLINE static void Store(const GemmArgs& args, int row, int column,
                                    Tile<kRows, kVectors>& tile, std::byte* out) {
-    AddResidual(tile, args.residual, row, column);
+    if (const auto [data, columns] = args.residual; data != nullptr) {
+      AddResidual(tile, reinterpret_cast<const std::byte*>(data + row * columns + column),
+                  columns * sizeof(float), columns - column);
+    }
     if constexpr (kVectors > 1) {
       FinishTile(tile, args.finish, column, out, args.out_stride);
     } else {

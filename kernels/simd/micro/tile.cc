@@ -3,8 +3,7 @@
 namespace flatrun::simd {
 
 const TileConstants kTileConstants = {
-    .low_bytes = {0, 4, 8, 12},
-    .low_halves = {0, 1, 4, 5, 8, 9, 12, 13},
+    .low_parts = {{0, 1, 4, 5, 8, 9, 12, 13}, {0, 4, 8, 12}},
     .zero = {},
     .one = {1, 1, 1, 1},
     .sixth = {1.0F / 6, 1.0F / 6, 1.0F / 6, 1.0F / 6},

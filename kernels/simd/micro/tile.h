@@ -31,93 +31,76 @@ struct Tile {
   V at[kRows][kVectors];
 };
 
-// `row` is the index of the tile's first row in the residual.
+// Adds the first `columns` columns of the rows at `from`, which are `stride` bytes apart.
 template <int kRows, int kVectors>
-FLATRUN_INLINE void AddResidual(Tile<kRows, kVectors>& tile, const Residual& residual, size_t row,
-                                int column) {
-  const int left = residual.columns - column;
-  if (left <= 0) return;
-  const float* from = residual.data + row * residual.columns + column;
-  const size_t stride = residual.columns;
-  if (left >= kVectors * kLanes) [[likely]] {
-    tile.ForEach([&](F32x4& x, int r, int c) { x += Load(from + r * stride + c); });
-    return;
-  }
-  tile.ForEach([&](F32x4& x, int r, int c) {
-    if (c < left) x += As<F32x4>(Load<I32x4>(from + r * stride + c) & FirstLanes(left - c));
-  });
-}
-
-// The low kBytes of each lane.
-template <size_t kBytes>
-FLATRUN_INLINE void StoreLowBytes(std::byte* to, F32x4 x, U8x16 picks) {
-  const U8x16 packed = Pick(As<U8x16>(x), picks);
-  if constexpr (kBytes == 1) {
-    StoreLow32(to, packed);
-  } else {
-    StoreLow64(to, packed);
+FLATRUN_INLINE void AddResidual(Tile<kRows, kVectors>& tile, const std::byte* from, size_t stride,
+                                int columns) {
+  FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
+    if (columns <= v * kLanes) return;
+    FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
+      tile.at[r][v] += Load(from + r * stride + v * sizeof(F32x4));
+    }
   }
 }
 
 // V8 builds a vector constant anew, in four instructions, wherever it is used. Loads are cheaper.
 struct TileConstants {
-  U8x16 low_bytes, low_halves;
+  U8x16 low_parts[2];  // Picks the low two bytes of each lane, and the low one.
   F32x4 zero, one, sixth, half;
 };
 extern const TileConstants kTileConstants;
-
-template <int kRows, int kVectors>
-FLATRUN_INLINE void Quantize(Tile<kRows, kVectors>& tile, const Finish& finish, std::byte* out,
-                             size_t stride) {
-  {
-    const F32x4 min = Splat(finish.min);
-    tile.ForEach([&](F32x4& x, int, int) { x = Max(min, x); });
-  }
-  const F32x4 max = Splat(finish.max);
-  if (finish.mode == Finish::kToReal) {
-    const F32x4 bias = Splat(finish.bias), scale = Splat(finish.scale);
-    tile.ForEach([&](F32x4 x, int r, int c) {
-      Store(out + r * stride + c * 4, (Min(x, max) - bias) * scale);
-    });
-  } else if (finish.mode == Finish::kToInt16) {
-    const U8x16 picks = kTileConstants.low_halves;
-    tile.ForEach([&](F32x4 x, int r, int c) {
-      StoreLowBytes<2>(out + r * stride + c * 2, Min(x, max), picks);
-    });
-  } else {
-    const U8x16 picks = kTileConstants.low_bytes;
-    tile.ForEach(
-        [&](F32x4 x, int r, int c) { StoreLowBytes<1>(out + r * stride + c, Min(x, max), picks); });
-  }
-}
 
 // Finishes and stores a tile whose first element, of column `column`, belongs at `out`.
 template <int kRows, int kVectors>
 FLATRUN_INLINE void FinishTile(Tile<kRows, kVectors>& tile, const Finish& finish, int column,
                                std::byte* out, size_t stride) {
-  const auto store = [&](auto activation) {
-    tile.ForEach([&](F32x4 x, int r, int c) { Store(out + r * stride + c * 4, activation(x, c)); });
-  };
-  if (finish.mode == Finish::kClamp) {
-    const F32x4 min = Splat(finish.min), max = Splat(finish.max);
-    store([&](F32x4 x, int) { return Min(Max(x, min), max); });
-  } else if (finish.mode == Finish::kPlain) {
-    store([](F32x4 x, int) { return x; });
-  } else if (finish.mode == Finish::kPrelu) {
-    const F32x4 zero = kTileConstants.zero;
-    F32x4 slopes[kVectors];
-    FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-      slopes[v] = Load(finish.slopes + column + v * kLanes);
+  const auto store = [&](size_t element_size, auto write) {
+    std::byte* row = out;
+    FLATRUN_UNROLL for (int r = 0; r < kRows; ++r, row += stride) {
+      FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
+        write(row + v * kLanes * element_size, tile.at[r][v]);
+      }
     }
-    store([&](F32x4 x, int c) { return MulAdd(Min(x, zero), slopes[c / kLanes], Max(x, zero)); });
-  } else if (finish.mode == Finish::kHardSwish) {
-    const TileConstants k = kTileConstants;
-    store([&](F32x4 x, int) { return x * Min(Max(MulAdd(x, k.sixth, k.half), k.zero), k.one); });
-  } else {
-    const F32x4 inverse_scale = Splat(finish.inverse_scale), bias = Splat(finish.bias);
-    tile.ForEach([&](F32x4& x, int, int) { x = MulAdd(x, inverse_scale, bias); });
-    Quantize(tile, finish, out, stride);
+  };
+  const auto store_floats = [&](auto function) {
+    store(sizeof(float), [&](std::byte* to, F32x4 x) { Store(to, function(x)); });
+  };
+  const int mode = finish.mode;
+  if ((mode & Finish::kClamp) != 0) {
+    const F32x4 min = Splat(finish.min), max = Splat(finish.max);
+    return store_floats([&](F32x4 x) { return Min(Max(x, min), max); });
   }
+  if ((mode & (Finish::kToReal | Finish::kToInt16 | Finish::kToByte)) != 0) {
+    const F32x4 inverse_scale = Splat(finish.inverse_scale), bias = Splat(finish.bias);
+    const F32x4 min = Splat(finish.min), max = Splat(finish.max);
+    tile.ForEach(
+        [&](F32x4& x, int, int) { x = Min(Max(min, MulAdd(x, inverse_scale, bias)), max); });
+    if ((mode & Finish::kToReal) != 0) {
+      const F32x4 scale = Splat(finish.scale);
+      return store_floats([&](F32x4 x) { return (x - bias) * scale; });
+    }
+    const U8x16 picks = kTileConstants.low_parts[mode / Finish::kToByte];
+    tile.ForEach([&](F32x4& x, int, int) { x = As<F32x4>(Pick(As<U8x16>(x), picks)); });
+    if ((mode & Finish::kToInt16) != 0) {
+      return store(2, [](std::byte* to, F32x4 x) { StoreLow64(to, As<U8x16>(x)); });
+    }
+    return store(1, [](std::byte* to, F32x4 x) { StoreLow32(to, As<U8x16>(x)); });
+  }
+  if ((mode & Finish::kFloor) != 0) {
+    const F32x4 min = Splat(finish.min);
+    return store_floats([&](F32x4 x) { return Max(x, min); });
+  }
+  if ((mode & Finish::kPrelu) != 0) {
+    const F32x4 zero = kTileConstants.zero;
+    tile.template ForEachWith<F32x4>(finish.slopes + column, [&](F32x4& x, F32x4 slope) {
+      x = MulAdd(Min(x, zero), slope, Max(x, zero));
+    });
+  } else if ((mode & Finish::kHardSwish) != 0) {
+    const TileConstants k = kTileConstants;
+    tile.ForEach(
+        [&](F32x4& x, int, int) { x *= Min(Max(MulAdd(x, k.sixth, k.half), k.zero), k.one); });
+  }
+  store_floats([](F32x4 x) { return x; });
 }
 
 // Copies the first `bytes` of each row out of a tile that was finished into a buffer, 16 bytes to a

@@ -36,8 +36,10 @@ Coding CodingAs(const Tensor& tensor, Type type) {
 
 Finish FinishInto(const Tensor& tensor, const Coding& coding, const Activation& activation) {
   if (tensor.type() == Type::kFloat32) {
-    const bool clamps = std::isfinite(activation.min) || std::isfinite(activation.max);
-    return {clamps ? Finish::kClamp : Finish::kPlain, activation.min, activation.max};
+    const Finish::Mode mode = std::isfinite(activation.max)   ? Finish::kClamp
+                              : std::isfinite(activation.min) ? Finish::kFloor
+                                                              : Finish::kPlain;
+    return {mode, activation.min, activation.max};
   }
   const Coding own = OwnCoding(tensor);
   const float bias = kRoundingBias + static_cast<float>(coding.zero);

@@ -69,7 +69,7 @@ class DepthwiseLayer final : public Layer {
       const int top = image * rows_.input + rows_.Start(y) + args.first_tap_row * rows_.dilation;
       args.in = job.input(0, top * inputs[0].row_bytes);
       args.out = job.output(row * row_bytes);
-      kernel_(args);
+      (args.tap_rows > 0 ? kernel_ : DepthwisePaddingRow)(args);
     }
   }
 

@@ -31,7 +31,8 @@ int PaddingBefore(const OpContext& pad, int axis) {
 const Tensor& WithoutExtraChannels(const Tensor& tensor, Lowering& lowering) {
   const int last = tensor.rank() - 1;
   const OpContext* pad = PadAlong(tensor, 1U << last, lowering);
-  return pad != nullptr && PaddingBefore(*pad, last) == 0 ? pad->input(0) : tensor;
+  if (pad == nullptr || PaddingBefore(*pad, last) > 0) return tensor;
+  return pad->input(0).dim(last) % 4 == 0 && tensor.dim(last) % 4 == 0 ? pad->input(0) : tensor;
 }
 
 const float* Slopes(const OpContext& op, int channels, Lowering& lowering) {

@@ -1,6 +1,7 @@
 // FULLY_CONNECTED and BATCH_MATMUL. A right-hand side that is not constant is packed in each run.
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/graph/options.h"
 #include "kernels/simd/layers/rules.h"
@@ -63,13 +64,17 @@ class PackLayer final : public Layer {
 
 class MatMulLayer final : public Layer {
  public:
-  MatMulLayer(const OpContext& op, const Matrices& matrices, const float* bias,
-              const Finish& finish, Lowering& lowering)
+  MatMulLayer(const OpContext& op, const Matrices& matrices, const Finish& finish,
+              Lowering& lowering)
       : matrices_(matrices),
-        panels_(Arithmetic::kFloat, matrices.columns, matrices.depth, matrices.height),
-        panels_bytes_(panels_.bytes()) {
+        panels_(Arithmetic::kFloat, matrices.columns, matrices.depth, matrices.height) {
     args_.columns = matrices.columns;
-    args_.bias = bias;
+    // Columns that change from run to run must not each leave their zeros with the model.
+    if (const Tensor* bias = op.optional_input(2)) {
+      args_.bias = PackBias(lowering, op, op.input(0), op.input(1), bias, matrices.columns);
+    } else {
+      scratch_bytes = uint64_t{sizeof(float)} * matrices.columns;
+    }
     args_.finish = finish;
     args_.out_stride = size_t{1} * matrices.columns * finish.element_size();
     if (matrices.left_is_transposed) {
@@ -99,13 +104,15 @@ class MatMulLayer final : public Layer {
                 &right = matrices_.right_batch;
     const int height = matrices_.height, depth = matrices_.depth;
     GemmArgs args = args_;
+    if (args.bias == nullptr)
+      args.bias = static_cast<float*>(std::memset(job.scratch, 0, scratch_bytes));
     for (int row = job.rows.begin, count = 0; row < job.rows.end; row += count) {
       const int index = row / height, first = row % height;
       count = std::min(height - first, job.rows.end - row);
       args.a = job.input(0, sizeof(float) * MatrixFor(index, batch, left) * height * depth +
                                 first * args.a_stride);
       args.out = job.output(row * row_bytes);
-      panels_.Multiply(args, job.input(1, MatrixFor(index, batch, right) * panels_bytes_), count,
+      panels_.Multiply(args, job.input(1, MatrixFor(index, batch, right) * panels_.bytes()), count,
                        job.part, job.parts);
     }
   }
@@ -113,7 +120,7 @@ class MatMulLayer final : public Layer {
  private:
   Matrices matrices_;
   Panels panels_;
-  size_t panels_bytes_;
+
   std::vector<int32_t> segments_;
   GemmArgs args_;
 };
@@ -183,13 +190,8 @@ void Lower(const OpContext& op, Lowering& lowering) {
             : op.options<schema::BatchMatMulOptions>().asymmetric_quantize_inputs();
     return epilogue->Define(lowering, AddDense(op, *spec, 1, !asymmetric, *epilogue, lowering));
   }
-  const Matrices matrices = MatricesOf(op);
-  const Tensor* bias = op.optional_input(2);
-  const float* reals =
-      bias == nullptr ? nullptr
-                      : PackBias(lowering, op, op.input(0), op.input(1), bias, matrices.columns);
   epilogue->Define(lowering,
-                   lowering.Add<MatMulLayer>(op, matrices, reals, epilogue->finish, lowering));
+                   lowering.Add<MatMulLayer>(op, MatricesOf(op), epilogue->finish, lowering));
 }
 
 Coding Reads(const OpContext& op, const Tensor& input) {

@@ -7,48 +7,63 @@
 namespace flatrun::simd {
 namespace {
 
-// The rows that meet every panel before the next rows do stay in L1, if at least this many fit.
-constexpr int kBlockBytes = 16 << 10;
-constexpr int kLeastBlockRows = 4 * kGemmGrain;
+// A kernel takes a few rows at a time through as many panels as stay in L1,
+constexpr int kPanelsBytes = 16 << 10;
+// and the next panels meet the same rows while those are in L2.
+constexpr int kBlockBytes = 96 << 10;
 
 }  // namespace
 
 Panels::Panels(Arithmetic arithmetic, int columns, int steps, int rows)
-    : arithmetic_(arithmetic), columns_(columns), steps_(steps) {
-  block_rows_ = std::max(kBlockBytes / 4 / steps / kGemmGrain * kGemmGrain, kLeastBlockRows);
-  // Three rows by twelve columns takes about 8% fewer instructions than four by eight.
+    : arithmetic_(arithmetic),
+      columns_(columns),
+      steps_(steps),
+      block_rows_(std::max(kBlockBytes / 4 / (steps + columns) / kGemmGrain, 4) * kGemmGrain) {
+  int vectors = DivideUp(columns, 4);
+  // Three rows by twelve columns takes about 8% fewer instructions than four by eight, unless it
+  // computes more rows twice, or turns one call for a shallow matrix into two.
   if (rows < 3) {
     style_ = Style::kOneRow;
-  } else if (rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) {
+  } else if ((rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) ||
+             (steps <= 32 && vectors <= 8 && vectors % 3 != 0)) {
     style_ = Style::kFourRows;
   }
-  int vectors = DivideUp(columns, 4);
   if (style_ == Style::kOneRow) {
-    runs_[0] = {8, columns / 32};
-    vectors -= 8 * runs_[0].count;
+    AddRun(8, columns / 32);
+    vectors -= columns / 32 * 8;
   }
   if (columns < 8 || vectors == 1) {
-    runs_[1] = {1, vectors};
+    AddRun(1, vectors);
     return;
   }
   int threes = style_ == Style::kFourRows ? vectors % 2 : vectors / 3 - (vectors % 3 == 1 ? 1 : 0);
   if (columns < 12) threes = 0;
-  runs_[1] = {3, threes};
-  runs_[2] = {2, DivideUp(vectors - 3 * threes, 2)};
+  AddRun(3, threes);
+  AddRun(2, DivideUp(vectors - 3 * threes, 2));
 }
 
-size_t Panels::PanelBytes(int vectors) const {
-  return size_t{4} * vectors * steps_ * WeightBytesPerStep(arithmetic_);
-}
-
-uint64_t Panels::bytes() const {
-  uint64_t vectors = 0;
-  for (const Run& run : runs_) vectors += uint64_t{1} * run.vectors * run.count;
-  return vectors * 4 * steps_ * WeightBytesPerStep(arithmetic_);
+void Panels::AddRun(int vectors, int count) {
+  if (count == 0) return;
+  const int width = 4 * vectors;
+  const int column =
+      runs_.empty() ? 0 : runs_.back().column + runs_.back().count * 4 * runs_.back().vectors;
+  // A panel that would pass the last column is moved back to end there, so no kernel has a tail.
+  if (count > 1 && column + count * width > columns_) {
+    AddRun(vectors, count - 1);
+    AddRun(vectors, 1);
+    return;
+  }
+  const uint64_t panel_bytes = uint64_t{1} * width * steps_ * WeightBytesPerStep(arithmetic_);
+  const int at_once =
+      style_ == Style::kOneRow ? count : std::max<int>(kPanelsBytes / panel_bytes, 1);
+  runs_.push_back({vectors, count, at_once, count_, std::max(std::min(column, columns_ - width), 0),
+                   static_cast<size_t>(bytes_), static_cast<size_t>(panel_bytes)});
+  count_ += count;
+  bytes_ += panel_bytes * count;
 }
 
 // The last panel may overlap the one before, so no part has only one.
-int Panels::max_parts() const { return std::max(count() / 2, 1); }
+int Panels::max_parts() const { return std::max(count_ / 2, 1); }
 
 double Panels::cost() const {
   const bool is_fused = arithmetic_ == Arithmetic::kFloat || arithmetic_ == Arithmetic::kQuads;
@@ -56,36 +71,28 @@ double Panels::cost() const {
 }
 
 void Panels::ForEach(FunctionRef<void(int, int, size_t)> visit) const {
-  int column = 0;
-  size_t offset = 0;
-  for (const auto [vectors, count] : runs_) {
-    for (int i = 0; i < count; ++i, column += 4 * vectors, offset += PanelBytes(vectors)) {
-      visit(std::max(std::min(column, columns_ - 4 * vectors), 0), vectors, offset);
+  for (const Run& run : runs_) {
+    for (int i = 0; i < run.count; ++i) {
+      visit(run.column + i * 4 * run.vectors, run.vectors, run.offset + i * run.panel_bytes);
     }
   }
 }
 
 void Panels::Multiply(const GemmArgs& args, const std::byte* weights, int rows, int part,
                       int parts) const {
-  std::array<PanelRun, 3> mine;
-  size_t runs = 0;
-  int begin = static_cast<int>(int64_t{count()} * part / parts);
-  int end = static_cast<int>(int64_t{count()} * (part + 1) / parts);
-  int column = 0;
-  for (const auto [vectors, count] : runs_) {
-    const int first = std::max(begin, 0), taken = std::min(end, count) - first;
-    if (taken > 0) {
-      mine[runs++] = {weights + first * PanelBytes(vectors), vectors, column + first * 4 * vectors,
-                      taken};
-    }
-    weights += count * PanelBytes(vectors);
-    column += count * 4 * vectors;
-    begin -= count;
-    end -= count;
-  }
+  const int begin = parts == 1 ? 0 : static_cast<int>(int64_t{count_} * part / parts);
+  const int end = parts == 1 ? count_ : static_cast<int>(int64_t{count_} * (part + 1) / parts);
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
-    for (size_t i = 0; i < runs; ++i) MultiplyPanels(arithmetic_, args, mine[i], first, next);
+    for (const Run& run : runs_) {
+      const int run_end = std::min(end - run.first_panel, run.count);
+      for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += run.at_once) {
+        const PanelRun panels = {weights + run.offset + i * run.panel_bytes, run.vectors,
+                                 run.column + i * 4 * run.vectors,
+                                 std::min(run.at_once, run_end - i)};
+        MultiplyPanels(arithmetic_, args, panels, first, next);
+      }
+    }
   }
 }
 

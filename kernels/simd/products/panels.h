@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "core/base/function_ref.h"
 #include "kernels/simd/micro/gemm.h"
@@ -19,13 +20,12 @@ constexpr int kGemmGrain = 12;
 // How the columns of a matrix of weights are cut into panels for the kernels.
 class Panels {
  public:
-  Panels() = default;
   // `steps` is a whole column's. `rows` is how many are multiplied at a time, and picks the tiles.
   Panels(Arithmetic arithmetic, int columns, int steps, int rows);
 
   // Tells apart the layouts that the same matrix can have.
   int layout() const { return static_cast<int>(arithmetic_) * 4 + static_cast<int>(style_); }
-  uint64_t bytes() const;
+  uint64_t bytes() const { return bytes_; }
   int max_parts() const;
   // Vector instructions for each row.
   double cost() const;
@@ -38,17 +38,21 @@ class Panels {
 
  private:
   enum class Style : uint8_t { kThreeRows, kFourRows, kOneRow };
+  // Panels of one width, side by side.
   struct Run {
-    int vectors = 0, count = 0;
+    int vectors, count, at_once;
+    int first_panel, column;
+    size_t offset, panel_bytes;
   };
 
-  size_t PanelBytes(int vectors) const;
-  int count() const { return runs_[0].count + runs_[1].count + runs_[2].count; }
+  void AddRun(int vectors, int count);
 
-  Arithmetic arithmetic_ = Arithmetic::kFloat;
+  Arithmetic arithmetic_;
   Style style_ = Style::kThreeRows;
-  int columns_ = 0, steps_ = 0, block_rows_ = 0;
-  std::array<Run, 3> runs_;
+  int columns_, steps_, block_rows_;
+  std::vector<Run> runs_;
+  int count_ = 0;
+  uint64_t bytes_ = 0;
 };
 
 }  // namespace flatrun::simd

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/micro/winograd.h"
@@ -63,7 +64,7 @@ class WinogradLayer final : public Layer {
     epilogue.AddResidualInput(*this, height * columns_.output);
     grain = rows_are_images_ ? 1 : DivideUp(kGemmGrain / 2 + 2, across_);
     cost = (panels_.cost() + 3.0 * (in_channels_ + out_channels_)) * points_ * TilesOf(conv, side_);
-    scratch_bytes = points_ * (in_stride_ + out_stride_) + sizeof(float) * in_channels_;
+    scratch_bytes = points_ * (in_stride_ + out_stride_) + zeros_bytes();
   }
 
   Range InputRows(int input, Range output_rows) const override {
@@ -77,11 +78,12 @@ class WinogradLayer final : public Layer {
     std::byte* const tiles = job.scratch;
     std::byte* const products = tiles + points_ * in_stride_;
     auto* const zeros = reinterpret_cast<float*>(products + points_ * out_stride_);
-    std::fill_n(zeros, in_channels_, 0.0F);
+    std::memset(zeros, 0, zeros_bytes());
     GemmArgs args = {.a_stride = sizeof(float) * in_channels_,
                      .segments = kOneSegment,
                      .steps = in_channels_,
                      .columns = out_channels_,
+                     .bias = zeros,
                      .out_stride = sizeof(float) * out_channels_};
     const int tiles_in_row = across_ * (rows_are_images_ ? down_ : 1);
     const int end = job.rows.end * tiles_in_row;
@@ -101,6 +103,8 @@ class WinogradLayer final : public Layer {
   struct Corner {
     int image, y, x;
   };
+
+  size_t zeros_bytes() const { return sizeof(float) * std::max(in_channels_, out_channels_); }
 
   Corner CornerOf(int tile) const {
     return {tile / across_ / down_, tile / across_ % down_ * side_, tile % across_ * side_};
