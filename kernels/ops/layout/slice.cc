@@ -47,7 +47,7 @@ Status HloSlice(const OpContext& op, const Tensor& input, const Strides& strides
 // Bit i of a mask is about entry i of begin, end and strides.
 struct SliceMasks {
   unsigned begin, end, ellipsis, new_axis, shrink;
-  bool end_is_offset;
+  bool end_is_offset;  // Then `end` counts from `begin`, whatever its mask says.
 };
 
 // Past any dimension, and small enough to compute with.
@@ -74,10 +74,8 @@ Status SliceAxis(const OpContext& op, const SliceMasks& masks, int entry, int64_
     return Ok();
   }
   const int64_t begin = clamped(named);
-  const int64_t end =
-      HasAxis(masks.end, entry)
-          ? past_last
-          : clamped(BoundedAt(op.input(2), entry) + (masks.end_is_offset ? begin : 0));
+  int64_t end = clamped(BoundedAt(op.input(2), entry) + (masks.end_is_offset ? begin : 0));
+  if (HasAxis(masks.end, entry) && !masks.end_is_offset) end = past_last;
   const int64_t distance = std::max<int64_t>(step > 0 ? end - begin : begin - end, 0);
   view.start += begin * stride;
   view.AddDim(DivideUp(distance, step > 0 ? step : -step), step * stride);
