@@ -55,7 +55,7 @@ class Fields {
 
   uint64_t Varint() {
     uint64_t value = 0;
-    for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+    for (int shift = 0; shift < 64 && !at_end(); shift += 7) {
       const auto byte = static_cast<uint8_t>(Take(1)[0]);
       value |= uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return value;
