@@ -44,9 +44,9 @@ export function wrapError(code: ErrorCode, context: string, cause: unknown): Fla
 }
 
 export function messageOf(thrown: unknown): string {
-  const message = (thrown as Error | undefined)?.message ?? thrown;
+  const message = (thrown as Error | undefined)?.message ?? (thrown as string);
   // Not every object can be made a string.
-  return typeof message === "object" ? kindOf(message) : String(message as string);
+  return typeof message === "object" ? kindOf(message) : String(message);
 }
 
 /** Quotes text from a model or a caller, short and with no control characters. */

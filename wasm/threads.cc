@@ -61,4 +61,6 @@ FLATRUN_EXPORT(thread_main) void ThreadMain(const ThreadStart* start) {
   start->routine(start->argument);
 }
 
+FLATRUN_EXPORT(thread_trapped) void ThreadTrapped() { SharedPool()->ReportTrap(); }
+
 }  // namespace flatrun::wasm

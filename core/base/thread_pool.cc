@@ -84,8 +84,9 @@ void ThreadPool::Run(int count, int threads, Task task) {
   Announce();
   Work(0);
   // A page's main thread may not block.
-  while (unfinished_.load(std::memory_order_acquire) > 0) {
-  }
+  do {
+    if (has_trapped_.load(std::memory_order_relaxed)) __builtin_trap();
+  } while (unfinished_.load(std::memory_order_acquire) > 0);
   in_use_ = false;
 }
 

@@ -31,6 +31,9 @@ class ThreadPool {
   // Runs task(0) to task(count - 1), which must not allocate. While the pool serves another caller,
   // this one works alone.
   void Run(int count, int threads, Task task);
+  // For a host that sees a worker trap. The caller of Run then traps too, and does not wait
+  // forever.
+  void ReportTrap() { has_trapped_ = true; }
 
  private:
   struct alignas(64) Member {
@@ -53,6 +56,7 @@ class ThreadPool {
   const Task* task_ = nullptr;
   alignas(64) std::atomic<int> unfinished_ = 0;
   std::atomic<bool> in_use_ = false;
+  std::atomic<bool> has_trapped_ = false;
 };
 
 }  // namespace flatrun

@@ -16,6 +16,7 @@ export interface Exports {
 
   pool_grow(threads: number): Status;
   thread_main(start: Address): void;
+  thread_trapped(): void;
 
   model_new(maxMemoryBytes: number): Address;
   model_free(model: Address): void;

@@ -17,7 +17,11 @@ function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): void {
       });
     } else {
       exports._emscripten_stack_restore(data.stackTop);
-      exports.thread_main(data.start);
+      try {
+        exports.thread_main(data.start);
+      } catch {
+        exports.thread_trapped();
+      }
     }
   };
 }

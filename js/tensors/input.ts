@@ -29,7 +29,7 @@ function inferShape(info: TensorInfo, count: number): readonly number[] {
 }
 
 export function checkShape(shape: readonly number[], info: TensorInfo, anyShape: boolean): void {
-  let isValid = Array.isArray(shape as unknown);
+  let isValid = Array.isArray(shape);
   let fits = isValid && shape.length === info.shape.length;
   for (let axis = 0; isValid && axis < shape.length; axis++) {
     const dim = shape[axis];

@@ -119,6 +119,31 @@ test("after a trap, its models say so and the next load gets a new runtime", asy
   expect(outcomes).toEqual([["internal", "RuntimeError"], ["internal", "RuntimeError"], 11]);
 });
 
+test("a trap on a worker ends the run, and does not leave it waiting", async () => {
+  const message = await inNewProcess(
+    async ({ configure, load }, path) => {
+      const { readFileSync } = await import("node:fs");
+      const sabotage = `const { instantiate } = WebAssembly;
+        WebAssembly.instantiate = async (...args) => {
+          const { exports } = await instantiate(...args);
+          return { exports: { ...exports, thread_main: () => exports.thread_main(-4096) } };
+        };`;
+      const read = (name) => readFileSync(`dist/${name}`);
+      configure({
+        locate: (name) => (name.endsWith(".js") ? Buffer.from(sabotage + read(name)) : read(name)),
+      });
+      const model = await load(path, { threads: 2 });
+      try {
+        for (;;) await model.run(new Float32Array(128 * 4096));
+      } catch (error) {
+        return `${error.code}: ${error.message}`;
+      }
+    },
+    [SUMS],
+  );
+  expect(message).toMatch(/^internal: .*load the model again/);
+});
+
 test("where a large memory cannot be reserved, a smaller one serves up to its size", async () => {
   const outcomes = await inNewProcess(
     async ({ load }, path) => {
