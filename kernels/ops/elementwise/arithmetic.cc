@@ -75,26 +75,34 @@ constexpr Loops<BinaryLoop> kAngle = {
     .doubles = EachPair<double, [](double y, double x) { return std::atan2(y, x); }>};
 constexpr Loops<BinaryLoop> kSlopeBelowZero = {.floats = EachPairOfLanes<kSloped>};
 
+constexpr TypeSet kMoreIntegers = {Type::kBool, Type::kUInt64};
 constexpr BinaryRule kAdd = {.loops = kSum.loops,
-                             .more_types = {Type::kBool, Type::kUInt64},
+                             .more_types = kMoreIntegers,
                              .activation = ActivationIn<schema::AddOptions>};
 constexpr BinaryRule kSub = {.loops = kDifference,
                              .more_types = Type::kUInt64,
                              .activation = ActivationIn<schema::SubOptions>};
 constexpr BinaryRule kMul = {.loops = kProduct.loops,
-                             .more_types = {Type::kBool, Type::kUInt64},
+                             .more_types = kMoreIntegers,
+                             .mixes_widths = true,
                              .activation = ActivationIn<schema::MulOptions>};
 constexpr BinaryRule kDiv = {
     .loops = kQuotient, .activation = ActivationIn<schema::DivOptions>, .screen = RefuseZero};
-constexpr BinaryRule kMax = {.loops = kMaximum.loops, .more_types = Type::kBool};
-constexpr BinaryRule kMin = {.loops = kMinimum.loops, .more_types = Type::kBool};
+constexpr BinaryRule kMax = {
+    .loops = kMaximum.loops,
+    .more_types = kMoreIntegers,
+    .on_uint64 = EachPair<uint64_t, [](uint64_t x, uint64_t y) { return std::max(x, y); }>};
+constexpr BinaryRule kMin = {
+    .loops = kMinimum.loops,
+    .more_types = kMoreIntegers,
+    .on_uint64 = EachPair<uint64_t, [](uint64_t x, uint64_t y) { return std::min(x, y); }>};
 constexpr BinaryRule kSquaredDifference = {.loops = kSquaredDistance};
 constexpr BinaryRule kFloorDiv = {.loops = kFlooredQuotient, .screen = RefuseZero};
 constexpr BinaryRule kFloorMod = {.loops = kFlooredRemainder, .screen = RefuseZero};
 constexpr BinaryRule kTruncateMod = {.loops = kRemainder, .screen = RefuseZero};
 constexpr BinaryRule kPow = {.loops = kPower, .screen = RefuseNegative};
 constexpr BinaryRule kAtan2 = {.loops = kAngle};
-constexpr BinaryRule kPrelu = {.loops = kSlopeBelowZero};
+constexpr BinaryRule kPrelu = {.loops = kSlopeBelowZero, .mixes_widths = true};
 
 }  // namespace
 

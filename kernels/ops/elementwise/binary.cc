@@ -56,8 +56,11 @@ Signature Binary::signature() const {
 
 Status Binary::Prepare(OpContext& op) {
   const auto [x, y] = op.inputs<2>();
-  FLATRUN_TRY(ExpectAlike(x, y));
-  if (!rule->compares) FLATRUN_TRY(ExpectAlike(x, op.output(0)));
+  const Tensor& output = op.output(0);
+  const bool mixes = rule->mixes_widths && x.type() == Type::kInt16 && IsScaled(x);
+  for (const Tensor* other : {&x, &y, rule->compares ? &x : &output}) {
+    FLATRUN_TRY(mixes && IsScaled(*other) ? ExpectPerTensor(*other) : ExpectAlike(x, *other));
+  }
   FLATRUN_TRY_ASSIGN(domain, rule->loops.Choose(x));
   if (rule->activation != nullptr) {
     FLATRUN_TRY_ASSIGN(activation, Activation::ClampOf(rule->activation(op)));
@@ -66,8 +69,8 @@ Status Binary::Prepare(OpContext& op) {
     }
   }
   FLATRUN_TRY_ASSIGN(const Shape shape, BroadcastShapes(x.dims(), y.dims()));
-  FLATRUN_TRY(op.SetOutput(0, rule->compares ? Type::kBool : x.type(), shape));
-  op.RequestScratch(ScratchFor(x, op.output(0), domain) + ScratchFor(y, op.output(0), domain));
+  FLATRUN_TRY(op.SetOutput(0, rule->compares ? Type::kBool : output.type(), shape));
+  op.RequestScratch(ScratchFor(x, output, domain) + ScratchFor(y, output, domain));
   return Ok();
 }
 
@@ -81,6 +84,8 @@ Status Binary::Run(OpContext& op) const {
     Widen(domain, op.input(i), 0, op.input(i).count(), widened[i]);
   }
 
+  const bool is_unsigned = x.type() == Type::kUInt64 && rule->on_uint64 != nullptr;
+  const BinaryLoop loop = is_unsigned ? rule->on_uint64 : rule->loops.For(domain);
   std::array<Block, 2> blocks;
   const auto finish_block = [&](int first, int count) {
     for (int i = 0; i < 2; ++i) {
@@ -89,7 +94,7 @@ Status Binary::Run(OpContext& op) const {
     if (domain == Domain::kInteger && rule->screen != nullptr) {
       FLATRUN_TRY(rule->screen(std::span(reinterpret_cast<int64_t*>(&blocks[1]), count), y));
     }
-    rule->loops.For(domain)(&blocks[0], &blocks[1], count);
+    loop(&blocks[0], &blocks[1], count);
     if (!std::isinf(activation.min)) Clamp(activation, domain, x.type(), &blocks[0], count);
     Narrow(domain, output, first, count, &blocks[0]);
     return Ok();

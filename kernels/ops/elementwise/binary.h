@@ -14,7 +14,9 @@ struct BinaryRule {
   const Loops<BinaryLoop>& loops;
   TypeSet more_types;                 // Beyond those of its loops.
   std::optional<TypeSet> only_types;  // Instead of those of its loops.
+  BinaryLoop on_uint64;               // Where a uint64 may not be taken for an int64.
   bool compares;                      // The loops give 1 or 0, and the output is bool.
+  bool mixes_widths;                  // With a quantised int16 x, y or the output may have 8 bits.
   int (*activation)(const OpContext& op);
   // Sees each block of integer right operands first, and may refuse or change them.
   Status (*screen)(std::span<int64_t> values, const Tensor& y);

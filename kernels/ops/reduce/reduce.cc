@@ -71,7 +71,8 @@ struct Reduce {
       return Ok();
     }));
 
-    if (averages && input.count() > 0) {
+    // The mean of no floats is 0 / 0, and that of no integers stays 0.
+    if (averages && output.count() > 0 && (input.count() > 0 || domain != Domain::kInteger)) {
       const auto divide = domain == Domain::kFloat    ? DivideEach<float>
                           : domain == Domain::kDouble ? DivideEach<double>
                                                       : DivideEach<int64_t>;
@@ -82,7 +83,7 @@ struct Reduce {
   }
 };
 
-constexpr TypeSet kSummedTypes = {kOrderedTypes, kComplexTypes};
+constexpr TypeSet kSummedTypes = {kOrderedTypes, kComplexTypes, Type::kBool};
 constexpr TypeSet kComparedTypes = {kOrderedTypes, Type::kBool};
 
 }  // namespace
