@@ -51,7 +51,7 @@ class Tensor:
         text = f"{self.dtype}{[int(n) for n in self.shape]}"
         if len(self.scales) == 1:
             text += f"({self.scales[0]:.3g}, {self.zero_points[0]})"
-        if self.data is not None and self.data.size <= 4:
+        if self.data is not None and 0 < self.data.size <= 4:
             text += f"={self.data.tolist()}"
         return text
 

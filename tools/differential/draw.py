@@ -8,6 +8,10 @@ from case import Tensor
 
 T = TypeVar("T")
 
+QUANTIZED = ("int8", "uint8", "int16")
+INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")
+FLOATS = ("float32", "float16", "bfloat16", "float64")
+
 
 class Draw:
     def __init__(self, seed: Sequence[int]) -> None:

@@ -1,16 +1,12 @@
-"""Elementwise operators and conversions."""
+"""Elementwise operators. The cases avoid LiteRT's faults that docs/operator-notes.md lists."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from case import Case, Tensor, generates
-from draw import Draw
+from draw import FLOATS, INTEGERS, QUANTIZED, Draw
 
-QUANTIZED = ("int8", "uint8", "int16")
-INTEGERS = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")
-FLOATS = ("float32", "float16", "bfloat16", "float64")
 FUSING = {"ADD": "AddOptions", "SUB": "SubOptions", "MUL": "MulOptions", "DIV": "DivOptions"}
 
 
@@ -19,10 +15,11 @@ def shapes(draw: Draw, count: int = 2) -> list[list[int]]:
     return [draw.narrowed(shape) for _ in range(count)]
 
 
-def nonzero(tensor: Tensor) -> Tensor:
+def nonzero(tensor: Tensor, margin: int = 1) -> Tensor:
     assert tensor.data is not None
     zero = tensor.zero_points[0] if tensor.zero_points else 0
-    data = np.where(tensor.data == zero, zero + 1, tensor.data).astype(tensor.data.dtype)
+    near = np.abs(tensor.data.astype(complex) - zero) < margin
+    data = np.where(near, zero + margin, tensor.data).astype(tensor.data.dtype)
     return replace(tensor, data=data)
 
 
@@ -36,15 +33,28 @@ def binary(op: str, draw: Draw, x: Tensor, y: Tensor, output: Tensor, steps: int
 @generates(*FUSING, "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD")
 def plain_arithmetic(op: str, draw: Draw) -> Case:
     dtype = draw.one_of("float32", "float32", "float16", "int16", "int32", "int64", "complex64")
+    dtype = "int32" if (op, dtype) == ("DIV", "int16") else dtype
     x, y = (draw.tensor(dtype, shape, -100, 100) for shape in shapes(draw))
     return binary(op, draw, x, y, x.like())
 
 
-@generates("ADD", "SUB", "MUL", "SQUARED_DIFFERENCE", "PRELU")
+@generates("ADD", "SUB", "MUL", "DIV", "SQUARED_DIFFERENCE", "PRELU")
 def quantized_arithmetic(op: str, draw: Draw) -> Case:
     dtype = draw.one_of(*QUANTIZED)
-    x, y = (draw.quantized(dtype, shape) for shape in shapes(draw))
-    return binary(op, draw, x, y, draw.quantized(dtype, reach=8))
+    first, second = shapes(draw)
+    x = draw.quantized(dtype, first)
+    y = draw.quantized("int8" if (op, dtype) == ("PRELU", "int16") else dtype, second)
+    if op == "DIV":
+        x = nonzero(x, 4096 if dtype == "int16" else 16)
+    return binary(op, draw, x, y, draw.quantized(dtype, reach=8).like())
+
+
+@generates("MUL")
+def narrowing_product(op: str, draw: Draw) -> Case:
+    shape = draw.shape()
+    x, y = (draw.quantized("int16", shape).quantized(2**-15) for _ in range(2))
+    output = draw.one_of(Tensor("int8").quantized(2**-7), Tensor("uint8").quantized(2**-7, 128))
+    return binary(op, draw, x, y, output)
 
 
 @generates("MAXIMUM", "MINIMUM")
@@ -75,7 +85,7 @@ def bitwise(op: str, draw: Draw) -> Case:
 @generates("STABLEHLO_AND", "STABLEHLO_SHIFT_LEFT")
 def stablehlo(op: str, draw: Draw) -> Case:
     on_bits = op.endswith(("AND", "LEFT"))
-    dtype = draw.one_of(*INTEGERS) if on_bits else draw.one_of(*INTEGERS, *FLOATS, "bool")
+    dtype = draw.one_of(*INTEGERS) if on_bits else draw.one_of(*INTEGERS, *FLOATS, "bool", "uint64")
     shape = draw.shape(1, empty=0)
     x = draw.tensor(dtype, shape, -100, 100)
     return binary(op, draw, x, draw.tensor(dtype, shape, 0, 7), x.like(shape))
@@ -85,10 +95,15 @@ def stablehlo(op: str, draw: Draw) -> Case:
 def comparison(op: str, draw: Draw) -> Case:
     if draw.chance(0.3):
         dtype = draw.one_of("int8", "uint8")
-        x, y = (draw.quantized(dtype, shape) for shape in shapes(draw))
+        x, y = (
+            draw.quantized(dtype, shape).quantized(draw.integer(1, 9) / 256, draw.integer(0, 99))
+            for shape in shapes(draw)
+        )
     else:
         dtype = draw.one_of("float32", "float16", "int16", "int32", "int64", "bool", "string")
-        x, y = (draw.tensor(dtype, shape) for shape in shapes(draw))
+        dtype = "int32" if (op, dtype) == ("NOT_EQUAL", "int16") else dtype
+        # LiteRT's Python binding garbles a string of rank 0.
+        x, y = (draw.tensor(dtype, shape or [1]) for shape in shapes(draw))
     return binary(op, draw, x, y, Tensor("bool"))
 
 
@@ -105,7 +120,9 @@ def select(op: str, draw: Draw) -> Case:
     if op == "SELECT":
         condition, second = draw.one_of(first, first[:1], []), first
     x = draw.tensor(dtype, first)
-    return Case(op, [draw.tensor("bool", condition), x, draw.tensor(dtype, second)], [x.like()])
+    # Of a single element, LiteRT keeps whatever shape the file declares.
+    output = x.like(first if op == "SELECT" else np.broadcast_shapes(condition, first, second))
+    return Case(op, [draw.tensor("bool", condition), x, draw.tensor(dtype, second)], [output])
 
 
 @generates("ADD_N")
@@ -141,7 +158,8 @@ def plain_function(op: str, draw: Draw) -> Case:
 @generates(*RESCALING, *TABULATED)
 def quantized_function(op: str, draw: Draw) -> Case:
     dtype = draw.one_of(*QUANTIZED)
-    x, output = draw.quantized(dtype, draw.shape()), draw.quantized(dtype)
+    x = draw.quantized(dtype, draw.shape())
+    output = draw.quantized(dtype, reach={"EXP": 900, "GELU": 16}.get(op, 4)).like()
     if op in ("LOG", "SQRT", "RSQRT"):
         positive = draw.tensor(dtype, x.shape, 2048 if dtype == "int16" else 0, math.inf)
         x = nonzero(positive.quantized(x.scales[0]))
@@ -158,49 +176,3 @@ def quantized_function(op: str, draw: Draw) -> Case:
 def complex_part(op: str, draw: Draw) -> Case:
     dtype, part = draw.one_of(("complex64", "float32"), ("complex128", "float64"))
     return Case(op, [draw.tensor(dtype, draw.shape())], [Tensor(part)])
-
-
-@generates("CAST")
-def cast(op: str, draw: Draw) -> Case:
-    types: Sequence[str] = (*INTEGERS, *FLOATS, "bool", "complex64")
-    source, target = draw.one_of(*types), draw.one_of(*types)
-    wraps = "int" in source and "int" in target
-    low, high = (-math.inf, math.inf) if wraps else (0 if target[0] == "u" else -120, 120)
-    return Case(op, [draw.tensor(source, draw.shape(), low, high)], [Tensor(target)])
-
-
-@generates("QUANTIZE")
-def quantize(op: str, draw: Draw) -> Case:
-    source, shape = draw.one_of("float32", *QUANTIZED), draw.shape(1, empty=0)
-    x = draw.tensor(source, shape) if source == "float32" else draw.quantized(source, shape)
-    output = draw.quantized(draw.one_of(*QUANTIZED), shape).like(shape)
-    if source == "float32" and draw.chance():
-        axis = draw.integer(0, len(shape) - 1)
-        output = output.per_channel([draw.real(0.01, 0.1) for _ in range(shape[axis])], axis)
-    return Case(op, [x], [output])
-
-
-@generates("DEQUANTIZE")
-def dequantize(op: str, draw: Draw) -> Case:
-    source = draw.one_of("float16", "bfloat16", "int4", "uint4", "int2", *QUANTIZED)
-    shape = draw.shape(1, empty=0)
-    x = draw.tensor(source, shape) if "float" in source else draw.quantized(source, shape)
-    if "int" in source and source != "int16" and draw.chance():
-        axis = draw.integer(0, len(shape) - 1)
-        x = x.per_channel([draw.real(0.01, 0.1) for _ in range(shape[axis])], axis)
-    return Case(op, [draw.maybe_constant(x) if source in QUANTIZED else x.constant()], [Tensor("float32")])
-
-
-@generates("FAKE_QUANT")
-def fake_quant(op: str, draw: Draw) -> Case:
-    low = draw.real(-4, 1)
-    options = {"min": low, "max": low + draw.real(0.5, 6), "num_bits": draw.integer(2, 8)}
-    x = draw.tensor("float32", draw.shape())
-    return Case(op, [x], [x.like()], "FakeQuantOptions", options)
-
-
-@generates("BUCKETIZE")
-def bucketize(op: str, draw: Draw) -> Case:
-    x = draw.tensor(draw.one_of("float32", "float64", "int32", "int64"), draw.shape())
-    boundaries = sorted(draw.integer(-8, 8) / 2 for _ in range(draw.integer(1, 9)))
-    return Case(op, [x], [Tensor("int32")], "BucketizeOptions", {"boundaries": boundaries})
