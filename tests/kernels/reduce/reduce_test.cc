@@ -67,7 +67,8 @@ const OpCases kScan("Scan", {
     {"TwoAxes", "CUMSUM", {}, {kGrid, Axes({0, 1})}, Fails("must hold one value")},
 });
 
-const Literal kRows = F32({3, 2}, {1, 2, 3, 4, 5, 6}), kIds = I32({3}, {2, -1, 2}), kThree = I32({}, {3});
+const Literal kRows = F32({3, 2}, {1, 2, 3, 4, 5, 6});
+const Literal kIds = I32({3}, {2, -1, 2}), kThree = I32({}, {3});
 
 const OpCases kSegment("Segment", {
     {"Sorted", "SEGMENT_SUM", {}, {kRows, I32({3}, {0, 0, 2})}, F32({3, 2}, {4, 6, 0, 0, 5, 6})},

@@ -34,7 +34,8 @@ def dequantize(op: str, draw: Draw) -> Case:
     if "int" in source and source != "int16" and draw.chance():
         axis = draw.integer(0, len(shape) - 1)
         x = x.per_channel([draw.real(0.01, 0.1) for _ in range(shape[axis])], axis)
-    return Case(op, [draw.maybe_constant(x) if source in QUANTIZED else x.constant()], [Tensor("float32")])
+    x = draw.maybe_constant(x) if source in QUANTIZED else x.constant()
+    return Case(op, [x], [Tensor("float32")])
 
 
 @generates("FAKE_QUANT")
