@@ -1,0 +1,178 @@
+#include "tests/kernels/simd/products.h"
+
+#include <gtest/gtest.h>
+
+namespace flatrun::test {
+namespace {
+
+// Winograd's transforms lose a few bits, and a hybrid layer may round its input to 8 bits.
+constexpr Trial::Tolerance kSummed = {1e-4, 1}, kHybrid = {0.05};
+
+int Channels(Trial& trial, int most) {
+  return trial.OneIn(2) ? trial.Between(1, most) : 4 * trial.Between(1, most / 4);
+}
+
+// Any window that fits the image.
+ConvSpec RandomWindow(Trial& trial, const Ints& image) {
+  ConvSpec spec = {.height = trial.OneOf({1, 2, 3, 3, 3, 5}),
+                   .stride_h = trial.OneOf({1, 1, 2, 2, 3})};
+  const bool is_square = !trial.OneIn(3);
+  spec.width = is_square ? spec.height : trial.Between(1, 6);
+  spec.stride_w = is_square ? spec.stride_h : trial.Between(1, 3);
+  spec.dilation_h = trial.OneIn(5) ? trial.Between(2, 4) : 1;
+  spec.dilation_w = trial.OneIn(5) ? trial.Between(2, 4) : 1;
+  const bool fits = (spec.height - 1) * spec.dilation_h < image[1] &&
+                    (spec.width - 1) * spec.dilation_w < image[2];
+  spec.padding = fits && trial.OneIn(2) ? "VALID" : "SAME";
+  spec.activation = trial.Activation();
+  return spec;
+}
+
+int PerhapsPadded(Trial& trial, int x) {
+  if (!trial.OneIn(4)) return x;
+  Ints edges(8);
+  for (int i = 2; i < 6; ++i) edges[i] = trial.Between(0, 4);
+  return trial.Move("PAD", {}, {x, trial.List(edges, {4, 2})});
+}
+
+// Any of the nodes that a float layer can take over, or none.
+int Epilogue(Trial& trial, int x) {
+  if (trial.type != Type::kFloat32) return x;
+  Ints dims = trial.DimsOf(x);
+  const int rank = static_cast<int>(dims.size()), channels = dims.back();
+  if (trial.OneIn(2)) {
+    Ints edges(2 * dims.size());
+    dims.back() -= edges.back() = trial.OneIn(2) ? 0 : trial.Between(0, channels - 1);
+    int other = trial.Input(dims);
+    if (edges.back() > 0) other = trial.Move("PAD", {}, {other, trial.List(edges, {rank, 2})});
+    x = trial.Compute("ADD", {"AddOptions", {{"fused_activation_function", trial.Activation()}}},
+                      trial.OneIn(2) ? Ints{x, other} : Ints{other, x});
+  }
+  const std::string op = trial.OneOf({"", "", "RELU6", "HARD_SWISH", "PRELU", "LEAKY_RELU"});
+  if (op == "LEAKY_RELU") return trial.Compute(op, {"LeakyReluOptions", {{"alpha", 0.3}}}, {x});
+  if (op != "PRELU") return op.empty() ? x : trial.Compute(op, {}, {x});
+  return trial.Compute(op, {},
+                       {x, trial.Constant(trial.Fill(F32({}), {trial.OneIn(4) ? 1 : channels}))});
+}
+
+TEST(TunedConv, WithAnyWindowAndGroups) {
+  RunTrials({250, 10}, [](Trial& trial) {
+    const int groups = trial.OneIn(5) ? trial.Between(2, 3) : 1, most = trial.is_large ? 8 : 20;
+    const int x =
+        PerhapsPadded(trial, trial.Input(trial.ImageDims(groups * Channels(trial, most))));
+    ConvSpec spec = RandomWindow(trial, trial.DimsOf(x));
+    spec.groups = groups;
+    spec.outputs = groups * Channels(trial, trial.is_large ? 8 : 36);
+    trial.Check({Epilogue(trial, Conv(trial, x, spec))}, kSummed);
+  });
+}
+
+TEST(TunedConv, Pointwise) {
+  RunTrials({80, 5}, [](Trial& trial) {
+    const int x = trial.Input(trial.ImageDims(Channels(trial, 40)));
+    const ConvSpec spec = {.outputs = Channels(trial, 52), .activation = trial.Activation()};
+    trial.Check({Epilogue(trial, Conv(trial, x, spec))}, kSummed);
+  });
+}
+
+TEST(TunedConv, WideEnoughForWinograd) {
+  RunTrials({16, 2, {Type::kFloat32}}, [](Trial& trial) {
+    Ints dims = trial.ImageDims(trial.Between(16, 25));
+    dims[1] += 6;
+    dims[2] += 6;
+    const ConvSpec spec = {.outputs = trial.Between(16, 25),
+                           .height = 3,
+                           .width = 3,
+                           .padding = trial.OneOf({"SAME", "VALID"}),
+                           .activation = trial.Activation()};
+    trial.Check({Epilogue(trial, Conv(trial, PerhapsPadded(trial, trial.Input(dims)), spec))},
+                kSummed);
+  });
+}
+
+TEST(TunedConv, Depthwise) {
+  RunTrials({200, 10}, [](Trial& trial) {
+    const int channels = Channels(trial, 36);
+    const int x = PerhapsPadded(trial, trial.Input(trial.ImageDims(channels)));
+    ConvSpec spec = RandomWindow(trial, trial.DimsOf(x));
+    spec.is_depthwise = true;
+    spec.outputs = channels * (trial.OneIn(6) && !trial.is_large ? trial.Between(2, 5) : 1);
+    trial.Check({Epilogue(trial, Conv(trial, x, spec))}, kSummed);
+  });
+}
+
+TEST(TunedConv, Transposed) {
+  RunTrials({80, 3}, [](Trial& trial) {
+    const Ints dims = trial.ImageDims(trial.is_large ? 12 : Channels(trial, 12));
+    const int x = trial.Input(dims), outputs = Channels(trial, trial.is_large ? 4 : 12);
+    const int height = trial.Between(1, 4), width = trial.Between(1, 4);
+    const int stride_h = trial.Between(1, 3), stride_w = trial.Between(1, 3);
+    const bool is_same = trial.OneIn(2);
+    const auto side = [&](int input, int stride, int taps) {
+      return (input - 1) * stride + (is_same ? 1 : taps) + trial.Between(0, stride - 1);
+    };
+    const int shape = trial.List(
+        {dims[0], side(dims[1], stride_h, height), side(dims[2], stride_w, width), outputs});
+    const Ints constants = WeightsAndBias(trial, x, {outputs, height, width, dims[3]}, 0);
+    const int y = trial.Compute("TRANSPOSE_CONV",
+                                {"TransposeConvOptions",
+                                 {{"padding", is_same ? "SAME" : "VALID"},
+                                  {"stride_h", stride_h},
+                                  {"stride_w", stride_w},
+                                  {"fused_activation_function", trial.Activation()}}},
+                                {shape, constants[0], x, constants[1]});
+    trial.Check({Epilogue(trial, y)}, kSummed);
+  });
+}
+
+TEST(TunedMatMul, FullyConnected) {
+  RunTrials({120, 5}, [](Trial& trial) {
+    // With few rows and many weights, threads share the columns.
+    const int most = trial.is_large ? 400 : 72;
+    const Ints dims = {trial.OneOf({1, 1, 2, 3, 5, 14}),
+                       trial.Between(trial.is_large ? 200 : 1, most)};
+    const int outputs = trial.Between(trial.is_large ? 200 : 1, most);
+    const int x = trial.Input(dims);
+    trial.Check({Epilogue(trial, FullyConnected(trial, x, outputs, trial.Activation()))}, kSummed);
+  });
+}
+
+TEST(TunedMatMul, WithInt8WeightsAndFloatActivations) {
+  RunTrials({40, 2, {Type::kFloat32}}, [](Trial& trial) {
+    const int outputs = trial.Between(1, 90), depth = trial.Between(trial.is_large ? 60 : 1, 130);
+    const int x = trial.Input(trial.ImageDims(depth));
+    const char* activation = trial.Activation();
+    const int y =
+        trial.OneIn(2)
+            ? FullyConnected(trial, x, outputs, activation, true)
+            : Conv(trial, x, {.outputs = outputs, .activation = activation, .is_hybrid = true});
+    trial.Check({Epilogue(trial, y)}, kHybrid);
+  });
+}
+
+TEST(TunedMatMul, BatchesThatBroadcast) {
+  RunTrials(
+      {120, 4, {Type::kFloat32, Type::kInt8, Type::kFloat32, Type::kInt16}}, [](Trial& trial) {
+        const auto side = [&] {
+          return trial.is_large ? trial.Between(50, 80) : trial.Between(1, 20);
+        };
+        const int height = side(), depth = side(), columns = side();
+        const bool adj_x = trial.OneIn(3), adj_y = trial.OneIn(2);
+        Ints left = adj_x ? Ints{depth, height} : Ints{height, depth};
+        Ints right = adj_y ? Ints{columns, depth} : Ints{depth, columns};
+        for (int axes = trial.is_large ? 2 : trial.Between(0, 2); axes > 0; --axes) {
+          const int extent = trial.Between(2, 3);
+          left.insert(left.begin(), trial.OneIn(4) ? 1 : extent);
+          right.insert(right.begin(), trial.OneIn(3) ? 1 : extent);
+        }
+        const Literal matrix = trial.Fill(trial.Declare(trial.type, 0.3), right, -0.25, 0.25);
+        const Ints operands = {trial.Input(left),
+                               trial.OneIn(3) ? trial.Constant(matrix) : trial.Input(matrix)};
+        const int y = trial.Compute(
+            "BATCH_MATMUL", {"BatchMatMulOptions", {{"adj_x", adj_x}, {"adj_y", adj_y}}}, operands);
+        trial.Check({Epilogue(trial, y)}, kSummed);
+      });
+}
+
+}  // namespace
+}  // namespace flatrun::test
