@@ -1,0 +1,270 @@
+#include "tests/support/op_cases.h"
+
+namespace flatrun::test {
+namespace {
+
+OpOptions Strided(const char* table, const char* padding, int down, int across,
+                  OptionFields more = {}) {
+  more.insert(more.end(), {{"padding", padding}, {"stride_h", down}, {"stride_w", across}});
+  return {table, more};
+}
+
+OpOptions Conv(const char* padding, int down = 1, int across = 1, OptionFields more = {}) {
+  return Strided("Conv2DOptions", padding, down, across, more);
+}
+
+OpOptions Depthwise(const char* padding, OptionFields more = {}) {
+  return Strided("DepthwiseConv2DOptions", padding, 1, 1, more);
+}
+
+const Literal kImage = F32({1, 3, 3, 1}, Iota(9));
+const Literal kOnes = F32({1, 2, 2, 1}, {1, 1, 1, 1});
+const Literal kDigits = F32({1, 2, 2, 1}, {1000, 100, 10, 1});
+const Literal kNoBias = F32({1});
+const Literal kPixel = F32({1, 1, 1, 4}, {1, 2, 3, 4});
+const Literal kBytes = I8({1, 1, 2, 1}, {3, 7}).Quantized(0.5, -1);  // 2, 4
+
+const OpCases kConv2D(
+    "Conv2D",
+    {
+        {"Valid",
+         "CONV_2D",
+         Conv("VALID"),
+         {kImage, kDigits, F32({1}, {0.5})},
+         F32({1, 2, 2, 1}, {1245.5, 2356.5, 4578.5, 5689.5})},
+        {"SamePadsMoreAtTheEnd",
+         "CONV_2D",
+         Conv("SAME", 2, 1),
+         {kImage, kDigits, kNoBias},
+         F32({1, 2, 3, 1}, {1245, 2356, 3060, 7800, 8900, 9000})},
+        {"DilatedWithoutBias",
+         "CONV_2D",
+         Conv("VALID", 1, 1, {{"dilation_h_factor", 2}}),
+         {kImage, kDigits},
+         F32({1, 1, 2, 1}, {1278, 2389})},
+        {"Relu6",
+         "CONV_2D",
+         Conv("VALID", 1, 1, {{"fused_activation_function", "RELU6"}}),
+         {kImage, kOnes, F32({1}, {-14})},
+         F32({1, 2, 2, 1}, {0, 2, 6, 6})},
+        {"Groups",
+         "CONV_2D",
+         Conv("VALID"),
+         {kPixel, F32({4, 1, 1, 2}, {10, 1, 1, 10, 10, 1, 1, 10}), F32({4})},
+         F32({1, 1, 1, 4}, {12, 21, 34, 43})},
+        {"Int8PerChannel",
+         "CONV_2D",
+         Conv("VALID"),
+         {kBytes, I8({2, 1, 2, 1}, {1, 2, -3, 1}).PerChannel({1, 2}),
+          I32({2}, {4, 1}).PerChannel({0.5, 1})},
+         I8({1, 1, 1, 2}, {58, -2}).Quantized(0.25, 10)},
+        {"Int4Saturates",
+         "CONV_2D",
+         Conv("VALID"),
+         {kBytes, I4({2, 1, 2, 1}, {7, 7, -8, -8}).Quantized(1), I32({2})},
+         I8({1, 1, 1, 2}, {127, -128}).Quantized(0.25)},
+        {"UInt8",
+         "CONV_2D",
+         Conv("VALID"),
+         {U8({1, 1, 2, 1}, {130, 124}).Quantized(1, 128),
+          U8({1, 1, 2, 1}, {110, 98}).Quantized(0.5, 100), I32({1}, {2})},
+         U8({1, 1, 1, 1}, {20}).Quantized(1, 5)},
+        {"Int16SumsPast32Bits",
+         "CONV_2D",
+         Conv("VALID"),
+         {I16({1, 1, 1, 1024}, Numbers(1024, 32000)).Quantized(1),
+          I8({1, 1, 1, 1024}, Numbers(1024, 125)).Quantized(1), I64({1}, {-(1LL << 33)})},
+         I16({1, 1, 1, 1}, {-4286}).Quantized(1 << 20)},
+        {"DynamicRange",
+         "CONV_2D",
+         Conv("VALID"),
+         {F32({1, 1, 2, 1}, {1, -1}), I8({1, 1, 2, 1}, {100, 20}).Quantized(0.25), kNoBias},
+         F32({1, 1, 1, 1}, {20}).Within(0.2)},
+        {"MinuteScales",
+         "CONV_2D",
+         Conv("VALID"),
+         {I8({1, 1, 1, 1}, {100}).Quantized(1e-35F), I8({1, 1, 1, 1}, {100}).Quantized(1e-35F),
+          I32({1})},
+         I8({1, 1, 1, 1}, {3}).Quantized(1e-35F, 3)},
+        {"EmptyBatch",
+         "CONV_2D",
+         Conv("SAME"),
+         {F32({0, 9999, 9999, 1}), kOnes, kNoBias},
+         F32({0, 9999, 9999, 1})},
+        {"NoOptions", "CONV_2D", {}, {kImage, kOnes}, Fails("stride 0")},
+        {"WrongChannels",
+         "CONV_2D",
+         Conv("VALID"),
+         {kPixel, F32({1, 1, 1, 3})},
+         Fails("do not fit input")},
+        {"WrongRank", "CONV_2D", Conv("VALID"), {F32({3, 3, 1}), kOnes}, Fails("must have rank 4")},
+        {"WrongBias",
+         "CONV_2D",
+         Conv("VALID"),
+         {kImage, kOnes, F32({2})},
+         Fails("must have 1 values")},
+        {"MixedTypes",
+         "CONV_2D",
+         Conv("VALID"),
+         {kBytes, F32({1, 1, 1, 1})},
+         Fails("does not go with an input of int8")},
+        {"NoScale", "CONV_2D", Conv("VALID"), {kBytes, I8({1, 1, 1, 1})}, Fails("has no scale")},
+        {"ScalesAlongTaps",
+         "CONV_2D",
+         Conv("VALID"),
+         {kBytes, I8({1, 1, 2, 1}).PerChannel({1, 2}, 2)},
+         Fails("has scales along axis 2")},
+        {"Tanh",
+         "CONV_2D",
+         Conv("VALID", 1, 1, {{"fused_activation_function", "TANH"}}),
+         {kImage, kOnes},
+         Fails("TANH cannot be fused")},
+    });
+
+const OpCases kDepthwise(
+    "DepthwiseConv2D",
+    {
+        {"EachChannelAlone",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("SAME"),
+         {F32({1, 1, 2, 2}, {1, 2, 3, 4}), F32({1, 1, 2, 2}, {10, 100, 1, -1}), F32({2}, {0, 1})},
+         F32({1, 1, 2, 2}, {13, 197, 30, 401})},
+        {"ShapesGiveTheMultiplier",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("VALID", {{"depth_multiplier", 7}}),
+         {F32({1, 1, 1, 2}, {2, 3}), kPixel, F32({4})},
+         F32({1, 1, 1, 4}, {2, 4, 9, 12})},
+        {"Dilated",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("VALID", {{"dilation_w_factor", 2}}),
+         {kImage, kDigits, kNoBias},
+         F32({1, 2, 1, 1}, {1346, 4679})},
+        {"Int8PerChannel",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("VALID", {{"fused_activation_function", "RELU"}}),
+         {kBytes, I8({1, 1, 2, 2}, {1, -3, 2, 1}).PerChannel({1, 2}, 3), I32({2}, {4, 1})},
+         I8({1, 1, 1, 2}, {58, 10}).Quantized(0.25, 10)},
+        {"WrongMultiple",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("VALID"),
+         {kPixel, F32({1, 1, 1, 6})},
+         Fails("do not fit input")},
+        {"SeveralFilters",
+         "DEPTHWISE_CONV_2D",
+         Depthwise("VALID"),
+         {kPixel, F32({2, 1, 1, 4})},
+         Fails("dimension of 1")},
+    });
+
+const Literal kCube = F32({1, 2, 2, 2, 1}, Iota(8));
+const Literal kFlexDigits = F32({2, 2, 1, 1}, {1000, 100, 10, 1});
+
+const OpCases kOtherConvs(
+    "OtherConvs",
+    {
+        {"Volume",
+         "CONV_3D",
+         Strided("Conv3DOptions", "VALID", 2, 1, {{"stride_d", 1}}),
+         {kCube, F32({2, 1, 1, 1, 2}, {10, 1, 1, -1}), F32({2}, {0, 100})},
+         F32({1, 1, 1, 2, 2}, {15, 96, 26, 96})},
+        {"FlexStrided",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"padding", "SAME"}, {"strides", {1, 2, 2, 1}}}),
+         {kImage, kFlexDigits},
+         F32({1, 2, 2, 1}, {1245, 3060, 7800, 9000})},
+        {"FlexExplicitPadding",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"padding", "EXPLICIT"},
+                                   {"explicit_paddings", {0, 0, 1, 0, 0, 0, 0, 0}},
+                                   {"strides", {1, 2, 1, 1}},
+                                   {"dilations", {1, 1, 2, 1}}}),
+         {kImage, kFlexDigits},
+         F32({1, 2, 1, 1}, {13, 4679})},
+        {"FlexGroupsInFloat64",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"padding", "VALID"}, {"strides", {1, 1, 1, 1}}}),
+         {F64({1, 1, 1, 4}, {1, 2, 3, 4}), F64({1, 1, 2, 2}, {10, 1e10, 1, 1})},
+         F64({1, 1, 1, 2}, {12, 3e10 + 4})},
+        {"FlexVolumeInFloat16",
+         "FlexConv3D",
+         FlexAttributes("Conv3D", {{"padding", "VALID"}, {"strides", {1, 1, 1, 1, 1}}}),
+         {F16({1, 2, 1, 1, 1}, {1, 2}), F16({2, 1, 1, 1, 1}, {10, 1})},
+         F16({1, 1, 1, 1, 1}, {12})},
+        {"FlexChannelsFirst",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"data_format", "NCHW"}}),
+         {kImage, kFlexDigits},
+         Fails("NCHW")},
+        {"FlexStrideOverBatch",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"padding", "SAME"}, {"strides", {2, 1, 1, 1}}}),
+         {kImage, kFlexDigits},
+         Fails("strides [2,1,1,1]")},
+    });
+
+OpOptions Transposed(const char* padding, int across, OptionFields more = {}) {
+  return Strided("TransposeConvOptions", padding, 1, across, more);
+}
+
+const Literal kRow = F32({1, 1, 2, 1}, {1, 2});
+const Literal kThreeTaps = F32({1, 1, 3, 1}, {100, 10, 1});
+
+const OpCases kTransposeConv(
+    "TransposeConv",
+    {
+        {"TapsOverlap",
+         "TRANSPOSE_CONV",
+         Transposed("VALID", 2),
+         {I32({4}, {1, 1, 5, 1}), kThreeTaps, kRow},
+         F32({1, 1, 5, 1}, {100, 10, 201, 20, 2})},
+        {"SameCutsBothEnds",
+         "TRANSPOSE_CONV",
+         Transposed("SAME", 2, {{"fused_activation_function", "RELU"}}),
+         {I32({4}, {1, 1, 3, 1}), kThreeTaps, kRow, F32({1}, {-15})},
+         F32({1, 1, 3, 1}, {0, 186, 5})},
+        {"GapsHoldTheBias",
+         "TRANSPOSE_CONV",
+         Transposed("VALID", 2),
+         {I32({4}, {1, 1, 3, 2}), I8({2, 1, 1, 1}, {1, 3}).PerChannel({1, 2}), kBytes,
+          I32({2}, {2, -1})},
+         I8({1, 1, 3, 2}, {3, 11, 1, -1, 5, 23}).Quantized(1)},
+        {"Volume",
+         "CONV_3D_TRANSPOSE",
+         Strided("Conv3DOptions", "VALID", 1, 1, {{"stride_d", 1}, {"dilation_d_factor", 2}}),
+         {I32({5}, {1, 3, 1, 1, 2}), F32({2, 1, 1, 2, 1}, {1, 2, 3, 4}),
+          F32({1, 1, 1, 1, 1}, {10})},
+         F32({1, 3, 1, 1, 2}, {10, 20, 0, 0, 30, 40})},
+        {"MediaPipeValid",
+         "Convolution2DTransposeBias",
+         CustomInts({2, 2, 1}),
+         {kRow, kThreeTaps, F32({1}, {1})},
+         F32({1, 1, 5, 1}, {101, 11, 202, 21, 3})},
+        {"MediaPipeSame",
+         "Convolution2DTransposeBias",
+         CustomInts({1, 2, 1}),
+         {kRow, kThreeTaps, kNoBias},
+         F32({1, 1, 4, 1}, {100, 10, 201, 20})},
+        {"MediaPipeShortOptions",
+         "Convolution2DTransposeBias",
+         CustomInts({1, 2}),
+         {kRow, kThreeTaps, kNoBias},
+         Fails("take 12 bytes, not 8")},
+        {"WrongBatch",
+         "TRANSPOSE_CONV",
+         Transposed("SAME", 1),
+         {I32({4}, {2, 1, 2, 1}), kThreeTaps, kRow},
+         Fails("cannot turn input", {kRow})},
+        {"ShortShape",
+         "TRANSPOSE_CONV",
+         Transposed("SAME", 1),
+         {I32({3}, {1, 1, 2}), kThreeTaps, kRow},
+         Fails("must have 4 values", {kRow})},
+        {"HugeStride",
+         "TRANSPOSE_CONV",
+         Transposed("SAME", INT32_MAX),
+         {I32({4}, {1, 1, 2, 1}), kThreeTaps, kRow},
+         Fails("too large", {kRow})},
+    });
+
+}  // namespace
+}  // namespace flatrun::test
