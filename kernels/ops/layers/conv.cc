@@ -1,6 +1,5 @@
 // output[pixel, o] = sum over taps t and channels c of o's group of input[pixel + t, c] * filter.
 
-#include <algorithm>
 #include <cstring>
 
 #include "kernels/ops/layers/geometry.h"
@@ -16,6 +15,8 @@ constexpr Signature kQuantizable = {{{{"input", {Type::kFloat32, Type::kFloat16,
                                       {"bias", kBiasTypes, kOptional}}}};
 constexpr Signature kFloatOnly = {
     {{{"input", kFloatTypes}, {"filter", kFloatTypes}, {"bias", kFloatTypes, kOptional}}}};
+constexpr TypeSet kPlainTypes = {kFloatTypes, Type::kInt32};
+constexpr Signature kNoBias = {{{{"input", kPlainTypes}, {"filter", kPlainTypes}}}};
 
 struct Conv {
   const Signature& operands;
@@ -84,9 +85,8 @@ struct Conv {
 FLATRUN_OP(CONV_2D, Conv{kQuantizable, ReadConv2D});
 FLATRUN_OP(DEPTHWISE_CONV_2D, Conv{kQuantizable, ReadDepthwiseConv2D});
 FLATRUN_OP(CONV_3D, Conv{kFloatOnly, ReadConv3D});
-FLATRUN_CUSTOM_OP(FlexConv2D,
-                  Conv{kFloatOnly, [](const OpContext& op) { return ReadFlexConv(op, 2); }});
-FLATRUN_CUSTOM_OP(FlexConv3D,
-                  Conv{kFloatOnly, [](const OpContext& op) { return ReadFlexConv(op, 3); }});
+FLATRUN_CUSTOM_OP(FlexConv2D, Conv{kNoBias, ReadFlexConv2D});
+FLATRUN_CUSTOM_OP(FlexConv3D, Conv{kNoBias, ReadFlexConv3D});
+FLATRUN_OP(STABLEHLO_CONVOLUTION, Conv{kNoBias, ReadStablehloConvolution});
 
 }  // namespace flatrun

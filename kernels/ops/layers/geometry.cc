@@ -35,6 +35,38 @@ Result<ConvGeometry> Read2D(const OpContext& op, int unit_axis, int group_channe
   return Grouped(op, sliding, options.fused_activation_function(), unit_axis, group_channels);
 }
 
+Result<ConvGeometry> ReadFlexConv(const OpContext& op, int spatial_rank) {
+  const auto [input, filter] = op.inputs<2>();
+  FLATRUN_TRY(ExpectRank(filter, spatial_rank + 2));
+  return Grouped(op, MakeFlexSliding(op.node(), input.dims(), filter.dims().first(spatial_rank)),
+                 schema::ActivationFunctionType_NONE, spatial_rank + 1, filter.dim(spatial_rank));
+}
+
+// An empty list stands for `count` times `usual`.
+Result<Shape> ReadSpatialList(const flatbuffers::Vector<int64_t>* list, const char* name, int count,
+                              int usual) {
+  FLATRUN_TRY_ASSIGN(Shape values, ReadList(list, name));
+  if (values.rank() != 0 && values.rank() != count)
+    return Invalid("{} must have {} values", name, count);
+  while (values.rank() < count) values.Append(usual);
+  return values;
+}
+
+bool IsChannelsLast(const schema::StablehloConvolutionOptions& options, int rank) {
+  const auto counts_from = [&](const flatbuffers::Vector<int64_t>* list, int first) {
+    Shape axes;
+    while (axes.rank() < rank) axes.Append(first + axes.rank());
+    return ReadList(list, "a list of axes").value == axes;
+  };
+  return counts_from(options.input_spatial_dimensions(), 1) &&
+         counts_from(options.output_spatial_dimensions(), 1) &&
+         counts_from(options.kernel_spatial_dimensions(), 0) &&
+         options.input_batch_dimension() == 0 && options.output_batch_dimension() == 0 &&
+         options.kernel_input_feature_dimension() == rank;
+}
+
+}  // namespace
+
 Result<Sliding> MakeSliding3D(const OpContext& op, Dims input, Dims filter) {
   const auto& options = op.options<schema::Conv3DOptions>();
   return MakeSliding(
@@ -42,34 +74,6 @@ Result<Sliding> MakeSliding3D(const OpContext& op, Dims input, Dims filter) {
       Shape{options.stride_d(), options.stride_h(), options.stride_w()},
       Shape{options.dilation_d_factor(), options.dilation_h_factor(), options.dilation_w_factor()});
 }
-
-// The output shape in input 0. It also checks that the filter and the input have this rank.
-Result<Shape> ReadOutputShape(const OpContext& op, int rank) {
-  const auto [sizes, filter, input] = op.inputs<3>();
-  FLATRUN_TRY(ExpectRank(filter, rank));
-  FLATRUN_TRY(ExpectRank(input, rank));
-  if (sizes.count() != rank) return Invalid("output_shape {} must have {} values", sizes, rank);
-  const Shape shape(Dims(sizes.data<int32_t>(), rank));
-  FLATRUN_TRY(shape.Check());
-  return shape;
-}
-
-// Completes `conv`, whose sliding was made for an input of the shape `output`.
-Result<ConvGeometry> Reversed(const OpContext& op, ConvGeometry conv, Dims output, int activation) {
-  const Tensor &input = op.input(conv.input), &filter = op.input(conv.filter);
-  conv.input_channels = input.dims().back();
-  conv.output_channels = filter.dim(conv.unit_axis);
-  if (filter.dims().back() != conv.input_channels || output.back() != conv.output_channels ||
-      output[0] != input.dim(0)) {
-    return Invalid("filter {} cannot turn input {} into {}", filter, input, output);
-  }
-  // Several output sizes lead to one input size, and files hold others too: what overhangs is cut.
-  FLATRUN_TRY(conv.sliding.SetOutputSizes(input.dims()));
-  FLATRUN_TRY_ASSIGN(conv.activation, Activation::ClampOf(activation));
-  return conv;
-}
-
-}  // namespace
 
 Result<ConvGeometry> ReadConv2D(const OpContext& op) {
   FLATRUN_TRY(ExpectRank(op.input(1), 4));
@@ -91,51 +95,33 @@ Result<ConvGeometry> ReadConv3D(const OpContext& op) {
                  op.options<schema::Conv3DOptions>().fused_activation_function(), 4, filter.dim(3));
 }
 
-Result<ConvGeometry> ReadFlexConv(const OpContext& op, int spatial_rank) {
+Result<ConvGeometry> ReadFlexConv2D(const OpContext& op) { return ReadFlexConv(op, 2); }
+Result<ConvGeometry> ReadFlexConv3D(const OpContext& op) { return ReadFlexConv(op, 3); }
+
+Result<ConvGeometry> ReadStablehloConvolution(const OpContext& op) {
   const auto [input, filter] = op.inputs<2>();
-  FLATRUN_TRY(ExpectRank(filter, spatial_rank + 2));
-  return Grouped(op, MakeFlexSliding(op.node(), input.dims(), filter.dims().first(spatial_rank)),
-                 schema::ActivationFunctionType_NONE, spatial_rank + 1, filter.dim(spatial_rank));
-}
-
-Result<ConvGeometry> ReadTransposeConv(const OpContext& op) {
-  const auto& options = op.options<schema::TransposeConvOptions>();
-  FLATRUN_TRY_ASSIGN(const Shape output, ReadOutputShape(op, 4));
-  ConvGeometry conv{.input = 2, .bias = 3};
-  FLATRUN_TRY_ASSIGN(conv.sliding,
-                     MakeSliding(options.padding(), output, op.input(1).dims().subspan(1, 2),
-                                 Shape{options.stride_h(), options.stride_w()}));
-  return Reversed(op, conv, output, options.fused_activation_function());
-}
-
-Result<ConvGeometry> ReadConv3DTranspose(const OpContext& op) {
-  FLATRUN_TRY_ASSIGN(const Shape output, ReadOutputShape(op, 5));
-  ConvGeometry conv{.input = 2, .bias = 3, .unit_axis = 3};
-  FLATRUN_TRY_ASSIGN(conv.sliding, MakeSliding3D(op, output, op.input(1).dims()));
-  return Reversed(op, conv, output,
-                  op.options<schema::Conv3DOptions>().fused_activation_function());
-}
-
-Result<ConvGeometry> ReadConvolution2DTransposeBias(const OpContext& op) {
-  const auto [input, filter] = op.inputs<2>();
-  FLATRUN_TRY(ExpectRank(input, 4));
-  FLATRUN_TRY(ExpectRank(filter, 4));
-  FLATRUN_TRY_ASSIGN(const auto options, ReadRawOptions(op.node(), 3));
-  ConvGeometry conv{.sliding = {input.dim(0)}};
-  Shape output{input.dim(0)};
-  for (const int axis : {1, 2}) {
-    const int size = input.dim(axis), taps = filter.dim(axis), stride = options[3 - axis];
-    Window& window = conv.sliding.axes[axis];
-    FLATRUN_TRY_ASSIGN(window, MakeWindow(schema::Padding_SAME, size, taps, stride));
-    const bool same = options[0] == schema::Padding_SAME;
-    const int cut = same ? std::max(taps - (size - 1) % stride - 1, 0) : 0;
-    output.Append(int64_t{stride} * (size - 1) + taps - cut);
-    window.input = output[axis];
-    window.before = cut / 2;
+  const auto& options = op.options<schema::StablehloConvolutionOptions>();
+  const int rank = input.rank() - 2;
+  FLATRUN_TRY(ExpectRank(filter, input.rank()));
+  if (rank < 1 || rank > 3 || !IsChannelsLast(options, rank)) {
+    return Unsupported("its operands must be laid out as NHWC and HWIO, with 1 to 3 spatial axes");
   }
-  output.Append(filter.dim(0));
-  FLATRUN_TRY(output.Check());
-  return Reversed(op, conv, output, schema::ActivationFunctionType_NONE);
+  const auto is_set = [](auto value) { return value != 0; };
+  FLATRUN_TRY_ASSIGN(const Shape spread,
+                     ReadSpatialList(options.lhs_dilation(), "lhs_dilation", rank, 1));
+  if (std::ranges::count(spread.dims(), 1) != rank || options.batch_group_count() > 1 ||
+      std::ranges::any_of(AsSpan(options.window_reversal()), is_set)) {
+    return Unsupported("it has an lhs_dilation, a window_reversal or batch groups");
+  }
+  FLATRUN_TRY_ASSIGN(const Shape strides,
+                     ReadSpatialList(options.window_strides(), "window_strides", rank, 1));
+  FLATRUN_TRY_ASSIGN(const Shape dilations,
+                     ReadSpatialList(options.rhs_dilation(), "rhs_dilation", rank, 1));
+  FLATRUN_TRY_ASSIGN(const Shape padding,
+                     ReadSpatialList(options.padding(), "padding", 2 * rank, 0));
+  const auto sliding =
+      MakePaddedSliding(padding, input.dims(), filter.dims().first(rank), strides, dilations);
+  return Grouped(op, sliding, schema::ActivationFunctionType_NONE, rank + 1, filter.dim(rank));
 }
 
 Result<PoolGeometry> ReadPool2D(const OpContext& op) {

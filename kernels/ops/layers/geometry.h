@@ -22,9 +22,11 @@ struct ConvGeometry {
 Result<ConvGeometry> ReadConv2D(const OpContext& op);
 // The filter is [1, height, width, out], and each input channel is a group.
 Result<ConvGeometry> ReadDepthwiseConv2D(const OpContext& op);
-// The filter is [depth, height, width, in, out], or without the depth for Flex Conv2D.
+// The filter is [spatial axes..., in / groups, out].
 Result<ConvGeometry> ReadConv3D(const OpContext& op);
-Result<ConvGeometry> ReadFlexConv(const OpContext& op, int spatial_rank);
+Result<ConvGeometry> ReadFlexConv2D(const OpContext& op);
+Result<ConvGeometry> ReadFlexConv3D(const OpContext& op);
+Result<ConvGeometry> ReadStablehloConvolution(const OpContext& op);
 
 // A transposed convolution has the `sliding` of the convolution that it reverses: a Window's
 // `input` is this node's output, and tap t of input pixel i adds to output Start(i) + t * dilation.
@@ -40,6 +42,9 @@ struct PoolGeometry {
 };
 
 Result<PoolGeometry> ReadPool2D(const OpContext& op);
+
+// From a node's Conv3DOptions.
+Result<Sliding> MakeSliding3D(const OpContext& op, Dims input, Dims filter);
 
 // MediaPipe's raw options: a padding, which comes back as a schema::Padding, and then int32 words.
 Result<std::array<int, 6>> ReadRawOptions(const Node& node, size_t words);

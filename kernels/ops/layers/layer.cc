@@ -108,7 +108,7 @@ const T* LayerData<T>::Weights(int first, int count) const {
 }
 
 bool Layer::NeedsDouble(const OpContext& op) const {
-  constexpr TypeSet kTypes = {kQuantizedTypes, Type::kFloat64};
+  constexpr TypeSet kTypes = {kQuantizedTypes, Type::kInt32, Type::kFloat64};
   return kTypes.Has(op.input(input).type());
 }
 
@@ -125,7 +125,7 @@ Status Layer::Prepare(OpContext& op, const Shape& shape) const {
   }
   if (!SumsStoredValues(op)) {
     FLATRUN_TRY(CheckScales(op, x, w, unit_axis));
-  } else if (op.node().op != schema::BuiltinOperator_BATCH_MATMUL) {
+  } else if (x.type() == Type::kInt8 && op.node().op != schema::BuiltinOperator_BATCH_MATMUL) {
     return Unsupported("output {} must have the input's type", output);
   }
   const Type type = NeedsDouble(op) ? Type::kFloat64 : Type::kFloat32;

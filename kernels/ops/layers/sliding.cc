@@ -1,5 +1,7 @@
 #include "kernels/ops/layers/sliding.h"
 
+#include <algorithm>
+
 #include "core/graph/options.h"
 #include "kernels/ops/common/flex_attributes.h"
 
@@ -14,28 +16,6 @@ Result<Shape> ReadSpatial(const FlexAttributes& attributes, const char* name, si
     return Unsupported("{} {} must have {} values, the first and last of them 1", name, list, rank);
   }
   return Shape(values.subspan(1, rank - 2));
-}
-
-// `paddings` has a pair for each axis of `input`.
-Result<Sliding> MakePadded(Dims paddings, Dims input, Dims taps, Dims strides, Dims dilations) {
-  if (paddings.size() != 2 * input.size()) return Invalid("explicit_paddings has the wrong length");
-  Shape padded;
-  for (size_t axis = 0; axis < input.size(); ++axis) {
-    const int64_t before = paddings[2 * axis], after = paddings[2 * axis + 1];
-    if (before < 0 || after < 0 || (before + after > 0 && axis % (input.size() - 1) == 0)) {
-      return Invalid("explicit_paddings {} must be positive, and spatial", paddings);
-    }
-    padded.Append(before + input[axis] + after);
-  }
-  FLATRUN_TRY(padded.Check());
-  FLATRUN_TRY_ASSIGN(Sliding sliding,
-                     MakeSliding(schema::Padding_VALID, padded, taps, strides, dilations));
-  for (int axis = 1; axis <= sliding.rank; ++axis) {
-    Window& window = sliding.axes[2 - sliding.rank + axis];
-    window.input = input[axis];
-    window.before = paddings[2 * axis];
-  }
-  return sliding;
 }
 
 }  // namespace
@@ -111,6 +91,27 @@ Result<Sliding> MakeSliding(int padding, Dims input, Dims taps, Dims strides, Di
   return sliding;
 }
 
+Result<Sliding> MakePaddedSliding(Dims paddings, Dims input, Dims taps, Dims strides,
+                                  Dims dilations) {
+  if (paddings.empty() || paddings.size() + 4 != 2 * input.size() ||
+      std::ranges::min(paddings) < 0) {
+    return Unsupported("the padding {} must be a pair of sizes for each spatial axis", paddings);
+  }
+  Shape padded(input);
+  for (size_t i = 0; i < paddings.size(); i += 2) {
+    padded.Set(i / 2 + 1, int64_t{paddings[i]} + input[i / 2 + 1] + paddings[i + 1]);
+  }
+  FLATRUN_TRY(padded.Check());
+  FLATRUN_TRY_ASSIGN(Sliding sliding,
+                     MakeSliding(schema::Padding_VALID, padded, taps, strides, dilations));
+  for (int axis = 0; axis < sliding.rank; ++axis) {
+    Window& window = sliding.axes[3 - sliding.rank + axis];
+    window.input = input[axis + 1];
+    window.before = paddings[2 * axis];
+  }
+  return sliding;
+}
+
 Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps, const char* taps_name,
                                 const char* dilations_name) {
   FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(node));
@@ -128,7 +129,12 @@ Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps, const c
   const std::string_view padding = attributes.Text("padding");
   if (padding == "EXPLICIT") {
     FLATRUN_TRY_ASSIGN(const Shape paddings, attributes.Ints("explicit_paddings"));
-    return MakePadded(paddings, input, window, strides, dilations);
+    const Dims pairs = paddings.dims();
+    if (pairs.size() != 2 * rank ||
+        (pairs[0] | pairs[1] | pairs[2 * rank - 2] | pairs.back()) != 0) {
+      return Invalid("explicit_paddings {} must pad only the spatial axes", paddings);
+    }
+    return MakePaddedSliding(pairs.subspan(2, 2 * rank - 4), input, window, strides, dilations);
   }
   if (padding != "SAME" && padding != "VALID") return Invalid("padding {} is unknown", padding);
   return MakeSliding(padding == "SAME" ? schema::Padding_SAME : schema::Padding_VALID, input,

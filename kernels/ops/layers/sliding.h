@@ -36,6 +36,10 @@ struct Sliding {
 // a schema::Padding.
 Result<Sliding> MakeSliding(int padding, Dims input, Dims taps, Dims strides, Dims dilations = {});
 
+// The same, with so much padding before and after each spatial axis.
+Result<Sliding> MakePaddedSliding(Dims paddings, Dims input, Dims taps, Dims strides,
+                                  Dims dilations);
+
 // The same from a Flex node's "padding", "explicit_paddings", "strides" and "data_format". The
 // last two arguments name attributes; the first of them is read only if there are no `taps`.
 Result<Sliding> MakeFlexSliding(const Node& node, Dims input, Dims taps,

@@ -156,6 +156,17 @@ const OpCases kDepthwise(
          Fails("dimension of 1")},
     });
 
+OpOptions ChannelsLast(OptionFields fields) {
+  fields.insert(fields.end(), {{"input_spatial_dimensions", {1, 2}},
+                               {"output_spatial_dimensions", {1, 2}},
+                               {"kernel_spatial_dimensions", {0, 1}},
+                               {"input_feature_dimension", 3},
+                               {"output_feature_dimension", 3},
+                               {"kernel_input_feature_dimension", 2},
+                               {"kernel_output_feature_dimension", 3}});
+  return {"StablehloConvolutionOptions", fields};
+}
+
 const Literal kCube = F32({1, 2, 2, 2, 1}, Iota(8));
 const Literal kFlexDigits = F32({2, 2, 1, 1}, {1000, 100, 10, 1});
 
@@ -190,6 +201,27 @@ const OpCases kOtherConvs(
          FlexAttributes("Conv3D", {{"padding", "VALID"}, {"strides", {1, 1, 1, 1, 1}}}),
          {F16({1, 2, 1, 1, 1}, {1, 2}), F16({2, 1, 1, 1, 1}, {10, 1})},
          F16({1, 1, 1, 1, 1}, {12})},
+        {"FlexIntegers",
+         "FlexConv2D",
+         FlexAttributes("Conv2D", {{"padding", "VALID"}, {"strides", {1, 1, 1, 1}}}),
+         {I32({1, 1, 1, 2}, {1 << 20, 1}), I32({1, 1, 2, 1}, {1 << 10, -1})},
+         I32({1, 1, 1, 1}, {(1 << 30) - 1})},
+        {"Stablehlo",
+         "STABLEHLO_CONVOLUTION",
+         ChannelsLast(
+             {{"padding", {1, 0, 0, 0}}, {"window_strides", {2, 1}}, {"rhs_dilation", {1, 2}}}),
+         {kImage, kFlexDigits},
+         F32({1, 2, 1, 1}, {13, 4679})},
+        {"StablehloTransposed",
+         "STABLEHLO_CONVOLUTION",
+         ChannelsLast({{"lhs_dilation", {2, 2}}}),
+         {kImage, kFlexDigits},
+         Fails("lhs_dilation")},
+        {"StablehloOtherLayout",
+         "STABLEHLO_CONVOLUTION",
+         {},
+         {kImage, kFlexDigits},
+         Fails("NHWC and HWIO")},
         {"FlexChannelsFirst",
          "FlexConv2D",
          FlexAttributes("Conv2D", {{"data_format", "NCHW"}}),
