@@ -39,7 +39,7 @@ Result<Shape> ReadList(const flatbuffers::Vector<int64_t>* list, const char* nam
 bool Node::is_custom() const { return op == schema::BuiltinOperator_CUSTOM; }
 
 std::string Node::OpName() const {
-  if (is_custom()) return std::string(custom_name);
+  if (is_custom()) return std::string(custom_name.empty() ? "CUSTOM" : custom_name);
   if (op < schema::BuiltinOperator_MIN || op > schema::BuiltinOperator_MAX) {
     return Format("builtin operator {}", op);
   }
