@@ -5,15 +5,11 @@
 namespace flatrun::simd {
 namespace {
 
-#ifdef __wasm__
-#ifdef __wasm_relaxed_simd__
+// Natively they are scalar code, which only tests choose, so that sanitizers reach it.
+#if defined(__wasm_relaxed_simd__) || !defined(__wasm__)
 constexpr bool kMayHaveQuads = true;
 #else
 constexpr bool kMayHaveQuads = false;
-#endif
-#else
-// In scalar code, so that tests and sanitizers reach it.
-constexpr bool kMayHaveQuads = true;
 #endif
 
 // x64 with AVX-VNNI reads unsigned bytes and Arm signed ones; other x64 saturates pairs of
@@ -41,8 +37,8 @@ void MultiplyPanels(Arithmetic arithmetic, const GemmArgs& args, const PanelRun&
     MultiplyPanelsAs<Arithmetic::kFloat>(args, panels, first_row, end_row);
   } else if (arithmetic == Arithmetic::kPairs) {
     MultiplyPanelsAs<Arithmetic::kPairs>(args, panels, first_row, end_row);
-  } else if (arithmetic == Arithmetic::kWidePairs) {
-    MultiplyPanelsAs<Arithmetic::kWidePairs>(args, panels, first_row, end_row);
+  } else if (arithmetic == Arithmetic::kBytePairs) {
+    GemmKernel<Arithmetic::kBytePairs, 1, 8>::Run(args, panels, first_row, end_row);
   } else if constexpr (kMayHaveQuads) {
     MultiplyPanelsAs<Arithmetic::kQuads>(args, panels, first_row, end_row);
   }

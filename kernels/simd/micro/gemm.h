@@ -12,8 +12,8 @@ namespace flatrun::simd {
 // with that lane's column of weights, and added to its sum. This says what the four bytes are.
 enum class Arithmetic : uint8_t {
   kFloat,
-  kPairs,      // Two int16, times int8 weights.
-  kWidePairs,  // Two int16, times int16 weights.
+  kPairs,      // Two int16, times int16 weights.
+  kBytePairs,  // The same with int8 weights: slower, but for one row, which waits for memory.
   kQuads,      // Four bytes, times int8 weights.
 };
 
@@ -21,8 +21,15 @@ constexpr int ElementsPerStep(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::kFloat ? 1 : arithmetic == Arithmetic::kQuads ? 4 : 2;
 }
 constexpr int WeightBytesPerStep(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kPairs ? 2 : 4;
+  return arithmetic == Arithmetic::kBytePairs ? 2 : 4;
 }
+
+// Whether floats have a tile of 6 x 8, which leaves no register for a product that is not fused.
+#ifdef __wasm_relaxed_simd__
+constexpr bool kHasTallTile = true;
+#else
+constexpr bool kHasTallTile = false;
+#endif
 
 // What the machine's four-way dot product makes of a row's bytes. Wasm defines it for only 7 bits.
 enum class QuadDot : uint8_t { kUnusable, kUnsigned, kSigned };
@@ -61,7 +68,7 @@ struct GemmArgs {
 // Panels of `vectors` * 4 columns side by side, each packed as [step][column].
 struct PanelRun {
   const std::byte* weights;
-  int vectors;  // 1, 2, 3 or 8.
+  int vectors;  // 1, 2, 3 or 8; for kBytePairs, 8.
   int column;
   int count;
 };

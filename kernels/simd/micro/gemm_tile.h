@@ -83,7 +83,7 @@ class GemmKernel {
   }
 
   FLATRUN_INLINE static Sum LoadWeights(const std::byte* from) {
-    if constexpr (kArithmetic == Arithmetic::kPairs) {
+    if constexpr (kArithmetic == Arithmetic::kBytePairs) {
       return As<Sum>(LoadWidened<I16x8>(reinterpret_cast<const int8_t*>(from)));
     } else {
       return Load<Sum>(from);
@@ -177,7 +177,6 @@ class GemmKernel {
   }
 };
 
-// 3 x 12 and 4 x 8 are the largest tiles that leave V8 a register to spare.
 template <Arithmetic kArithmetic>
 void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   const int rows = end_row - first_row;
@@ -186,6 +185,9 @@ void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_ro
     run = rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
   } else if (panels.vectors == 2) {
     run = rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
+    if constexpr (kHasTallTile && kArithmetic == Arithmetic::kFloat) {
+      if (rows % 6 == 0 || rows > 64) run = GemmKernel<kArithmetic, 6, 2>::Run;
+    }
   } else if (panels.vectors == 1) {
     run = rows >= 4 ? GemmKernel<kArithmetic, 4, 1>::Run : GemmKernel<kArithmetic, 1, 1>::Run;
   }

@@ -12,35 +12,32 @@ constexpr U8x16 kEvenBytes = {0, 2, 4, 6, 8, 10, 12, 14};
 template <typename T>
 void Widen(const T* in, int zero, int count, int16_t* out) {
   const I16x8 zeros = I16x8{} + static_cast<int16_t>(zero);
-  int i = 0;
-  for (; i + 8 <= count; i += 8) Store(out + i, LoadWidened<I16x8>(in + i) - zeros);
-  for (; i < count; ++i) out[i] = static_cast<int16_t>(in[i] - zero);
+  for (; count >= 64; count -= 64, in += 64, out += 64) {
+    FLATRUN_UNROLL for (int i = 0; i < 64; i += 8)
+        Store(out + i, LoadWidened<I16x8>(in + i) - zeros);
+  }
+  for (; count >= 8; count -= 8, in += 8, out += 8) Store(out, LoadWidened<I16x8>(in) - zeros);
+  for (int i = 0; i < count; ++i) out[i] = static_cast<int16_t>(in[i] - zero);
 }
 
 }  // namespace
 
 void PackColumns(const std::byte* columns, size_t stride, int count, int steps, int vectors,
-                 bool narrow, std::byte* panel) {
-  const size_t vector_bytes = narrow ? 8 : 16, step_bytes = vectors * vector_bytes;
-  const U8x16 even_bytes = kEvenBytes;
+                 std::byte* panel) {
   for (int v = 0; v < vectors; ++v) {
     const std::byte* from[kLanes];
     FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) {
       from[c] = columns + std::min(v * kLanes + c, count - 1) * stride;
     }
-    std::byte* to = panel + v * vector_bytes;
+    F32x4* to = reinterpret_cast<F32x4*>(panel) + v;
     for (int step = 0; step < steps; step += kLanes) {
       F32x4 x[kLanes];
       FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) x[c] = Load(from[c] + step * 4);
       Transpose(x[0], x[1], x[2], x[3]);
       FLATRUN_UNROLL for (int i = 0; i < kLanes; ++i) {
         if (step + i == steps) break;
-        if (narrow) {
-          StoreLow64(to, Pick(As<U8x16>(x[i]), even_bytes));
-        } else {
-          Store(to, x[i]);
-        }
-        to += step_bytes;
+        Store(to, x[i]);
+        to += vectors;
       }
     }
   }
@@ -67,6 +64,28 @@ void NarrowWeights(const int16_t* in, int count, int8_t* out) {
   int i = 0;
   for (; i + 8 <= count; i += 8) StoreLow64(out + i, Pick(Load<U8x16>(in + i), even_bytes));
   for (; i < count; ++i) out[i] = static_cast<int8_t>(in[i]);
+}
+
+void PackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out) {
+  for (size_t i = 0; i < count / 2; ++i) {
+    const size_t low = i + i / 8 * 8;
+    out[i] = (in[low * weight_size] & std::byte{15}) | in[(low + 8) * weight_size] << 4;
+  }
+}
+
+void UnpackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out) {
+  const U8x16 even_bytes = kEvenBytes;
+  for (; count > 0; count -= 16, in += 8, out += 16 * weight_size) {
+    const auto bytes = LoadWidened<I16x8>(reinterpret_cast<const int8_t*>(in));
+    const I16x8 low = bytes << 12 >> 12, high = bytes >> 4;
+    if (weight_size == 2) {
+      Store(out, low);
+      Store(out + 16, high);
+    } else {
+      StoreLow64(out, Pick(As<U8x16>(low), even_bytes));
+      StoreLow64(out + 8, Pick(As<U8x16>(high), even_bytes));
+    }
+  }
 }
 
 int32_t SumOf(const int16_t* values, int count) {

@@ -10,15 +10,19 @@
 namespace flatrun::simd {
 
 // Writes a panel of `vectors` * 4 columns from `count` columns of `steps` 4-byte words, `stride`
-// bytes apart. Missing columns repeat the last. With `narrow`, each int16 is cut to a byte.
+// bytes apart. Missing columns repeat the last.
 void PackColumns(const std::byte* columns, size_t stride, int count, int steps, int vectors,
-                 bool narrow, std::byte* panel);
+                 std::byte* panel);
 // The same from floats whose steps, and not whose columns, are `stride` bytes apart.
 void PackRows(const std::byte* rows, size_t stride, int steps, int vectors, std::byte* panel);
 
 // out[i] = in[i] - zero, for int8 or uint8.
 void WidenWeights(const std::byte* in, bool is_signed, int zero, int count, int16_t* out);
 void NarrowWeights(const int16_t* in, int count, int8_t* out);
+// Sixteen weights go into eight bytes: the first eight in the low halves. Weights are int8 or
+// int16.
+void PackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out);
+void UnpackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out);
 int32_t SumOf(const int16_t* values, int count);
 
 // out[i] = first + i * step

@@ -49,7 +49,7 @@ class PackLayer final : public Layer {
         std::byte* panel = job.output(i * row_bytes + offset);
         if (matrices_.right_is_transposed) {
           PackColumns(in + sizeof(float) * column * depth, sizeof(float) * depth,
-                      std::min(4 * vectors, columns), depth, vectors, false, panel);
+                      std::min(4 * vectors, columns), depth, vectors, panel);
         } else {
           PackRows(in + sizeof(float) * column, sizeof(float) * columns, depth, vectors, panel);
         }
@@ -113,7 +113,7 @@ class MatMulLayer final : public Layer {
                                 first * args.a_stride);
       args.out = job.output(row * row_bytes);
       panels_.Multiply(args, job.input(1, MatrixFor(index, batch, right) * panels_.bytes()), count,
-                       job.part, job.parts);
+                       {job.part, job.parts});
     }
   }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr int kMostIntegerDepth = 1 << 15;
 // Fewer weights than this are not worth quantising a float input for.
 constexpr int kLeastHybridWeights = 4096;
+// Fewer than this are not worth widening in each run.
+constexpr int kLeastNarrowWeights = 16384;
 constexpr int kWidestPanel = 32;
 
 bool HasZeroPoints(const Tensor& weights) {
@@ -22,6 +24,14 @@ bool HasZeroPoints(const Tensor& weights) {
 int PackedZero(const Tensor& weights, Arithmetic arithmetic, int column) {
   if (arithmetic != Arithmetic::kQuads) return weights.quantization().zero_point(column);
   return weights.type() == Type::kUInt8 ? 128 : 0;
+}
+
+// The bits in which a matrix is kept, or 0 for as wide as the kernels read it.
+int KeptBits(const Tensor& weights, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::kFloat || weights.type() == Type::kUInt8 ||
+      HasZeroPoints(weights) || weights.count() < kLeastNarrowWeights)
+    return 0;
+  return std::max(BitsOf(weights.type()), 4);
 }
 
 struct Location {
@@ -50,8 +60,7 @@ Arithmetic ChooseArithmetic(const MatrixSpec& spec) {
       spec.segments * spec.segment_length > kMostIntegerDepth) {
     return Arithmetic::kFloat;
   }
-  if (MachineQuadDot() != QuadDot::kUnusable) return Arithmetic::kQuads;
-  return is_signed && !HasZeroPoints(weights) ? Arithmetic::kPairs : Arithmetic::kWidePairs;
+  return MachineQuadDot() == QuadDot::kUnusable ? Arithmetic::kPairs : Arithmetic::kQuads;
 }
 
 Coding InputCoding(const Tensor& input, Arithmetic arithmetic) {
@@ -70,7 +79,8 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
                         segment_length_ >= 4 && epilogue.residual == kAbsent &&
                         epilogue.finish.mode != Finish::kPrelu),
       steps_(DivideUp(segment_length_, ElementsPerStep(arithmetic_))),
-      panels_(arithmetic_, columns_, steps_ * spec.segments, rows),
+      panels_(arithmetic_, columns_, steps_ * spec.segments, rows,
+              KeptBits(*spec.weights, arithmetic_)),
       group_bytes_(is_single_column_ ? 4ULL * RoundUp(steps_, 4) * spec.segments
                                      : panels_.bytes()) {
   const Tensor& weights = *spec.weights;
@@ -99,11 +109,12 @@ Status Product::PackWeights(const OpContext& op, const MatrixSpec& spec, std::by
                             Lowering& lowering) const {
   const size_t segment_bytes = size_t{4} * (is_single_column_ ? RoundUp(steps_, 4) : steps_);
   const uint64_t column_bytes = uint64_t{segment_bytes} * spec.segments;
-  // One panel's columns, with the zeros that fill up each segment, and then room for one segment.
-  const uint64_t columns_bytes = column_bytes * std::min(columns_, kWidestPanel);
+  // One panel's columns, with the zeros that fill up each segment, and then the panel itself.
+  const uint64_t columns_bytes = column_bytes * std::min(RoundUp(columns_, 4), kWidestPanel);
   Buffer room;
-  FLATRUN_TRY(room.Reserve(op.allocator(), columns_bytes + 2ULL * segment_length_));
+  FLATRUN_TRY(room.Reserve(op.allocator(), 2 * columns_bytes + kAlignment));
   std::memset(room.data(), 0, room.size());
+  std::byte* const panel = room.data() + columns_bytes;
   const auto read = [&](const ConstantReader& reader, int column, std::byte* to) {
     const auto [first, step] = Locate(spec, column);
     for (int i = 0; i < spec.segments; ++i, to += segment_bytes) {
@@ -113,7 +124,7 @@ Status Product::PackWeights(const OpContext& op, const MatrixSpec& spec, std::by
         continue;
       }
       const bool narrows = arithmetic_ == Arithmetic::kQuads;
-      auto* wide = reinterpret_cast<int16_t*>(narrows ? room.data() + columns_bytes : to);
+      auto* wide = reinterpret_cast<int16_t*>(narrows ? panel : to);
       reader.Integers(at, step, PackedZero(*spec.weights, arithmetic_, column),
                       std::span(wide, segment_length_));
       if (narrows) NarrowWeights(wide, segment_length_, reinterpret_cast<int8_t*>(to));
@@ -131,8 +142,8 @@ Status Product::PackWeights(const OpContext& op, const MatrixSpec& spec, std::by
         for (int i = 0; i < count; ++i) {
           read(reader, group * columns_ + first + i, room.data() + i * column_bytes);
         }
-        PackColumns(room.data(), column_bytes, count, steps_ * spec.segments, vectors,
-                    arithmetic_ == Arithmetic::kPairs, out + group * group_bytes_ + offset);
+        PackColumns(room.data(), column_bytes, count, steps_ * spec.segments, vectors, panel);
+        panels_.Keep(panel, vectors, out + group * group_bytes_ + offset);
       });
     }
   });
@@ -171,8 +182,9 @@ Status Product::PackColumnData(const OpContext& op, const MatrixSpec& spec, cons
   });
 }
 
-size_t Product::scratch_bytes(int rows_at_once) const {
-  return needs_row_sums_ ? rows_at_once * sizeof(RowTerms) : 0;
+uint64_t Product::scratch_bytes(int rows_at_once) const {
+  return panels_.scratch_bytes() +
+         (needs_row_sums_ ? uint64_t{sizeof(RowTerms)} * rows_at_once : 0);
 }
 
 void Product::Describe(Layer& layer, int64_t rows) const {
@@ -192,11 +204,12 @@ void Product::Multiply(GemmArgs args, int rows, const Job& job, std::byte* scrat
       return MultiplyByColumn(args, reinterpret_cast<const float*>(weights_), 0, rows);
     }
     if (needs_row_sums_) {
-      SumRows(args, segment_length_, rows, reinterpret_cast<RowTerms*>(scratch));
-      args.row_terms = scratch;
+      std::byte* const terms = scratch + panels_.scratch_bytes();
+      SumRows(args, segment_length_, rows, reinterpret_cast<RowTerms*>(terms));
+      args.row_terms = terms;
       args.row_terms_stride = sizeof(RowTerms);
     }
-    panels_.Multiply(args, weights_ + group * group_bytes_, rows, job.part, job.parts);
+    panels_.Multiply(args, weights_ + group * group_bytes_, rows, {job.part, job.parts}, scratch);
     if (group + 1 == groups_) return;
     args.a += segment_length_ * element_size();
     args.out += columns_ * args.finish.element_size();

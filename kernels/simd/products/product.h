@@ -40,7 +40,7 @@ class Product {
   size_t element_size() const { return 4 / ElementsPerStep(arithmetic_); }
   // Tells the scheduler the cost and the weights of a layer that multiplies `rows` rows in all.
   void Describe(Layer& layer, int64_t rows) const;
-  size_t scratch_bytes(int rows_at_once) const;
+  uint64_t scratch_bytes(int rows_at_once) const;
 
   // `args` has the first group's rows, the output and the epilogue.
   void Multiply(GemmArgs args, int rows, const Job& job, std::byte* scratch) const;

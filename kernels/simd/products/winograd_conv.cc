@@ -160,7 +160,7 @@ class WinogradLayer final : public Layer {
         }
         for (int point = 0; point < points_; ++point) {
           PackColumns(room.data() + point * stride, column_bytes, 4 * vectors, in_channels_,
-                      vectors, false, out + point * point_bytes_ + offset);
+                      vectors, out + point * point_bytes_ + offset);
         }
       });
     });
