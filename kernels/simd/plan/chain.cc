@@ -8,7 +8,7 @@ namespace flatrun::simd {
 namespace {
 
 // What a band's windows may take together: a part of L2 that leaves room for weights.
-constexpr double kBandBytes = 128 << 10;
+constexpr double kBandBytes = 320 << 10;
 // In vector instructions. Less work than this is not worth another thread's cache misses.
 constexpr double kLeastTaskCost = 20'000;
 constexpr int kTasksPerThread = 4;

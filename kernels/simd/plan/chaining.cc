@@ -8,7 +8,7 @@ namespace flatrun::simd {
 namespace {
 
 // A smaller value stays in cache anyway.
-constexpr uint64_t kLeastWindowedBytes = 96 << 10;
+constexpr uint64_t kLeastWindowedBytes = 192 << 10;
 // Each band reads all of a chain's weights, so they have to stay in L2.
 constexpr uint64_t kMostWeightBytes = 320 << 10;
 constexpr size_t kMostLayers = 24;
