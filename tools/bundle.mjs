@@ -1,5 +1,5 @@
 // node tools/bundle.mjs [--no-types] [VARIANT...]: js/ and the linked binaries become dist/.
-import { copyFile, rm, writeFile } from "node:fs/promises";
+import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
@@ -19,14 +19,19 @@ const binaries = variants.map((variant) => `flatrun-${variant}.wasm`);
  * @param {import("esbuild").BuildOptions} options
  */
 function bundle(entry, output, options) {
+  const platform = options.platform === "node" ? "node" : "web";
   return build({
     absWorkingDir: ROOT,
     entryPoints: [`js/${entry}`],
     outfile: join(DIST, output),
     bundle: true,
     target: "es2022",
-    alias: { "#platform": `./js/platform/${options.platform === "node" ? "node" : "web"}.ts` },
     ...options,
+    alias: {
+      "#platform": `./js/platform/${platform}.ts`,
+      "#assets": `./js/platform/assets-${platform}.ts`,
+      ...options.alias,
+    },
     define: { BINARIES: JSON.stringify(binaries), ...options.define },
   });
 }
@@ -51,6 +56,23 @@ function bundleForScriptTag() {
   });
 }
 
+/** flatrun/inline holds the first binary and the scripts that are loaded on demand. */
+async function bundleInline() {
+  const names = [binaries[0], "flatrun-thread.js"];
+  const files = names.map(async (name) => [name, await readFile(join(DIST, name), "base64")]);
+  /** @type {import("esbuild").BuildOptions} */
+  const options = {
+    format: "esm",
+    alias: { "#assets": "./js/platform/assets-inline.ts" },
+    define: {
+      BINARIES: JSON.stringify([binaries[0]]),
+      EMBEDDED: JSON.stringify(Object.fromEntries(await Promise.all(files))),
+    },
+  };
+  await bundle("index.ts", "flatrun.inline.mjs", options);
+  await bundle("index.ts", "flatrun.inline.node.mjs", { ...options, platform: "node" });
+}
+
 /** The declarations are CommonJS, which an ES module may import but not the reverse. */
 async function writeTypes() {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
@@ -73,4 +95,5 @@ await main(async () => {
     flags["no-types"] || writeTypes(),
   ]);
   for (const name of binaries) await copyFile(join(ROOT, "build/wasm", name), join(DIST, name));
+  await bundleInline();
 });

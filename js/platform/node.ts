@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { open, readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Download, Platform } from "./platform.js";
 
@@ -28,7 +27,6 @@ async function streamFile(path: string | URL): Promise<Download> {
 export const platform: Platform = {
   cores: availableParallelism,
   canShareMemory: () => true,
-  assetUrl: (name) => pathToFileURL(join(__dirname, name)),
 
   openFile(location) {
     const path = localPath(location);

@@ -2,6 +2,9 @@
 
 export type AssetName = "flatrun-simd.wasm" | "flatrun-relaxed.wasm" | "flatrun-thread.js";
 
+/** Gives one of the package's own files, or its place. "#assets" resolves to an assets-*.ts. */
+export type FindAsset = (name: AssetName) => URL | Uint8Array<ArrayBuffer>;
+
 /** A file on its way in. */
 export interface Download {
   /** What its sender announced, which need not be true. */
@@ -19,8 +22,6 @@ export interface ThreadWorker {
 
 export interface Platform {
   cores(): number;
-  /** Where one of the package's own files is. */
-  assetUrl(name: AssetName): URL;
   /** These two give undefined if `location` is not a local file, and has to be fetched. */
   openFile?(location: string | URL): Promise<Download> | undefined;
   readFile?(location: string | URL): Promise<BufferSource> | undefined;

@@ -34,14 +34,6 @@ export const platform: Platform = {
   cores: () => navigator.hardwareConcurrency,
   canShareMemory: () => globalThis.crossOriginIsolated,
 
-  // Spelled out, because that is the form in which bundlers find assets.
-  assetUrl: (name) =>
-    name === "flatrun-simd.wasm"
-      ? new URL("./flatrun-simd.wasm", import.meta.url)
-      : name === "flatrun-relaxed.wasm"
-        ? new URL("./flatrun-relaxed.wasm", import.meta.url)
-        : new URL("./flatrun-thread.js", import.meta.url),
-
   async startWorker(script, greeting) {
     if (typeof script !== "string" && !(script instanceof URL)) return greetBlob(script, greeting);
     // A script on another origin, or one served without the isolation headers, starts from a copy.

@@ -1,4 +1,5 @@
 // The package's own files: which binary this engine runs, and where it is.
+import { findAsset } from "#assets";
 import { platform } from "#platform";
 import { invalidInput, kindOf, wrapError } from "../errors.js";
 import type { AssetName } from "../platform/platform.js";
@@ -25,7 +26,7 @@ export function configure(options: Configuration): void {
 }
 
 export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
-  return configuration?.locate(name) ?? platform.assetUrl(name);
+  return configuration?.locate(name) ?? findAsset(name);
 }
 
 function pickBinary(): AssetName {
@@ -54,7 +55,9 @@ export function compiledBinary(): Promise<WebAssembly.Module> {
   const name = compiled ? undefined : pickBinary();
   return (compiled ??= compile(name!).catch((error: unknown) => {
     compiled = undefined;
-    const advice = "Serve it beside the script, or say where it is with configure()";
+    const advice =
+      'With a bundler that emits no assets, such as esbuild, import "flatrun/inline". ' +
+      "Else serve the file beside the script, or say where it is with configure()";
     throw wrapError("fetch", `flatrun could not load its ${name}. ${advice}`, error);
   }));
 }

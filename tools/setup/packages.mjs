@@ -18,5 +18,7 @@ await main(async () => {
   const pins = Object.entries({ ...dependencies, ...devDependencies });
   if (pins.every(([name, pin]) => manifest(`node_modules/${name}`).version === pin)) return;
   console.error("Installing the npm packages");
-  await run("npm", ["install", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"]);
+  // Our own `prepare` script is a build, which starts here.
+  const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  await run("npm", ["install", "--include=dev", ...flags]);
 });
