@@ -1,11 +1,11 @@
-import { abortable, abortError, checkSignal, ignore } from "./abort.js";
-import { FlatrunError, wrapError } from "./errors.js";
+import { abortable, ignore } from "./abort.js";
+import { attemptLoad } from "./attempt.js";
 import { LoadedModel } from "./model.js";
 import { customOpsOf, settingsOf } from "./options.js";
+import { chooseModel } from "./packed/bundle.js";
 import { Interpreter } from "./runtime/interpreter.js";
 import { acquireRuntime } from "./runtime/lease.js";
 import { ModelFile } from "./runtime/model-file.js";
-import { nameOf } from "./source.js";
 import { openFiles, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
 
@@ -33,7 +33,8 @@ async function loadUntil(
     const maxBytes = settings.maxMemoryBytes;
     file = new ModelFile(lease.runtime, maxBytes);
     const onProgress = options.onProgress?.bind(options);
-    await abortable(transferFiles(files, file, { signal, maxBytes, onProgress }), signal);
+    const unpack = (bytes: Uint8Array): Uint8Array => chooseModel(bytes, options.entry);
+    await abortable(transferFiles(files, file, { signal, maxBytes, onProgress, unpack }), signal);
     const description = file.read();
     for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
@@ -45,28 +46,7 @@ async function loadUntil(
   }
 }
 
-/** Loads a .tflite model. It never keeps, changes or detaches the caller's bytes. */
-export async function load(source: Source, options?: LoadOptions): Promise<Model> {
-  const caller = checkSignal(options?.signal);
-  const loading = new AbortController();
-  const abort = (): void => loading.abort(caller?.reason);
-  try {
-    if (caller?.aborted) throw abortError(caller);
-    caller?.addEventListener("abort", abort);
-    return await loadUntil(loading.signal, source, options ?? {});
-  } catch (thrown) {
-    // Ends the downloads that are still under way.
-    abort();
-    const error = wrapError("internal", "flatrun failed", thrown);
-    if (!["invalid_model", "unsupported", "limit"].includes(error.code)) throw error;
-    const advice = error.message.includes("needs operators")
-      ? ". Custom and Flex operators can be supplied as customOps"
-      : "";
-    throw new FlatrunError(
-      error.code,
-      `Could not load ${nameOf(source)}: ${error.message}${advice}`,
-    );
-  } finally {
-    caller?.removeEventListener("abort", abort);
-  }
+/** Loads a .tflite or .task file. It never keeps, changes or detaches the caller's bytes. */
+export function load(source: Source, options?: LoadOptions): Promise<Model> {
+  return attemptLoad(source, options?.signal, (signal) => loadUntil(signal, source, options ?? {}));
 }

@@ -2,7 +2,7 @@ import { Queue } from "./queue.js";
 import { EntryRunner, type Session } from "./runner.js";
 import type { Interpreter } from "./runtime/interpreter.js";
 import type { Description } from "./runtime/model-file.js";
-import type { MemoryUse, Model, NodePlacement, Runner } from "./types.js";
+import type { MemoryUse, Model, ModelMetadata, NodePlacement, Runner } from "./types.js";
 
 // Where an engine lacks the symbol, compilers lower `using` to the registered one.
 const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
@@ -13,6 +13,7 @@ export class LoadedModel extends EntryRunner implements Model {
   readonly signatures: Readonly<Record<string, Runner>>;
   readonly backend: Model["backend"];
   readonly threads: number;
+  readonly metadata: ModelMetadata | undefined;
   readonly #session: Session;
   readonly #description: Description;
 
@@ -24,6 +25,7 @@ export class LoadedModel extends EntryRunner implements Model {
     this.#description = description;
     this.backend = interpreter.settings.backend;
     this.threads = interpreter.settings.threads;
+    this.metadata = description.metadata;
     // With no prototype, a key such as "constructor" is only there if the model has it.
     const signatures = Object.create(null) as Record<string, Runner>;
     for (const [key, entry] of description.signatures) {

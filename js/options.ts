@@ -1,12 +1,12 @@
 // Checks the options of `load`, and fills in their defaults.
 import { platform } from "#platform";
 import { FlatrunError, invalidInput, kindOf, quote, wrapError } from "./errors.js";
+import { HEAP_BYTES } from "./runtime/heap.js";
 import type { InterpreterSettings } from "./runtime/interpreter.js";
 import type { CustomOp, LoadOptions } from "./types.js";
 
 const MAX_THREADS = 64;
 const MAX_DEFAULT_THREADS = 4;
-const HEAP_BYTES = 2 ** 32;
 
 export interface Settings extends Omit<InterpreterSettings, "customOps"> {
   allowsSync: boolean;
@@ -34,7 +34,7 @@ export function settingsOf(options: LoadOptions): Settings {
   if (backend === "webgpu") {
     throw new FlatrunError("backend", 'This build has no WebGPU backend: use "auto" or "cpu"');
   }
-  for (const name of ["worker", "entry"]) {
+  for (const name of ["worker"]) {
     if ((options as Record<string, unknown>)[name]) {
       throw new FlatrunError("unsupported", `This build does not have the option \`${name}\``);
     }

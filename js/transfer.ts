@@ -1,16 +1,27 @@
-// Brings a model's files into the heap.
+// Reads a model's files, as a rule straight into the heap.
 import { ignore, onAbort } from "./abort.js";
 import { FlatrunError, invalidInput, kindOf, wrapError } from "./errors.js";
 import type { Download } from "./platform/platform.js";
-import type { ModelFile } from "./runtime/model-file.js";
+import { HEAP_BYTES } from "./runtime/heap.js";
 import { nameOf, openSource } from "./source.js";
 import type { LoadOptions, Source } from "./types.js";
 
 export interface TransferOptions {
   signal: AbortSignal;
-  maxBytes: number;
-  onProgress: LoadOptions["onProgress"];
+  maxBytes?: number;
+  onProgress?: LoadOptions["onProgress"];
+  /** Gives what to keep of the first file. */
+  unpack?: (file: Uint8Array) => Uint8Array;
 }
+
+export interface FileSink {
+  /** Makes the open file this long, keeping what it holds, and gives its bytes for writing. */
+  reserve(size: number): Uint8Array;
+  /** Ends the open file. Bytes other than those that `reserve` last gave are copied. */
+  add(name: string, bytes: Uint8Array): void;
+}
+
+export type NamedFile = [name: string, bytes: Uint8Array];
 
 interface OpenFile {
   name: string;
@@ -42,10 +53,14 @@ export function openFiles(sources: [string, Source][], signal: AbortSignal): Pro
  */
 async function stream(
   { size = 0, chunks }: Download,
-  target: ModelFile,
-  { signal, maxBytes }: TransferOptions,
+  target: FileSink,
+  { signal, maxBytes = HEAP_BYTES }: TransferOptions,
   advance: (bytes: number) => void,
-): Promise<number> {
+): Promise<Uint8Array> {
+  const checkLength = (length: number): void => {
+    if (length > maxBytes) throw new FlatrunError("limit", `the file has over ${maxBytes} bytes`);
+  };
+  checkLength(size);
   let room = target.reserve(size);
   const overflow: [offset: number, Uint8Array][] = [];
   let length = 0;
@@ -61,17 +76,17 @@ async function stream(
     if (length + chunk.length <= size) room.set(chunk, length);
     else overflow.push([length, new Uint8Array(chunk)]);
     length += chunk.length;
-    if (length > maxBytes) throw new FlatrunError("limit", `the file has over ${maxBytes} bytes`);
+    checkLength(length);
     advance(chunk.length);
   }
   room = target.reserve(length);
   for (const [offset, chunk] of overflow) room.set(chunk, offset);
-  return length;
+  return room;
 }
 
 export async function transferFiles(
   files: readonly OpenFile[],
-  target: ModelFile,
+  target: FileSink,
   options: TransferOptions,
 ): Promise<void> {
   const sizes = files.map(({ content }) => ("chunks" in content ? content.size : content.length));
@@ -85,18 +100,39 @@ export async function transferFiles(
       throw wrapError("invalid_input", "onProgress threw", error);
     }
   };
-  for (const { name, source, content } of files) {
+  for (const [index, { name, source, content }] of files.entries()) {
     try {
       options.signal.throwIfAborted();
-      if ("chunks" in content) {
-        target.close(name, await stream(content, target, options, advance));
-      } else {
-        target.reserve(content.length).set(content);
-        target.close(name, content.length);
-        advance(content.length);
-      }
+      const bytes = "chunks" in content ? await stream(content, target, options, advance) : content;
+      // The room may have been freed while `stream` returned.
+      options.signal.throwIfAborted();
+      target.add(name, index === 0 && options.unpack ? options.unpack(bytes) : bytes);
+      if (bytes === content) advance(bytes.length);
     } catch (error) {
       throw unreadable(source, error);
     }
   }
+}
+
+/** Reads files into memory of their own, outside the heap. */
+export async function readFiles(
+  sources: [string, Source][],
+  options: TransferOptions,
+): Promise<NamedFile[]> {
+  const files: NamedFile[] = [];
+  let room = new Uint8Array();
+  const sink: FileSink = {
+    reserve(size) {
+      const held = room.subarray(0, size);
+      if (held.length < size) (room = new Uint8Array(size)).set(held);
+      else room = held;
+      return room;
+    },
+    add(name, bytes) {
+      files.push([name, bytes === room ? room : bytes.slice()]);
+      room = new Uint8Array();
+    },
+  };
+  await transferFiles(await openFiles(sources, options.signal), sink, options);
+  return files;
 }

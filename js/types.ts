@@ -65,6 +65,22 @@ export interface TensorInfo {
   unknownRank?: true;
   /** real = scale * (value - zeroPoint), for the whole tensor or along `axis`. */
   quantization?: { scales: number[]; zeroPoints: number[]; axis: number };
+  /** From the model's metadata. */
+  labels?: string[];
+  /** From the model's metadata: it takes (value - mean) / std, for all channels or for each. */
+  normalization?: { mean: number[]; std: number[] };
+}
+
+export interface ModelMetadata {
+  name?: string;
+  description?: string;
+  version?: string;
+  author?: string;
+  license?: string;
+  /** What is packed with the model, such as labels and vocabularies. */
+  files: Readonly<Record<string, Uint8Array>>;
+  /** What is damaged or missing, and was left out. */
+  warnings: string[];
 }
 
 /**
@@ -97,6 +113,8 @@ export interface LoadOptions {
   resize?: "dynamic" | "any";
   /** By name; they take precedence over ours. A URL names a module that default-exports them. */
   customOps?: Record<string, CustomOp> | URL;
+  /** Which model of a .task bundle. It may be left out when the bundle holds one. */
+  entry?: string;
   /** The files that hold a model's external weights, by the names it gives them. */
   externalWeights?: Record<string, Source>;
   signal?: AbortSignal;
@@ -163,12 +181,60 @@ export interface Model extends Runner, Disposable {
   /** For each node in the file, where it runs with the latest input shapes. */
   readonly placement: readonly NodePlacement[];
   readonly memory: MemoryUse;
+  readonly metadata: ModelMetadata | undefined;
   /** The same weights, with state of its own. */
   fork(): Promise<Model>;
   /** As just loaded: variables, tables, random streams, CALL_ONCE. */
   reset(): Promise<void>;
   /** Frees the memory at once. A forgotten model is freed after garbage collection. */
   dispose(): void;
+}
+
+export type InspectOptions = Pick<LoadOptions, "entry" | "signal">;
+
+export interface Inspection {
+  /** The models of a bundle. Of a .tflite file, none. */
+  entries: string[];
+  inputs: TensorInfo[];
+  outputs: TensorInfo[];
+  signatures: Record<string, { inputs: TensorInfo[]; outputs: TensorInfo[] }>;
+  /** How many nodes each operator has, in all subgraphs. */
+  operators: Record<string, number>;
+  /** The operators that flatrun does not have. */
+  unsupported: string[];
+  metadata: ModelMetadata | undefined;
+}
+
+export interface RankedScore {
+  /** In the tensor's data. */
+  index: number;
+  score: number;
+  label?: string;
+}
+
+/** Rows from the top, of RGBA, RGB or grey values from 0 to 255. An ImageData is one. */
+export interface Pixels {
+  data: ArrayLike<number>;
+  width: number;
+  height: number;
+}
+
+export type ImageSource = CanvasImageSource | Blob | Pixels;
+
+export interface ImageOptions {
+  /** `fill` (default) stretches the picture, `contain` pads it with black, `cover` crops it. */
+  fit?: "fill" | "contain" | "cover";
+  /** What 0 and 255 become. */
+  range?: [number, number];
+  /** (pixel - mean) / std, for pixels from 0 to 255: one for all channels, or one for each. */
+  mean?: number[];
+  std?: number[];
+}
+
+export interface ImageTensor<T = Tensor> {
+  tensor: T;
+  /** Maps a point of the tensor, from 0 to 1, back to the picture's pixels. */
+  toImage: (x: number, y: number) => [number, number];
 }
 
 export interface Configuration {

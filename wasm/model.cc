@@ -43,6 +43,8 @@ FLATRUN_EXPORT(model_reserve_file) void* ModelReserveFile(ModelHandle* handle, d
   return status.ok() ? file.data() : nullptr;
 }
 
+FLATRUN_EXPORT(model_drop_file) void ModelDropFile(ModelHandle* handle) { handle->open_file = {}; }
+
 // The argument is the file's name.
 FLATRUN_EXPORT(model_close_file) Status ModelCloseFile(ModelHandle* handle, size_t size) {
   Model& model = *handle->model;
@@ -76,6 +78,29 @@ FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* 
     out.Word(signature.subgraph);
     DescribeNamed(out, model.graphs[signature.subgraph], signature.inputs);
     DescribeNamed(out, model.graphs[signature.subgraph], signature.outputs);
+  }
+  Bytes metadata;
+  for (const NamedBytes& entry : model.metadata) {
+    if (entry.name == "TFLITE_METADATA") metadata = entry.bytes;
+  }
+  out.View(metadata.data(), metadata.size());
+  return out.words();
+}
+
+FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle) {
+  Reply out;
+  out.Word(handle->model->graphs.size());
+  for (const Graph& graph : handle->model->graphs) {
+    out.Word(graph.nodes.size());
+    for (const Node& node : graph.nodes) {
+      // Not a copy, since any number of nodes may share one long name.
+      if (node.is_custom() && !node.custom_name.empty()) {
+        out.Text(node.custom_name);
+      } else {
+        out.CopyText(node.OpName());
+      }
+      out.Word(handle->resolver.Has(node) ? 1 : 0);
+    }
   }
   return out.words();
 }

@@ -21,10 +21,12 @@ export interface Exports {
   model_new(maxMemoryBytes: number): Address;
   model_free(model: Address): void;
   model_reserve_file(model: Address, bytes: number): Address;
+  model_drop_file(model: Address): void;
   model_close_file(model: Address, bytes: number): Status;
   model_add_custom_op(model: Address): void;
   model_read(model: Address): Status;
   model_describe(model: Address): ReplyAddress;
+  model_nodes(model: Address): ReplyAddress;
 
   interpreter_new(model: Address, tuned: boolean, threads: number, anyShape: boolean): ReplyAddress;
   interpreter_fork(interpreter: Address): ReplyAddress;

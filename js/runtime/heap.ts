@@ -1,5 +1,7 @@
 import type { Address } from "./exports.js";
 
+export const HEAP_BYTES = 2 ** 32;
+
 export interface ArrayType<T> {
   new (length: number): T;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;

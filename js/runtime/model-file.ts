@@ -1,5 +1,8 @@
-import type { TensorInfo } from "../types.js";
+import { addMetadata } from "../packed/metadata.js";
+import type { FileSink } from "../transfer.js";
+import type { ModelMetadata, TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
+import { HEAP_BYTES } from "./heap.js";
 import type { Runtime } from "./runtime.js";
 
 /** A way into a model: its first subgraph, or a signature. */
@@ -12,32 +15,39 @@ export interface EntryPoint {
 export interface Description {
   main: EntryPoint;
   signatures: [key: string, EntryPoint][];
+  metadata?: ModelMetadata;
 }
 
 /** A model's files in the heap: first the .tflite file, then any of external weights. */
-export class ModelFile {
+export class ModelFile implements FileSink {
   readonly address: Address;
   readonly #runtime: Runtime;
+  #open: Uint8Array | undefined;
+  #first: Uint8Array | undefined;
 
-  constructor(runtime: Runtime, maxMemoryBytes: number) {
+  constructor(runtime: Runtime, maxMemoryBytes = HEAP_BYTES) {
     this.#runtime = runtime;
     this.address = runtime.guard(() => runtime.exports.model_new(maxMemoryBytes));
   }
 
-  /** Makes the open file this long, keeping what it holds, and gives its bytes for writing. */
   reserve(size: number): Uint8Array {
     const runtime = this.#runtime;
     return runtime.guard(() => {
       const address = runtime.allocated(runtime.exports.model_reserve_file(this.address, size));
-      return runtime.heap.bytes(address, size);
+      return (this.#open = runtime.heap.bytes(address, size));
     });
   }
 
-  close(name: string, size: number): void {
+  add(name: string, bytes: Uint8Array): void {
     const runtime = this.#runtime;
+    if (bytes !== this.#open) {
+      runtime.guard(() => runtime.exports.model_drop_file(this.address));
+      this.reserve(bytes.length).set(bytes);
+    }
+    this.#first ??= this.#open;
     runtime.guard(() => {
       runtime.setArgument(name);
-      runtime.check(runtime.exports.model_close_file(this.address, size), "limit");
+      runtime.check(runtime.exports.model_close_file(this.address, bytes.length), "limit");
     });
   }
 
@@ -49,10 +59,10 @@ export class ModelFile {
     });
   }
 
-  /** Verifies the files that were closed. */
+  /** Verifies the files that were added. */
   read(): Description {
     const runtime = this.#runtime;
-    return runtime.guard(() => {
+    const [description, metadataBlock] = runtime.guard((): [Description, Uint8Array] => {
       runtime.check(runtime.exports.model_read(this.address), "invalid_model");
       const reply = runtime.reply(runtime.exports.model_describe(this.address));
       const entryPoint = (subgraph: number, read: () => TensorInfo): EntryPoint => ({
@@ -61,11 +71,22 @@ export class ModelFile {
         outputs: reply.list(read),
       });
       const renamed = (): TensorInfo => ({ ...reply.tensorInfo(), name: reply.text() });
-      return {
+      const description: Description = {
         main: entryPoint(0, () => reply.tensorInfo()),
         signatures: reply.list(() => [reply.text(), entryPoint(reply.int(), renamed)]),
       };
+      return [description, reply.array(Uint8Array)];
     });
+    if (metadataBlock.length > 0) addMetadata(description, metadataBlock, this.#first!);
+    return description;
+  }
+
+  /** Those of every subgraph, once the files are read. */
+  nodes(): { op: string; isSupported: boolean }[] {
+    const runtime = this.#runtime;
+    const reply = runtime.reply(runtime.guard(() => runtime.exports.model_nodes(this.address)));
+    const readNode = () => ({ op: reply.text(), isSupported: reply.int() !== 0 });
+    return reply.list(() => reply.list(readNode)).flat();
   }
 
   /** Interpreters keep what they need of it. */

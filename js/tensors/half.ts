@@ -15,3 +15,13 @@ export function toHalfBits(value: number, fractionBits: number): number {
   const rounded = steps + 2 ** 52 - 2 ** 52;
   return sign | Math.min((exponent - leastExponent) * one + rounded, infinity);
 }
+
+export function fromHalfBits(bits: number, fractionBits: number): number {
+  const one = 1 << fractionBits;
+  const biased = (bits & 0x7fff) >> fractionBits;
+  const fraction = bits & (one - 1);
+  const sign = bits & 0x8000 ? -1 : 1;
+  if (biased === 0x7fff >> fractionBits) return fraction ? NaN : sign * Infinity;
+  const exponent = Math.max(biased, 1) - (0x3fff >> fractionBits);
+  return sign * (biased ? one + fraction : fraction) * 2 ** (exponent - fractionBits);
+}

@@ -14,7 +14,7 @@ export function isShaped(input: unknown): input is Shaped {
   return typeof input === "object" && input !== null && "data" in input;
 }
 
-function inferShape(info: TensorInfo, count: number): readonly number[] {
+export function inferShape(info: TensorInfo, count: number): readonly number[] {
   const declared = info.shape;
   if (info.unknownRank && count !== 1) return [count];
   if (!declared.includes(-1)) return declared;

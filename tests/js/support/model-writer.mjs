@@ -41,7 +41,7 @@ const { FLATC } = (await findToolchain()).variables;
  * @param {string} format A schema's path, or a flag that stands in for one.
  * @param {string} extension The one that flatc gives this format.
  */
-function compile(json, format, extension) {
+export function compile(json, format, extension) {
   const folder = mkdtempSync(join(tmpdir(), "flatrun-model-"));
   try {
     const source = join(folder, "file.json");
@@ -120,8 +120,9 @@ function signatureJson(graph, index) {
 /**
  * @param {GraphSpec | GraphSpec[]} subgraphs
  * @param {object} [fields] Any other fields of the schema's Model.
+ * @param {Uint8Array} [metadata] Its TFLITE_METADATA.
  */
-export function writeModel(subgraphs, fields) {
+export function writeModel(subgraphs, fields, metadata) {
   const graphs = [subgraphs].flat();
   const ops = [...new Set(graphs.flatMap(({ nodes = [] }) => nodes.map(({ op }) => op)))];
   const buffers = [{}];
@@ -131,6 +132,9 @@ export function writeModel(subgraphs, fields) {
     subgraphs: graphs.map((graph) => graphJson(graph, ops, buffers)),
     buffers,
     signature_defs: graphs.flatMap(signatureJson),
+    metadata: metadata && [
+      { name: "TFLITE_METADATA", buffer: buffers.push({ data: bytesOf(metadata) }) - 1 },
+    ],
     ...fields,
   };
   return compile(model, join(ROOT, "schema/model.fbs"), "tflite");

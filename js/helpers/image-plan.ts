@@ -1,0 +1,133 @@
+// What an input asks of a picture, apart from the pixels: layout, placement and normalisation.
+import { invalidInput } from "../errors.js";
+import { ENCODINGS } from "../tensors/dtypes.js";
+import { mismatch } from "../tensors/values.js";
+import type { ImageOptions, ImageTensor, Pixels, TensorInfo } from "../types.js";
+
+const MAX_TENSOR_PIXELS = 2 ** 26;
+
+export type Size = Pick<Pixels, "width" | "height">;
+
+export interface Layout extends Size {
+  shape: number[];
+  /** Grey, RGB or RGBA. */
+  channels: number;
+  /** NCHW, rather than NHWC. */
+  isPlanar: boolean;
+}
+
+/** The part of the picture that the tensor shows, as fractions of it. It may reach past its edges. */
+export interface Window extends Size {
+  left: number;
+  top: number;
+}
+
+export interface ImagePlan {
+  layout: Layout;
+  window: Window;
+  /** For each channel: the real value is (pixel - mean) / std. */
+  mean: number[];
+  std: number[];
+  toImage: ImageTensor["toImage"];
+}
+
+const isChannels = (dim: number | undefined): boolean => dim === 1 || dim === 3 || dim === 4;
+
+/** A dynamic side is the picture's own, or keeps its proportions if the other is fixed. */
+function layoutOf(info: TensorInfo, picture: Size): Layout {
+  const shape = info.unknownRank ? [1, -1, -1, -1] : [...info.shape];
+  const rank = shape.length;
+  const isPlanar = !isChannels(shape.at(-1)) && isChannels(shape.at(-3));
+  // [batch, height, width] is grey.
+  const isBare = rank === 3 && shape[0] === -1 && shape[2] > 4;
+  const channelAxis = isBare ? undefined : rank - (isPlanar ? 3 : 1);
+  const rowAxis = rank - (isPlanar || isBare ? 2 : 3);
+  if (channelAxis !== undefined && shape[channelAxis] === -1) shape[channelAxis] = 3;
+  const channels = channelAxis === undefined ? 1 : shape[channelAxis];
+  const hasBatch = rank === 4 || isBare;
+  if (hasBatch && shape[0] === -1) shape[0] = 1;
+  if (rank < 3 || rank > 4 || !isChannels(channels) || (hasBatch && shape[0] !== 1)) {
+    throw mismatch(info, "a picture needs NHWC or NCHW, with a batch of 1 and 1, 3 or 4 channels");
+  }
+
+  const [rows, columns] = shape.slice(rowAxis);
+  const zoom = rows !== -1 ? rows / picture.height : columns !== -1 ? columns / picture.width : 1;
+  const settle = (dim: number, side: number): number =>
+    dim === -1 ? Math.max(Math.round(side * zoom), 1) : dim;
+  const height = (shape[rowAxis] = settle(rows, picture.height));
+  const width = (shape[rowAxis + 1] = settle(columns, picture.width));
+  if (!(height * width > 0 && height * width <= MAX_TENSOR_PIXELS)) {
+    throw mismatch(info, `a picture's tensor has 1 to ${MAX_TENSOR_PIXELS} pixels`);
+  }
+  return { shape, height, width, channels, isPlanar };
+}
+
+function windowOf(layout: Size, picture: Size, fit: ImageOptions["fit"] = "fill"): Window {
+  if (!["fill", "contain", "cover"].includes(fit)) {
+    throw invalidInput(`fit must be one of fill, contain, cover, not ${String(fit)}`);
+  }
+  // How much wider the tensor's proportions are than the picture's.
+  const excess = (layout.width * picture.height) / (layout.height * picture.width);
+  const keepsHeight = excess > 1 === (fit === "contain");
+  const [width, height] = fit === "fill" ? [1, 1] : keepsHeight ? [excess, 1] : [1, 1 / excess];
+  return { left: (1 - width) / 2, top: (1 - height) / 2, width, height };
+}
+
+type Normalization = NonNullable<TensorInfo["normalization"]>;
+
+/** An integer input takes pixels as they are, and an int8 one takes them less 128. */
+function rawPixels(info: TensorInfo): Normalization | undefined {
+  const { dtype, quantization } = info;
+  const isByte = dtype === "uint8" || dtype === "int8";
+  const offset = dtype === "int8" ? 128 : 0;
+  if (!quantization) {
+    return (ENCODINGS[dtype]?.range?.[1] ?? 0) >= 128 ? { mean: [offset], std: [1] } : undefined;
+  }
+  if (!isByte || info.normalization) return undefined;
+  return {
+    mean: quantization.zeroPoints.map((zeroPoint) => zeroPoint + offset),
+    std: quantization.scales.map((scale) => 1 / scale),
+  };
+}
+
+function normalizationOf(info: TensorInfo, { range, mean, std }: ImageOptions): Normalization {
+  if (range && (mean || std)) throw invalidInput("Give either range, or mean and std");
+  if (mean || std) return { mean: mean!, std: std! };
+  if (range) {
+    if (range.length !== 2 || !range.every(Number.isFinite) || range[0] === range[1]) {
+      throw invalidInput("range must be two different numbers: what 0 and 255 become");
+    }
+    const step = 255 / (range[1] - range[0]);
+    return { mean: [-range[0] * step], std: [step] };
+  }
+  const declared = rawPixels(info) ?? info.normalization;
+  if (declared) return declared;
+  const advice = "give range, such as [0, 1] or [-1, 1], or mean and std";
+  throw mismatch(info, `the model does not say how to normalise its pixels: ${advice}`);
+}
+
+export function planImage(info: TensorInfo, picture: Size, options: ImageOptions): ImagePlan {
+  const layout = layoutOf(info, picture);
+  const window = windowOf(layout, picture, options.fit);
+  const normalization = normalizationOf(info, options);
+  const perChannel = (name: keyof Normalization): number[] => {
+    const given = Array.from(normalization[name] ?? []);
+    const isValid = (value: number) => Number.isFinite(value) && (value !== 0 || name === "mean");
+    if ((given.length !== 1 && given.length !== layout.channels) || !given.every(isValid)) {
+      const wanted = `one usable number, or one for each of ${layout.channels} channel(s)`;
+      throw mismatch(info, `its ${name} is [${String(given)}], not ${wanted}`);
+    }
+    return Array.from({ length: layout.channels }, (_, channel) => given[channel] ?? given[0]);
+  };
+  const { width, height } = picture;
+  return {
+    layout,
+    window,
+    mean: perChannel("mean"),
+    std: perChannel("std"),
+    toImage: (x, y) => [
+      (window.left + x * window.width) * width,
+      (window.top + y * window.height) * height,
+    ],
+  };
+}

@@ -1,0 +1,66 @@
+import { abortable, ignore } from "./abort.js";
+import { attemptLoad } from "./attempt.js";
+import { chooseModel, modelsIn } from "./packed/bundle.js";
+import { acquireRuntime } from "./runtime/lease.js";
+import { ModelFile } from "./runtime/model-file.js";
+import type { Runtime } from "./runtime/runtime.js";
+import { readFiles } from "./transfer.js";
+import type { Inspection, InspectOptions, Source } from "./types.js";
+
+/** With no prototype, a key such as "constructor" is only there if the model has it. */
+const emptyRecord = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
+
+function describeModel(runtime: Runtime, bytes: Uint8Array): Omit<Inspection, "entries"> {
+  const file = new ModelFile(runtime);
+  try {
+    file.add("", bytes);
+    const description = file.read();
+    const signatures = emptyRecord<Inspection["signatures"][string]>();
+    for (const [key, { inputs, outputs }] of description.signatures) {
+      signatures[key] = { inputs: [...inputs], outputs: [...outputs] };
+    }
+    const operators = emptyRecord<number>();
+    const unsupported = new Set<string>();
+    for (const { op, isSupported } of file.nodes()) {
+      operators[op] = (operators[op] ?? 0) + 1;
+      if (!isSupported) unsupported.add(op);
+    }
+    return {
+      inputs: [...description.main.inputs],
+      outputs: [...description.main.outputs],
+      signatures,
+      operators,
+      unsupported: [...unsupported],
+      metadata: description.metadata,
+    };
+  } finally {
+    file.free();
+  }
+}
+
+/**
+ * Describes a file without preparing it, so it works on a model that `load` refuses. Of a bundle
+ * with no `entry`, it gives only `entries`.
+ */
+export function inspect(source: Source, options?: InspectOptions): Promise<Inspection> {
+  return attemptLoad(source, options?.signal, async (signal) => {
+    const leasing = acquireRuntime();
+    try {
+      const [{ runtime }, [[, file]]] = await abortable(
+        Promise.all([leasing, readFiles([["", source]], { signal })]),
+        signal,
+      );
+      const models = modelsIn(file);
+      const entries = [...(models?.keys() ?? [])];
+      const entry = options?.entry;
+      if (entries.length === 0 || entry !== undefined) {
+        const model = models?.get(entry!) ?? chooseModel(file, entry);
+        return { entries, ...describeModel(runtime, model) };
+      }
+      const nothing = { inputs: [], outputs: [], signatures: {}, operators: {}, unsupported: [] };
+      return { entries, ...nothing, metadata: undefined };
+    } finally {
+      void leasing.then((lease) => lease.release(), ignore);
+    }
+  });
+}

@@ -1,0 +1,54 @@
+// A .task bundle is a zip of models, other assets and further bundles.
+import { FlatrunError, invalidInput, kindOf, quote } from "../errors.js";
+import { findArchive, Unzipper } from "./zip.js";
+
+const MAX_DEPTH = 4;
+
+const startOf = (file: Uint8Array): string => String.fromCharCode(...file.subarray(0, 8));
+const isModel = (file: Uint8Array): boolean => startOf(file).slice(4) === "TFL3";
+
+/**
+ * The models in a bundle, or undefined if the file is none. One in an inner bundle is named
+ * "inner.task/model.tflite". With `entry`, only that one is unpacked.
+ */
+export function modelsIn(file: Uint8Array, entry?: string): Map<string, Uint8Array> | undefined {
+  if (isModel(file)) return undefined;
+  const archive = findArchive(file);
+  if (!archive) {
+    if (!startOf(file).includes("PK\x03\x04")) return undefined;
+    throw new FlatrunError("invalid_model", `the bundle is cut short (${file.length} bytes)`);
+  }
+  const models = new Map<string, Uint8Array>();
+  const unzipper = new Unzipper();
+  const collect = (archive: Uint8Array, folder: string, depth: number): void => {
+    if (depth > MAX_DEPTH) throw new FlatrunError("limit", `bundles nest over ${MAX_DEPTH} deep`);
+    const wants = (name: string): boolean =>
+      entry === undefined || `${entry}/`.startsWith(`${folder}${name}/`);
+    for (const [name, bytes] of Object.entries(unzipper.unzip(archive, wants))) {
+      const inner = isModel(bytes) ? void models.set(folder + name, bytes) : findArchive(bytes);
+      if (inner) collect(inner, `${folder}${name}/`, depth + 1);
+    }
+  };
+  collect(archive, "", 1);
+  return models;
+}
+
+/** The .tflite file that `entry` means: one of a bundle's, or else `file` itself. */
+export function chooseModel(file: Uint8Array, entry: string | undefined): Uint8Array {
+  if (entry !== undefined && typeof entry !== "string") {
+    throw invalidInput(`entry must be a string, not ${kindOf(entry)}`);
+  }
+  const models = modelsIn(file, entry);
+  if (!models) {
+    // What is neither is left for the reader to explain.
+    if (entry === undefined || !isModel(file)) return file;
+    throw invalidInput(`There is no entry ${quote(entry)}: the file is a model, not a bundle`);
+  }
+  const chosen = entry === undefined ? models.size === 1 && [...models][0][1] : models.get(entry);
+  if (chosen) return chosen;
+
+  const names = [...(entry === undefined ? models : modelsIn(file)!).keys()].map(quote);
+  if (names.length === 0) throw new FlatrunError("invalid_model", "the zip holds no .tflite model");
+  const problem = entry === undefined ? "several models" : `no model ${quote(entry)}`;
+  throw invalidInput(`The bundle has ${problem}: set \`entry\` to one of ${names.join(", ")}`);
+}

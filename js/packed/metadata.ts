@@ -1,0 +1,64 @@
+// Joins a model's metadata block and its packed files. A model runs without either, so what is
+// damaged is left out, with a warning.
+import { FlatrunError, messageOf, quote } from "../errors.js";
+import type { Description } from "../runtime/model-file.js";
+import { decodeIfText } from "../tensors/packing.js";
+import type { ModelMetadata, TensorInfo } from "../types.js";
+import { readMetadataBlock, type TensorNotes } from "./metadata-block.js";
+import { findArchive, Unzipper } from "./zip.js";
+
+const MAX_LABEL_MIB = 16;
+
+function packedFiles(file: Uint8Array, warnings: string[]): ModelMetadata["files"] {
+  try {
+    const archive = findArchive(file);
+    if (archive) return new Unzipper().unzip(archive);
+  } catch (error) {
+    if ((error as FlatrunError).code === "limit") throw error;
+    warnings.push(`The model's packed files are left out: ${messageOf(error)}`);
+  }
+  return Object.create(null) as ModelMetadata["files"];
+}
+
+/** Gives a function that reads each label file once. */
+function labelReader({ files, warnings }: ModelMetadata): (name: string) => string[] | undefined {
+  const known = new Map<string, string[] | undefined>();
+  let bytesLeft = MAX_LABEL_MIB << 20;
+  const read = (name: string): string[] | undefined => {
+    const bytes = files[name] as Uint8Array | undefined;
+    if ((bytesLeft -= bytes?.length ?? 0) < 0) {
+      throw new FlatrunError("limit", `its label files have over ${MAX_LABEL_MIB} MiB`);
+    }
+    const text = bytes && decodeIfText(bytes);
+    if (typeof text !== "string") {
+      warnings.push(`The label file ${quote(name)} is ${bytes ? "not UTF-8" : "missing"}`);
+      return undefined;
+    }
+    // An empty line keeps its place, unless it ends the file. `trim` takes a BOM too.
+    const lines = text.trimEnd();
+    return lines ? lines.split(/\r\n?|\n/).map((label) => label.trim()) : [];
+  };
+  return (name) => (known.has(name) ? known : known.set(name, read(name))).get(name);
+}
+
+/** Gives the description its `metadata`, and its tensors their labels and normalisation. */
+export function addMetadata(description: Description, block: Uint8Array, file: Uint8Array): void {
+  const declared = readMetadataBlock(block);
+  const warnings = declared ? [] : ["The model's metadata block is damaged"];
+  description.metadata = { ...declared?.texts, files: packedFiles(file, warnings), warnings };
+  if (!declared) return;
+
+  const labelsIn = labelReader(description.metadata);
+  const { main, signatures } = description;
+  const entries = [main, ...signatures.map(([, entry]) => entry)];
+  for (const side of ["inputs", "outputs"] as const) {
+    const notesByIndex = new Map(main[side].map(({ index }, i) => [index, declared[side][i]]));
+    const annotate = (info: TensorInfo): void => {
+      const { labelFile, normalization }: TensorNotes = notesByIndex.get(info.index) ?? {};
+      const labels = labelFile && labelsIn(labelFile);
+      if (labels) info.labels = labels;
+      if (normalization) info.normalization = normalization;
+    };
+    for (const entry of entries) if (entry.subgraph === 0) entry[side].forEach(annotate);
+  }
+}
