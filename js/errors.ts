@@ -37,6 +37,10 @@ export function invalidInput(message: string): FlatrunError {
   return new FlatrunError("invalid_input", message);
 }
 
+export function disposedError(): FlatrunError {
+  return new FlatrunError("disposed", "The model was used after dispose()");
+}
+
 /** Explains what other code threw. One of our own errors explains itself. */
 export function wrapError(code: ErrorCode, context: string, cause: unknown): FlatrunError {
   if (cause instanceof FlatrunError) return cause;

@@ -32,6 +32,7 @@ function describeModel(runtime: Runtime, bytes: Uint8Array): Omit<Inspection, "e
       operators,
       unsupported: [...unsupported],
       metadata: description.metadata,
+      ...(description.missingFile !== undefined && { weightsFile: description.missingFile }),
     };
   } finally {
     file.free();

@@ -1,28 +1,28 @@
 import { abortable, ignore } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
+import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
-import { customOpsOf, settingsOf } from "./options.js";
+import { allowsSync, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
 import { Interpreter } from "./runtime/interpreter.js";
 import { acquireRuntime } from "./runtime/lease.js";
-import { ModelFile } from "./runtime/model-file.js";
-import { openFiles, transferFiles } from "./transfer.js";
+import { type Description, ModelFile } from "./runtime/model-file.js";
+import { openFiles, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
+import { openInWorker } from "./worker/open.js";
 
-async function loadUntil(
+/** Prepares a model on this thread. */
+export async function openEngine(
   signal: AbortSignal,
   source: Source,
   options: LoadOptions,
-): Promise<Model> {
+): Promise<[Engine, Description]> {
   const settings = settingsOf(options);
   // The binary, the model's files and the workers all load side by side.
   const leasing = acquireRuntime();
   let file: ModelFile | undefined;
   try {
-    const opening = openFiles(
-      [["", source], ...Object.entries(options.externalWeights ?? {})],
-      signal,
-    );
+    const opening = openFiles(sourcesOf(source, options), signal);
     const starting = leasing.then(({ runtime }) => runtime.startThreads(settings.threads));
     starting.catch(ignore);
     const [lease, files, customOps] = await abortable(
@@ -38,8 +38,7 @@ async function loadUntil(
     const description = file.read();
     for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
-    const interpreter = Interpreter.create(lease, file, { ...settings, threads, customOps });
-    return new LoadedModel(interpreter, description, settings.allowsSync);
+    return [Interpreter.create(lease, file, { ...settings, threads, customOps }), description];
   } finally {
     file?.free();
     void leasing.then((lease) => lease.release(), ignore);
@@ -48,5 +47,9 @@ async function loadUntil(
 
 /** Loads a .tflite or .task file. It never keeps, changes or detaches the caller's bytes. */
 export function load(source: Source, options?: LoadOptions): Promise<Model> {
-  return attemptLoad(source, options?.signal, (signal) => loadUntil(signal, source, options ?? {}));
+  return attemptLoad(source, options?.signal, async (signal) => {
+    const open = options?.worker ? openInWorker : openEngine;
+    const [engine, description] = await open(signal, source, options ?? {});
+    return new LoadedModel(engine, description, allowsSync(options ?? {}));
+  });
 }

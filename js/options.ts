@@ -9,7 +9,6 @@ const MAX_THREADS = 64;
 const MAX_DEFAULT_THREADS = 4;
 
 export interface Settings extends Omit<InterpreterSettings, "customOps"> {
-  allowsSync: boolean;
   maxMemoryBytes: number;
 }
 
@@ -34,11 +33,6 @@ export function settingsOf(options: LoadOptions): Settings {
   if (backend === "webgpu") {
     throw new FlatrunError("backend", 'This build has no WebGPU backend: use "auto" or "cpu"');
   }
-  for (const name of ["worker"]) {
-    if ((options as Record<string, unknown>)[name]) {
-      throw new FlatrunError("unsupported", `This build does not have the option \`${name}\``);
-    }
-  }
   const { maxMemoryBytes = HEAP_BYTES } = options;
   if (typeof maxMemoryBytes !== "number" || !(maxMemoryBytes >= 0)) {
     throw invalidInput("maxMemoryBytes must be a number, 0 or more");
@@ -48,9 +42,13 @@ export function settingsOf(options: LoadOptions): Settings {
     backend: backend === "auto" ? "cpu" : backend,
     threads: backend === "reference" ? 1 : threads,
     anyShape: oneOf("resize", options.resize, ["dynamic", "any"]) === "any",
-    allowsSync: backend !== "auto",
     maxMemoryBytes: Math.min(maxMemoryBytes, HEAP_BYTES),
   };
+}
+
+/** `runSync` has to work on every machine or on none. */
+export function allowsSync({ backend, worker }: LoadOptions): boolean {
+  return !worker && (backend === "cpu" || backend === "reference");
 }
 
 async function importDefault(url: string): Promise<unknown> {

@@ -6,7 +6,7 @@ interface Waiting {
   reject(error: FlatrunError): void;
 }
 
-/** Gives the calls on one model their turns, in order. */
+/** Gives the calls on one model their turns, in order. A job that gives a promise lasts as long. */
 export class Queue {
   readonly #waiting = new Set<Waiting>();
   #isRunning = false;
@@ -24,7 +24,7 @@ export class Queue {
   }
 
   /** Runs a job at once, or else after those before it. */
-  async add<T>(job: () => T, signal?: AbortSignal): Promise<T> {
+  async add<T>(job: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
     if (!this.isBusy || signal?.aborted) return this.now(job, signal);
     const abort = (): void => waiting.reject(abortError(signal!));
     let waiting!: Waiting;
@@ -53,16 +53,22 @@ export class Queue {
 
   #execute<T>(job: () => T): T {
     this.#isRunning = true;
+    let result: T | undefined;
     try {
-      return job();
+      return (result = job());
     } finally {
-      this.#isRunning = false;
-      this.#onIdle?.();
-      this.#startNext();
+      if (result instanceof Promise) result.then(this.#finish, this.#finish);
+      else this.#finish();
     }
   }
 
+  readonly #finish = (): void => {
+    this.#isRunning = false;
+    this.#onIdle?.();
+    this.#startNext();
+  };
+
   #startNext(): void {
-    if (this.#waiting.size > 0) this.#waiting.values().next().value?.start();
+    if (!this.#isRunning && this.#waiting.size > 0) this.#waiting.values().next().value?.start();
   }
 }

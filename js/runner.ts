@@ -1,7 +1,7 @@
 import { checkSignal } from "./abort.js";
+import type { Awaitable, Engine } from "./engine.js";
 import { FlatrunError, invalidInput, kindOf, quote } from "./errors.js";
 import type { Queue } from "./queue.js";
-import type { Interpreter } from "./runtime/interpreter.js";
 import type { EntryPoint } from "./runtime/model-file.js";
 import { type Feed, isShaped, snapshot, toFeed } from "./tensors/input.js";
 import type {
@@ -16,9 +16,8 @@ import type {
 
 /** What a model and its signatures share. The model is freed once none of them can reach it. */
 export interface Session {
-  readonly interpreter: Interpreter;
+  readonly engine: Engine;
   readonly queue: Queue;
-  /** Whether the backend was asked for by name. */
   readonly allowsSync: boolean;
 }
 
@@ -68,28 +67,31 @@ export class EntryRunner implements Runner {
   runSync(inputs: Inputs, options?: RunOptions): Outputs {
     const job = this.#job(inputs, options);
     if (!this.#session.allowsSync) {
-      throw new FlatrunError("backend", 'runSync needs load() with backend "cpu" or "reference"');
+      const needs = 'load() with backend "cpu" or "reference", and no worker';
+      throw new FlatrunError("backend", `runSync needs ${needs}`);
     }
-    return this.#session.queue.now(job, options?.signal);
+    return this.#session.queue.now(job, options?.signal) as Outputs;
   }
 
   async profile(inputs: Inputs): Promise<NodeTime[]> {
-    const { interpreter, queue } = this.#session;
+    const { engine, queue } = this.#session;
     const feeds = this.#feeds(inputs, this.#isRecord(inputs));
-    return queue.add(() => interpreter.profile(this.#entry, feeds));
+    return queue.add(() => engine.profile(this.#entry, feeds));
   }
 
-  #job(inputs: Inputs, options: RunOptions | undefined): () => Outputs {
+  #job(inputs: Inputs, options: RunOptions | undefined): () => Awaitable<Outputs> {
     const byName = this.#isRecord(inputs);
     const feeds = this.#feeds(inputs, byName);
     const timeoutMs = checkOptions(options);
     const { outputs } = this.#entry;
     if (byName) checkDistinct(outputs);
+    const signal = options?.signal;
     return () => {
-      const tensors = this.#session.interpreter.run(this.#entry, feeds, timeoutMs);
-      return byName
-        ? Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]]))
-        : tensors;
+      const result = this.#session.engine.run(this.#entry, feeds, timeoutMs, signal);
+      if (!byName) return result;
+      const named = (tensors: Tensor[]): Outputs =>
+        Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]]));
+      return result instanceof Promise ? result.then(named) : named(result);
     };
   }
 
@@ -108,8 +110,8 @@ export class EntryRunner implements Runner {
   }
 
   #feeds(inputs: Inputs, byName: boolean): Feed[] {
-    const { interpreter, queue } = this.#session;
-    interpreter.assertUsable();
+    const { engine, queue } = this.#session;
+    engine.assertUsable();
     const infos = this.#entry.inputs;
     const list = byName
       ? inOrder(inputs as InputRecord, infos)
@@ -122,7 +124,7 @@ export class EntryRunner implements Runner {
           `${list.length}. An Array is the list of inputs: write [[1, 2]] for one input's values`,
       );
     }
-    const feeds = infos.map((info, i) => toFeed(list[i], info, interpreter.settings.anyShape));
+    const feeds = infos.map((info, i) => toFeed(list[i], info, engine.settings.anyShape));
     return queue.isBusy ? feeds.map(snapshot) : feeds;
   }
 }

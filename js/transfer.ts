@@ -32,6 +32,10 @@ interface OpenFile {
 const unreadable = (source: Source, cause: unknown): FlatrunError =>
   wrapError("fetch", `Could not read ${nameOf(source)}`, cause);
 
+export function sourcesOf(model: Source, { externalWeights }: LoadOptions): [string, Source][] {
+  return [["", model], ...Object.entries(externalWeights ?? {})];
+}
+
 /** Starts every download at once. Aborting the signal ends those that are left unread. */
 export function openFiles(sources: [string, Source][], signal: AbortSignal): Promise<OpenFile[]> {
   return Promise.all(
@@ -58,7 +62,8 @@ async function stream(
   advance: (bytes: number) => void,
 ): Promise<Uint8Array> {
   const checkLength = (length: number): void => {
-    if (length > maxBytes) throw new FlatrunError("limit", `the file has over ${maxBytes} bytes`);
+    if (length <= maxBytes) return;
+    throw new FlatrunError("limit", `the file has over ${maxBytes} bytes, the cap on its memory`);
   };
   checkLength(size);
   let room = target.reserve(size);

@@ -109,6 +109,8 @@ export interface LoadOptions {
   backend?: "auto" | "cpu" | "webgpu" | "reference";
   /** Default -1: a sensible number for the machine. 1 where threads cannot run. */
   threads?: number;
+  /** Runs it in a worker. Without it, CPU work blocks the calling thread, in `run` too. */
+  worker?: boolean;
   /** Which dimensions an input may change: those the file marks dynamic (default), or any. */
   resize?: "dynamic" | "any";
   /** By name; they take precedence over ours. A URL names a module that default-exports them. */
@@ -124,7 +126,10 @@ export interface LoadOptions {
 }
 
 export interface RunOptions {
-  /** Stops a run that has not started. */
+  /**
+   * Stops a run that waits, and a started one with `worker: true`. Without shared memory that
+   * restarts the worker, and resets state.
+   */
   signal?: AbortSignal;
   /** Checked between layers and loop turns. */
   timeoutMs?: number;
@@ -202,6 +207,8 @@ export interface Inspection {
   operators: Record<string, number>;
   /** The operators that flatrun does not have. */
   unsupported: string[];
+  /** If it has external weights: the name of a file that `load` needs in `externalWeights`. */
+  weightsFile?: string;
   metadata: ModelMetadata | undefined;
 }
 

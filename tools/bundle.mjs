@@ -56,21 +56,37 @@ function bundleForScriptTag() {
   });
 }
 
-/** flatrun/inline holds the first binary and the scripts that are loaded on demand. */
-async function bundleInline() {
-  const names = [binaries[0], "flatrun-thread.js"];
+/** The script for `worker: true`, by platform. */
+const MODEL_WORKERS = { browser: "flatrun-worker.js", node: "flatrun-worker.node.mjs" };
+
+/** @param {"browser" | "node"} platform */
+function bundleModelWorker(platform) {
+  return bundle("worker/script.ts", MODEL_WORKERS[platform], {
+    platform,
+    format: platform === "node" ? "esm" : "iife",
+    minify: true,
+    external: ["node:*"],
+    alias: { "#assets": "./js/platform/assets-worker.ts" },
+  });
+}
+
+/**
+ * flatrun/inline holds the first binary and the scripts that are loaded on demand.
+ * @param {"browser" | "node"} platform
+ * @param {string} output
+ */
+async function bundleInline(platform, output) {
+  const names = [binaries[0], "flatrun-thread.js", MODEL_WORKERS[platform]];
   const files = names.map(async (name) => [name, await readFile(join(DIST, name), "base64")]);
-  /** @type {import("esbuild").BuildOptions} */
-  const options = {
+  await bundle("index.ts", output, {
+    platform,
     format: "esm",
     alias: { "#assets": "./js/platform/assets-inline.ts" },
     define: {
       BINARIES: JSON.stringify([binaries[0]]),
       EMBEDDED: JSON.stringify(Object.fromEntries(await Promise.all(files))),
     },
-  };
-  await bundle("index.ts", "flatrun.inline.mjs", options);
-  await bundle("index.ts", "flatrun.inline.node.mjs", { ...options, platform: "node" });
+  });
 }
 
 /** The declarations are CommonJS, which an ES module may import but not the reverse. */
@@ -92,8 +108,11 @@ await main(async () => {
     bundleForScriptTag(),
     bundleForNode(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
+    bundleModelWorker("browser"),
+    bundleModelWorker("node"),
     flags["no-types"] || writeTypes(),
   ]);
   for (const name of binaries) await copyFile(join(ROOT, "build/wasm", name), join(DIST, name));
-  await bundleInline();
+  await bundleInline("browser", "flatrun.inline.mjs");
+  await bundleInline("node", "flatrun.inline.node.mjs");
 });

@@ -73,6 +73,10 @@ bool InterpreterIsPrepared(const Interpreter* interpreter, int subgraph) {
   return stages.empty() || stages[0].IsCurrent();
 }
 
+FLATRUN_EXPORT(interpreter_cancel_flag) void* InterpreterCancelFlag(Interpreter* interpreter) {
+  return &interpreter->control().cancel_flag();
+}
+
 FLATRUN_EXPORT(interpreter_reset) Status InterpreterReset(Interpreter* interpreter) {
   return interpreter->Reset();
 }

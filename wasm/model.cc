@@ -83,6 +83,8 @@ FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* 
   for (const NamedBytes& entry : model.metadata) {
     if (entry.name == "TFLITE_METADATA") metadata = entry.bytes;
   }
+  out.Word(model.missing_file ? 1 : 0);
+  if (model.missing_file) out.Text(*model.missing_file);
   out.View(metadata.data(), metadata.size());
   return out.words();
 }

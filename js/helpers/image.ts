@@ -63,7 +63,9 @@ function fromPixels(pixels: Pixels, info: TensorInfo, plan: ImagePlan): ImageTen
   const { shape } = plan.layout;
   const data = normalized(pixels, plan);
   const tensor =
-    info.dtype === "float32" ? { dtype: info.dtype, shape, data } : quantize(data, { ...info, shape, unknownRank: undefined });
+    info.dtype === "float32"
+      ? { dtype: info.dtype, shape, data }
+      : quantize(data, { ...info, shape, unknownRank: undefined });
   return { tensor, toImage: plan.toImage };
 }
 

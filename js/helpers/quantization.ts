@@ -44,7 +44,8 @@ function toIntegers(values: ArrayLike<number>, info: TensorInfo): Values {
   const { array, range } = ENCODINGS[info.dtype] as Required<Encoding>;
   const { length } = values;
   // An Array stands in for 64-bit integers, where 1 is also too small a step below the range's end.
-  const integers = array.BYTES_PER_ELEMENT < 8 ? (new array(length) as Int32Array) : ([] as number[]);
+  const integers =
+    array.BYTES_PER_ELEMENT < 8 ? (new array(length) as Int32Array) : ([] as number[]);
   const [least, most] = [range[0], range[1] - Math.max(1, range[1] * 2 ** -53)];
   const { quantization } = info;
   forEachChannel(inferShape(info, length), length, quantization, (start, end, scale, zeroPoint) => {

@@ -54,7 +54,9 @@ export class Unzipper {
   #count(bytes: number): void {
     if (--this.#entriesLeft >= 0 && (this.#growthLeft -= bytes) >= 0) return;
     const excess =
-      this.#entriesLeft < 0 ? `has over ${MAX_ENTRIES} files` : `grows by over ${MAX_GROWTH_MIB} MiB`;
+      this.#entriesLeft < 0
+        ? `has over ${MAX_ENTRIES} files`
+        : `grows by over ${MAX_GROWTH_MIB} MiB`;
     throw new FlatrunError("limit", `its zip archive ${excess}`);
   }
 }

@@ -27,6 +27,13 @@ async function streamFile(path: string | URL): Promise<Download> {
 export const platform: Platform = {
   cores: availableParallelism,
   canShareMemory: () => true,
+  modelWorker: "flatrun-worker.node.mjs",
+  absolute: (location) => String(localPath(location) ?? location),
+
+  listen(worker, onMessage, onDeath) {
+    const onExit = (code: number): void => onDeath(`it exited with code ${code}`);
+    (worker as Worker).on("message", onMessage).on("error", onDeath).on("exit", onExit);
+  },
 
   openFile(location) {
     const path = localPath(location);

@@ -1,6 +1,11 @@
 // What differs between a page and Node. The bundler resolves "#platform" to web.ts or node.ts.
 
-export type AssetName = "flatrun-simd.wasm" | "flatrun-relaxed.wasm" | "flatrun-thread.js";
+export type AssetName =
+  | "flatrun-simd.wasm"
+  | "flatrun-relaxed.wasm"
+  | "flatrun-thread.js"
+  | "flatrun-worker.js"
+  | "flatrun-worker.node.mjs";
 
 /** Gives one of the package's own files, or its place. "#assets" resolves to an assets-*.ts. */
 export type FindAsset = (name: AssetName) => URL | Uint8Array<ArrayBuffer>;
@@ -17,7 +22,11 @@ export interface Download {
 
 export interface ThreadWorker {
   postMessage(message: unknown): void;
+  postMessage(message: unknown, moved: ArrayBuffer[]): void;
   terminate(): unknown;
+  /** In Node: whether it keeps the process alive. */
+  ref?(): void;
+  unref?(): void;
 }
 
 export interface Platform {
@@ -27,5 +36,14 @@ export interface Platform {
   readFile?(location: string | URL): Promise<BufferSource> | undefined;
   /** Resolves once the worker has answered `greeting`. It never keeps a process alive after that. */
   startWorker(script: string | URL | BufferSource, greeting: unknown): Promise<ThreadWorker>;
+  listen(
+    worker: ThreadWorker,
+    onMessage: (data: unknown) => void,
+    onDeath: (cause: unknown) => void,
+  ): void;
+  /** The script for `worker: true`. */
+  modelWorker: AssetName;
+  /** Spells a place so that a worker finds it too. */
+  absolute(location: string | URL): string;
   canShareMemory(): boolean;
 }

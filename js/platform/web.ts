@@ -33,6 +33,13 @@ async function greetBlob(script: Blob | BufferSource, greeting: unknown): Promis
 export const platform: Platform = {
   cores: () => navigator.hardwareConcurrency,
   canShareMemory: () => globalThis.crossOriginIsolated,
+  modelWorker: "flatrun-worker.js",
+  absolute: (location) => new Request(location).url,
+
+  listen(worker, onMessage, onDeath) {
+    (worker as Worker).onmessage = ({ data }) => onMessage(data);
+    (worker as Worker).onerror = onDeath;
+  },
 
   async startWorker(script, greeting) {
     if (typeof script !== "string" && !(script instanceof URL)) return greetBlob(script, greeting);

@@ -35,6 +35,7 @@ export interface Exports {
   interpreter_run(interpreter: Address, subgraph: number, timeoutMs: number): Status;
   interpreter_profile(interpreter: Address, subgraph: number): ReplyAddress;
   interpreter_is_prepared(interpreter: Address, subgraph: number): number;
+  interpreter_cancel_flag(interpreter: Address): Address;
   interpreter_reset(interpreter: Address): Status;
   interpreter_memory(interpreter: Address): ReplyAddress;
   interpreter_placement(interpreter: Address): ReplyAddress;

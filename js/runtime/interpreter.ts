@@ -1,4 +1,5 @@
-import { FlatrunError } from "../errors.js";
+import type { Engine } from "../engine.js";
+import { disposedError } from "../errors.js";
 import type { Feed } from "../tensors/input.js";
 import type { CustomOp, MemoryUse, NodePlacement, NodeTime, Tensor, TensorInfo } from "../types.js";
 import { CustomNodes } from "./custom-ops.js";
@@ -31,7 +32,7 @@ function readNode(reply: Reply, place: Omit<NodePlacement, "op">): NodePlacement
 }
 
 /** Owns one interpreter in the heap. Every call is synchronous. */
-export class Interpreter {
+export class Interpreter implements Engine {
   readonly settings: InterpreterSettings;
   readonly #address: Address;
   readonly #customNodes: CustomNodes;
@@ -123,6 +124,11 @@ export class Interpreter {
     return { file: reply.size(), packed: reply.size(), arena: reply.size(), heap };
   }
 
+  cancelFlag(): Int32Array {
+    const { exports, heap } = this.#held().runtime;
+    return heap.view(Int32Array, exports.interpreter_cancel_flag(this.#address), 1);
+  }
+
   assertUsable(): void {
     this.#held();
   }
@@ -140,7 +146,7 @@ export class Interpreter {
   }
 
   #held(): Lease {
-    if (!this.#lease) throw new FlatrunError("disposed", "The model was used after dispose()");
+    if (!this.#lease) throw disposedError();
     return this.#lease;
   }
 

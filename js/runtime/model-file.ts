@@ -16,6 +16,7 @@ export interface Description {
   main: EntryPoint;
   signatures: [key: string, EntryPoint][];
   metadata?: ModelMetadata;
+  missingFile: string | undefined;
 }
 
 /** A model's files in the heap: first the .tflite file, then any of external weights. */
@@ -74,6 +75,7 @@ export class ModelFile implements FileSink {
       const description: Description = {
         main: entryPoint(0, () => reply.tensorInfo()),
         signatures: reply.list(() => [reply.text(), entryPoint(reply.int(), renamed)]),
+        missingFile: reply.int() ? reply.text() : undefined,
       };
       return [description, reply.array(Uint8Array)];
     });

@@ -1,4 +1,5 @@
 // flatrun-thread.js: one worker of the thread pool, in a page or in Node.
+import { type ParentPort, withParent } from "../platform/parent.js";
 import type { Address, Exports } from "./exports.js";
 import { instantiate } from "./instantiate.js";
 
@@ -7,7 +8,7 @@ export type ThreadMessage =
   | { module: WebAssembly.Module; memory: WebAssembly.Memory }
   | { stackTop: Address; start: Address };
 
-function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): void {
+function serve(port: ParentPort): void {
   let exports: Exports;
   port.onmessage = ({ data }: MessageEvent<ThreadMessage>) => {
     if ("module" in data) {
@@ -26,5 +27,4 @@ function serve(port: Pick<MessagePort, "onmessage" | "postMessage">): void {
   };
 }
 
-if ("importScripts" in globalThis) serve(self as unknown as MessagePort);
-else void import("node:worker_threads").then(({ parentPort }) => serve(parentPort as never));
+withParent(serve);

@@ -45,7 +45,13 @@ describe("load", () => {
     ["an entry of a plain model", plain, "a", "invalid_input", /not a bundle/],
     ["a zip of other files", zip(assets), undefined, "invalid_model", /no \.tflite model/],
     ["a cut bundle", single.slice(0, 9000), undefined, "invalid_model", /bundle is cut short/],
-    ["a gap", concat(single.slice(0, 99), single.slice(-300)), undefined, "invalid_model", /damaged/],
+    [
+      "a gap",
+      concat(single.slice(0, 99), single.slice(-300)),
+      undefined,
+      "invalid_model",
+      /damaged/,
+    ],
     ["too much growth", claimed, undefined, "limit", /grows by over 256 MiB/],
     ["too many files", crowded, undefined, "limit", /over 4096 files/],
     ["too deep a nest", deep, undefined, "limit", /over 4 deep/],
@@ -99,7 +105,11 @@ describe("inspect", () => {
   });
 
   test("fails as load does", async () => {
-    await expectError(inspect(saved("page.tflite", "<html>")), "invalid_model", /page\.tflite.*HTML/);
+    await expectError(
+      inspect(saved("page.tflite", "<html>")),
+      "invalid_model",
+      /page\.tflite.*HTML/,
+    );
     await expectError(inspect("missing.tflite"), "fetch", /missing\.tflite/);
     await expectError(inspect(several, { entry: "a" }), "invalid_input", /no model "a"/);
     await expectError(inspect(plain, { signal: AbortSignal.abort() }), "aborted", /Aborted/);

@@ -72,7 +72,9 @@ describe("topK", () => {
 
   test("labels each item of a batch alike", () => {
     const output = { ...info("float32", [-1, 2]), labels: ["no", "yes"] };
-    expect(topK(floats([2, 2], 0, 1, 3, 2), 1, output)).toEqual([{ index: 2, score: 3, label: "no" }]);
+    expect(topK(floats([2, 2], 0, 1, 3, 2), 1, output)).toEqual([
+      { index: 2, score: 3, label: "no" },
+    ]);
   });
 
   test("finds the best of a shuffled range", () => {

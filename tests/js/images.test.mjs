@@ -8,7 +8,11 @@ const quantized = (scale, zeroPoint) => ({
 });
 const grey = (width, ...values) => ({ data: values, width, height: values.length / width });
 const AS_IS = { range: [0, 255] };
-const TWO_PIXELS = { data: Uint8ClampedArray.of(255, 0, 51, 7, 0, 102, 255, 9), width: 2, height: 1 };
+const TWO_PIXELS = {
+  data: Uint8ClampedArray.of(255, 0, 51, 7, 0, 102, 255, 9),
+  width: 2,
+  height: 1,
+};
 
 const tensorOf = async (...args) => (await imageToTensor(...args)).tensor;
 const near = (values) => values.map((value) => expect.closeTo(value, 4));
@@ -24,12 +28,32 @@ test("a picture gets its label, with the normalisation that the model carries", 
 });
 
 test.each([
-  [[1, 1, 2, 3], [1, 1, 2, 3], [255, 0, 51, 0, 102, 255]],
-  [[1, 3, 1, 2], [1, 3, 1, 2], [255, 0, 0, 102, 51, 255]],
+  [
+    [1, 1, 2, 3],
+    [1, 1, 2, 3],
+    [255, 0, 51, 0, 102, 255],
+  ],
+  [
+    [1, 3, 1, 2],
+    [1, 3, 1, 2],
+    [255, 0, 0, 102, 51, 255],
+  ],
   [[1, 2, 4], [1, 2, 4], [...TWO_PIXELS.data]],
-  [[1, 1, 2, 1], [1, 1, 2, 1], [82, 89]],
-  [[-1, -1, -1, 3], [1, 1, 2, 3], [255, 0, 51, 0, 102, 255]],
-  [[-1, 3, -1, -1], [1, 3, 1, 2], [255, 0, 0, 102, 51, 255]],
+  [
+    [1, 1, 2, 1],
+    [1, 1, 2, 1],
+    [82, 89],
+  ],
+  [
+    [-1, -1, -1, 3],
+    [1, 1, 2, 3],
+    [255, 0, 51, 0, 102, 255],
+  ],
+  [
+    [-1, 3, -1, -1],
+    [1, 3, 1, 2],
+    [255, 0, 0, 102, 51, 255],
+  ],
 ])("is laid out for %j", async (declared, shape, values) => {
   const tensor = await tensorOf(TWO_PIXELS, input(declared));
   expect(tensor).toEqual({ dtype: "uint8", shape, data: Uint8Array.from(values) });

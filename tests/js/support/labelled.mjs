@@ -4,7 +4,8 @@ import { zipSync } from "fflate";
 import { ROOT } from "../../../tools/lib/process.mjs";
 import { compile, writeModel } from "./model-writer.mjs";
 
-export const concat = (...parts) => new Uint8Array(Buffer.concat(parts.map((it) => Buffer.from(it))));
+export const concat = (...parts) =>
+  new Uint8Array(Buffer.concat(parts.map((it) => Buffer.from(it))));
 
 /** `files` holds bytes or text by name. At level 0 they are stored as they are. */
 export function zip(files, level = 0) {
@@ -18,7 +19,7 @@ export function appendZip(head, archive) {
   const shift = (at) => file.writeUInt32LE(file.readUInt32LE(at) + head.length, at);
   const end = file.length - 22;
   shift(end + 16);
-  for (let entry = file.readUInt32LE(end + 16); entry < end; ) {
+  for (let entry = file.readUInt32LE(end + 16); entry < end;) {
     shift(entry + 42);
     entry += 46 + file.readUInt16LE(entry + 28);
   }

@@ -74,8 +74,7 @@ export function neighbourSums(width) {
   });
 }
 
-/** Adds its input to a variable that starts at 100, and gives the total. Its signature is "add". */
-export function accumulator() {
+function accumulatorGraphs(initial) {
   const scalar = { shape: [1] };
   const handle = { dtype: "resource", shape: [] };
   /** @type {import("./model-writer.mjs").NodeSpec} */
@@ -85,7 +84,7 @@ export function accumulator() {
     outputs: ["handle"],
     options: ["VarHandleOptions", { shared_name: "total" }],
   };
-  return writeModel([
+  return [
     {
       tensors: { x: scalar, handle, before: scalar, after: scalar },
       nodes: [
@@ -105,27 +104,50 @@ export function accumulator() {
       signature: { key: "add", inputs: { amount: "x" }, outputs: { total: "after" } },
     },
     {
-      tensors: { handle, start: { ...scalar, data: Float32Array.of(100) } },
+      tensors: { handle, start: { ...scalar, data: Float32Array.of(initial) } },
       nodes: [open, { op: "ASSIGN_VARIABLE", inputs: ["handle", "start"], outputs: [] }],
       inputs: [],
       outputs: [],
     },
-  ]);
+  ];
 }
 
+/** Adds its input to a variable that starts at 100, and gives the total. Its signature is "add". */
+export const accumulator = () => writeModel(accumulatorGraphs(100));
+
+const flag = { dtype: "bool", shape: [] };
+const passOn = { tensors: { flag }, inputs: ["flag"], outputs: ["flag"] };
+
+/** A node that loops for as long as `again` is true, given the index of a `passOn` subgraph. */
+const loopOn = (index) => ({
+  op: "WHILE",
+  inputs: ["again"],
+  outputs: ["ended"],
+  options: ["WhileOptions", { cond_subgraph_index: index, body_subgraph_index: index + 1 }],
+});
+
 /** Loops for as long as its input is true. */
-export function endlessIfTrue() {
-  const flag = { dtype: "bool", shape: [] };
-  const passOn = { tensors: { flag }, inputs: ["flag"], outputs: ["flag"] };
-  const branches = { cond_subgraph_index: 1, body_subgraph_index: 2 };
-  return writeModel([
+export const endlessIfTrue = () =>
+  writeModel([
     {
-      tensors: { x: flag, y: flag },
-      nodes: [{ op: "WHILE", inputs: ["x"], outputs: ["y"], options: ["WhileOptions", branches] }],
-      inputs: ["x"],
-      outputs: ["y"],
+      tensors: { again: flag, ended: flag },
+      nodes: [loopOn(1)],
+      inputs: ["again"],
+      outputs: ["ended"],
     },
     passOn,
     passOn,
   ]);
+
+/** The same, but then it counts the run, and gives the count. */
+export function counterWithLoop() {
+  const [{ tensors, nodes, outputs }, setUp] = accumulatorGraphs(0);
+  const one = { shape: [1], data: Float32Array.of(1) };
+  const main = {
+    tensors: { ...tensors, x: one, again: flag, ended: flag },
+    nodes: [loopOn(2), ...nodes],
+    inputs: ["again"],
+    outputs: [...outputs, "ended"],
+  };
+  return writeModel([main, setUp, passOn, passOn]);
 }

@@ -1,0 +1,36 @@
+import type { EntryPoint } from "./runtime/model-file.js";
+import type { Feed } from "./tensors/input.js";
+import type { MemoryUse, Model, NodePlacement, NodeTime, Tensor } from "./types.js";
+
+export type Awaitable<T> = T | Promise<T>;
+
+export interface EngineSettings {
+  backend: Model["backend"];
+  threads: number;
+  anyShape: boolean;
+}
+
+/**
+ * What does a model's work, on this thread or in a worker. It gets one call at a time, with inputs
+ * that are checked, and reads them before it returns.
+ */
+export interface Engine {
+  readonly settings: EngineSettings;
+  run(
+    entry: EntryPoint,
+    feeds: readonly Feed[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Awaitable<Tensor[]>;
+  profile(entry: EntryPoint, feeds: readonly Feed[]): Awaitable<NodeTime[]>;
+  reset(): Awaitable<void>;
+  fork(): Awaitable<Engine>;
+  placement(): NodePlacement[];
+  memory(): MemoryUse;
+  assertUsable(): void;
+  /** A word of shared memory. Another thread stops the run that is under way by setting it. */
+  cancelFlag?(): Int32Array;
+  /** Ends the call that is under way, because `free` is to follow. */
+  interrupt?(): void;
+  free(): void;
+}

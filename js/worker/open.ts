@@ -1,0 +1,57 @@
+import { abortable, ignore } from "../abort.js";
+import type { Engine } from "../engine.js";
+import { invalidInput, kindOf } from "../errors.js";
+import { settingsOf } from "../options.js";
+import { compiledBinary } from "../runtime/assets.js";
+import type { Description } from "../runtime/model-file.js";
+import { readFiles, sourcesOf } from "../transfer.js";
+import type { LoadOptions, Source } from "../types.js";
+import { WorkerHost } from "./host.js";
+import { Link } from "./link.js";
+import { entriesOf, type Opening } from "./protocol.js";
+import { RemoteEngine } from "./remote-engine.js";
+
+function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customOpsUrl"> {
+  const { backend, threads, resize, entry, maxMemoryBytes, customOps } = options;
+  const isUrl = kindOf(customOps) === "URL";
+  if (!isUrl && Object.keys(customOps ?? {}).length > 0) {
+    throw invalidInput(
+      "Functions cannot be sent to a worker: customOps must be the URL of a module that " +
+        "default-exports them",
+    );
+  }
+  return {
+    options: { backend, threads, resize, entry, maxMemoryBytes },
+    customOpsUrl: isUrl ? (customOps as URL).href : undefined,
+  };
+}
+
+/** The files are read on this thread, where their URLs, streams and progress belong. */
+export async function openInWorker(
+  signal: AbortSignal,
+  source: Source,
+  options: LoadOptions,
+): Promise<[Engine, Description]> {
+  const maxBytes = settingsOf(options).maxMemoryBytes;
+  const sent = optionsToSend(options);
+  const onProgress = options.onProgress?.bind(options);
+  const starting = Link.start();
+  try {
+    const reading = readFiles(sourcesOf(source, options), { signal, maxBytes, onProgress });
+    const [link, binary, files] = await abortable(
+      Promise.all([starting, compiledBinary(), reading]),
+      signal,
+    );
+    const host = new WorkerHost(link);
+    const engine = new RemoteEngine(host);
+    const answer = await abortable(host.open(engine.id, { binary, files, ...sent }), signal);
+    const description = engine.receive<Description>(answer);
+    engine.entries = entriesOf(description);
+    // A clone gains a prototype.
+    if (description.metadata) Object.setPrototypeOf(description.metadata.files, null);
+    return [engine, description];
+  } catch (error) {
+    void starting.then((link) => link.end(), ignore);
+    throw error;
+  }
+}

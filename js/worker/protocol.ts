@@ -1,0 +1,57 @@
+// What a model's worker is told, and what it answers. It gets one request at a time.
+import type { EngineSettings } from "../engine.js";
+import type { ErrorCode } from "../errors.js";
+import type { AssetName } from "../platform/platform.js";
+import type { Description, EntryPoint } from "../runtime/model-file.js";
+import type { Feed } from "../tensors/input.js";
+import type { NamedFile } from "../transfer.js";
+import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
+
+/** The scripts that the worker may need in its turn, or their absolute places. */
+export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
+
+export interface Opening {
+  binary: WebAssembly.Module;
+  /** The model's own file comes first. */
+  files: NamedFile[];
+  options: LoadOptions;
+  customOpsUrl: string | undefined;
+}
+
+export type Call =
+  | { method: "open"; opening: Opening; forks: number[] }
+  | { method: "run"; entry: number; feeds: Feed[]; timeoutMs: number }
+  | { method: "profile"; entry: number; feeds: Feed[] }
+  | { method: "fork"; parent: number }
+  | { method: "reset" | "free" };
+
+/** `id` is the engine that is called, or created. */
+export type Request = Call & { id: number };
+
+/** What a model's getters give, which cannot wait for the worker. */
+export interface EngineState {
+  settings: EngineSettings;
+  memory: MemoryUse;
+  /** Sent when it may have changed. */
+  placement: NodePlacement[];
+  /** Only where memory can be shared. */
+  cancelFlag?: Int32Array;
+}
+
+export interface Answer {
+  value?: unknown;
+  error?: { code: ErrorCode; message: string; cause: unknown };
+  state?: Partial<EngineState>;
+}
+
+/** A call names an entry point by its place in this list. */
+export function entriesOf({ main, signatures }: Description): EntryPoint[] {
+  return [main, ...signatures.map(([, entry]) => entry)];
+}
+
+/** The buffers that can be moved with a message, of tensors that own theirs. */
+export function buffersOf(tensors: readonly { data: unknown }[]): ArrayBuffer[] {
+  return tensors.flatMap(({ data }) =>
+    ArrayBuffer.isView(data) ? (data.buffer as ArrayBuffer) : [],
+  );
+}

@@ -1,0 +1,112 @@
+import { abortable, abortError } from "../abort.js";
+import type { Engine, EngineSettings } from "../engine.js";
+import { disposedError } from "../errors.js";
+import type { EntryPoint } from "../runtime/model-file.js";
+import { type Feed, snapshot } from "../tensors/input.js";
+import type { MemoryUse, NodePlacement, NodeTime, Tensor } from "../types.js";
+import { valueOf, type WorkerHost } from "./host.js";
+import type { Answer, Call, EngineState } from "./protocol.js";
+
+/** Stands in for one engine of a worker. */
+export class RemoteEngine implements Engine {
+  readonly id: number;
+  entries: readonly EntryPoint[] = [];
+  readonly #host: WorkerHost;
+  /** Filled in by the first answer, and gone once the engine is freed. */
+  #state: EngineState | undefined = {} as EngineState;
+  #currentCall: AbortController | undefined;
+
+  constructor(host: WorkerHost) {
+    this.#host = host;
+    this.id = host.newId();
+  }
+
+  get settings(): EngineSettings {
+    return this.#usable().settings;
+  }
+
+  run(
+    entry: EntryPoint,
+    feeds: readonly Feed[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Tensor[]> {
+    return this.#call({ method: "run", ...this.#inputs(entry, feeds), timeoutMs }, signal);
+  }
+
+  profile(entry: EntryPoint, feeds: readonly Feed[]): Promise<NodeTime[]> {
+    return this.#call({ method: "profile", ...this.#inputs(entry, feeds) });
+  }
+
+  reset(): Promise<void> {
+    return this.#call({ method: "reset" });
+  }
+
+  async fork(): Promise<Engine> {
+    this.#usable();
+    const fork = new RemoteEngine(this.#host);
+    fork.entries = this.entries;
+    try {
+      await fork.#call({ method: "fork", parent: this.id });
+      return fork;
+    } catch (error) {
+      fork.free();
+      throw error;
+    }
+  }
+
+  placement(): NodePlacement[] {
+    return structuredClone(this.#usable().placement);
+  }
+
+  memory(): MemoryUse {
+    return { ...this.#usable().memory };
+  }
+
+  assertUsable(): void {
+    this.#usable();
+  }
+
+  interrupt(): void {
+    this.#currentCall?.abort(disposedError());
+    this.free();
+  }
+
+  free(): void {
+    if (this.#state) this.#host.release(this.id);
+    this.#state = undefined;
+  }
+
+  /** Notes what an answer says of this engine, and gives its value. */
+  receive<T>(answer: Answer): T {
+    if (this.#state) Object.assign(this.#state, answer.state);
+    return valueOf(answer) as T;
+  }
+
+  #usable(): EngineState {
+    if (!this.#state) throw disposedError();
+    return this.#state;
+  }
+
+  #inputs(entry: EntryPoint, feeds: readonly Feed[]): { entry: number; feeds: Feed[] } {
+    return { entry: this.entries.indexOf(entry), feeds: feeds.map(snapshot) };
+  }
+
+  /** Rejects as soon as it is stopped, though the worker may take a moment longer. */
+  async #call<T>(call: Call, caller?: AbortSignal): Promise<T> {
+    const { cancelFlag } = this.#usable();
+    if (caller?.aborted) throw abortError(caller);
+    const stopping = (this.#currentCall = new AbortController());
+    const { signal } = stopping;
+    const abort = (): void => stopping.abort(abortError(caller!));
+    caller?.addEventListener("abort", abort);
+    try {
+      const answering = this.#host.call({ ...call, id: this.id }, signal, cancelFlag);
+      return this.receive<T>(await abortable(answering, signal));
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      caller?.removeEventListener("abort", abort);
+    }
+  }
+}

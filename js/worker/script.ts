@@ -1,0 +1,107 @@
+// flatrun-worker.js: runs one model and its forks for `worker: true`.
+import { platform } from "#platform";
+import type { Engine } from "../engine.js";
+import { messageOf, wrapError } from "../errors.js";
+import { openEngine } from "../load.js";
+import { given } from "../platform/assets-worker.js";
+import { withParent } from "../platform/parent.js";
+import type { Description, EntryPoint } from "../runtime/model-file.js";
+import type { Feed } from "../tensors/input.js";
+import type { Tensor } from "../types.js";
+import {
+  type Answer,
+  buffersOf,
+  type EngineState,
+  entriesOf,
+  type Opening,
+  type Request,
+  type Scripts,
+} from "./protocol.js";
+
+const engines = new Map<number, Engine>();
+let entries: EntryPoint[] = [];
+/** For each engine, the input shapes that each entry point last had. */
+const lastShapes = new WeakMap<Engine, string[]>();
+
+async function open(id: number, opening: Opening, forks: number[]): Promise<Description> {
+  const { binary, files, options, customOpsUrl } = opening;
+  given.binary = binary;
+  const [engine, description] = await openEngine(new AbortController().signal, files[0][1], {
+    ...options,
+    externalWeights: Object.fromEntries(files.slice(1)),
+    customOps: customOpsUrl === undefined ? undefined : new URL(customOpsUrl),
+  });
+  engines.set(id, engine);
+  for (const fork of forks) engines.set(fork, await engine.fork());
+  entries = entriesOf(description);
+  return description;
+}
+
+async function perform(request: Request): Promise<unknown> {
+  const { id } = request;
+  const engine = engines.get(id)!;
+  switch (request.method) {
+    case "open":
+      return open(id, request.opening, request.forks);
+    case "run":
+      return engine.run(entries[request.entry], request.feeds, request.timeoutMs);
+    case "profile":
+      return engine.profile(entries[request.entry], request.feeds);
+    case "fork":
+      // A worker that was started again for this request has made the fork already.
+      return void engines.set(id, engine ?? (await engines.get(request.parent)!.fork()));
+    case "reset":
+      return engine.reset();
+    case "free":
+      engines.delete(id);
+      return engine?.free();
+  }
+}
+
+function isReshaped(engine: Engine, { entry, feeds }: { entry: number; feeds: Feed[] }): boolean {
+  const known = lastShapes.get(engine) ?? [];
+  const before = known[entry];
+  known[entry] = feeds.map(({ shape }) => shape).join(";");
+  lastShapes.set(engine, known);
+  return known[entry] !== before;
+}
+
+function stateAfter(request: Request): Partial<EngineState> | undefined {
+  const engine = engines.get(request.id);
+  if (!engine) return undefined;
+  const memory = engine.memory();
+  if ("feeds" in request && !isReshaped(engine, request)) return { memory };
+  const { backend, threads, anyShape } = engine.settings;
+  const cancelFlag = platform.canShareMemory() ? engine.cancelFlag?.() : undefined;
+  const settings = { backend, threads, anyShape };
+  return { memory, settings, placement: engine.placement(), cancelFlag };
+}
+
+/** What a custom operator throws may be anything, but a message can only hold some things. */
+function cloneable(cause: unknown): unknown {
+  try {
+    return structuredClone(cause);
+  } catch {
+    return messageOf(cause);
+  }
+}
+
+async function answer(request: Request): Promise<[Answer, ArrayBuffer[]]> {
+  try {
+    const value = await perform(request);
+    const moved = request.method === "run" ? buffersOf(value as Tensor[]) : [];
+    return [{ value, state: stateAfter(request) }, moved];
+  } catch (thrown) {
+    const { code, message, cause } = wrapError("internal", "flatrun's worker failed", thrown);
+    return [{ error: { code, message, cause: cloneable(cause) } }, []];
+  }
+}
+
+withParent((port) => {
+  port.onmessage = (greeting: MessageEvent<Scripts>) => {
+    given.scripts = greeting.data;
+    port.onmessage = async ({ data }: MessageEvent<Request>) =>
+      port.postMessage(...(await answer(data)));
+    port.postMessage("ready");
+  };
+});
