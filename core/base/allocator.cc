@@ -16,12 +16,16 @@ Status OutOfMemory(uint64_t bytes) { return OverLimit("out of memory for {} byte
 
 Status Allocator::Take(uint64_t bytes) {
   if (bytes > kLargestBuffer) return OutOfMemory(bytes);
-  if (used() + bytes > cap_) {
-    return OverLimit("{} more bytes would pass the model's memory cap of {}", bytes, cap_);
-  }
-  if (parent_ != nullptr) FLATRUN_TRY(parent_->Take(bytes));
-  used_ += bytes;
-  return Ok();
+  // Checked and counted in one step, since interpreters on several threads share the model's cap.
+  size_t before = used();
+  do {
+    if (before + bytes > cap_) {
+      return OverLimit("{} more bytes would pass the model's memory cap of {}", bytes, cap_);
+    }
+  } while (!used_.compare_exchange_weak(before, before + bytes));
+  const Status status = parent_ == nullptr ? Ok() : parent_->Take(bytes);
+  if (!status.ok()) used_ -= bytes;
+  return status;
 }
 
 void Allocator::GiveBack(size_t bytes) {
@@ -53,7 +57,10 @@ Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
 Status Buffer::Grow(Allocator& allocator, uint64_t bytes) {
   if (data_ != nullptr && bytes <= size_) return Ok();
   Buffer larger;
-  FLATRUN_TRY(larger.Reserve(allocator, std::max(bytes, uint64_t{size_} * 3 / 2)));
+  // The room to spare is given up before the request is.
+  if (!larger.Reserve(allocator, std::max(bytes, uint64_t{size_} * 3 / 2)).ok()) {
+    FLATRUN_TRY(larger.Reserve(allocator, bytes));
+  }
   if (size_ > 0) std::memcpy(larger.data_, data_, size_);
   *this = std::move(larger);
   return Ok();

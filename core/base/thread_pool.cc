@@ -71,7 +71,7 @@ Status ThreadPool::Grow(int threads) {
 
 void ThreadPool::Run(int count, int threads, Task task) {
   threads = std::min({threads, count, this->threads()});
-  if (threads <= 1 || in_use_.exchange(true)) {
+  if (threads <= 1 || count > kMaxTasks || in_use_.exchange(true)) {
     for (int i = 0; i < count; ++i) task(i, 0);
     return;
   }

@@ -11,6 +11,7 @@ namespace flatrun {
 namespace {
 
 constexpr uint32_t kSchemaVersion = 3;
+constexpr size_t kLongestOperatorName = 1024;
 
 std::string_view AsText(const flatbuffers::String* text) {
   return text == nullptr ? std::string_view() : std::string_view(text->c_str(), text->size());
@@ -131,6 +132,9 @@ class Reader {
     node.op = std::max<int>(code.deprecated_builtin_code(), code.builtin_code());
     node.version = code.version();
     node.custom_name = AsText(code.custom_code());
+    if (node.custom_name.size() > kLongestOperatorName) {
+      return OverLimit("its operator's name is longer than {} bytes", kLongestOperatorName);
+    }
     if (source.builtin_options() != nullptr && source.builtin_options_type() != 0) {
       node.options.tag = source.builtin_options_type();
       node.options.table = source.builtin_options();
@@ -184,7 +188,13 @@ class Reader {
     if (tensor.data.empty()) return Ok();
     const size_t after = file.data() + file.size() - (tensor.data.data() + tensor.data.size());
     const int alignment = tensor.type == Type::kString ? 4 : std::min(BitsOf(tensor.type) / 8, 8);
-    if (!IsAligned(tensor.data, alignment) || (!files_.have_spare_bytes && after < kSpareBytes)) {
+    const bool must_copy =
+        !IsAligned(tensor.data, alignment) || (!files_.have_spare_bytes && after < kSpareBytes);
+    // Any number of tensors may share a buffer, so the bytes that get copied or checked count too.
+    if (must_copy || tensor.type == Type::kString) {
+      FLATRUN_TRY(CountItems(tensor.data.size() / 1024));
+    }
+    if (must_copy) {
       FLATRUN_TRY_ASSIGN(tensor.data, model_.KeepCopy(tensor.data));
     }
     return Ok();

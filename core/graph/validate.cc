@@ -70,7 +70,10 @@ Status CheckConstant(const TensorInfo& tensor) {
 class GraphChecker {
  public:
   GraphChecker(Graph& graph, bool has_all_data)
-      : graph_(graph), has_all_data_(has_all_data), written_(graph.tensors.size()) {}
+      : graph_(graph),
+        has_all_data_(has_all_data),
+        written_(graph.tensors.size()),
+        last_reader_(graph.tensors.size(), kAbsent) {}
 
   Status Check(int index) {
     for (const int input : graph_.inputs) {
@@ -80,7 +83,8 @@ class GraphChecker {
     int position = 0;
     for (Node& node : graph_.nodes) {
       node.id = {index, position++};
-      FLATRUN_TRY(CheckNode(node).At("node {} ({})", node.id.node, node.OpName()));
+      const Status status = CheckNode(node);
+      if (!status.ok()) return status.At("node {} ({})", node.id.node, node.OpName());
     }
     for (const int output : graph_.outputs) FLATRUN_TRY(CheckRead(output).At("an output"));
     position = 0;
@@ -128,12 +132,14 @@ class GraphChecker {
       node.inputs.pop_back();
     }
     for (const int input : node.inputs) {
-      if (input != kAbsent) FLATRUN_TRY(CheckRead(input));
+      if (input == kAbsent) continue;
+      FLATRUN_TRY(CheckRead(input));
+      last_reader_[input] = node.id.node;
     }
     for (const int tensor : node.intermediates) FLATRUN_TRY(CheckExists(graph_, tensor));
     for (const int output : node.outputs) {
       FLATRUN_TRY(CheckExists(graph_, output));
-      if (written_[output] != State::kUnused || std::ranges::count(node.inputs, output) > 0) {
+      if (written_[output] != State::kUnused || last_reader_[output] == node.id.node) {
         return Invalid("it writes tensor {} \"{}\", which already has a value", output,
                        graph_.tensors[output].name);
       }
@@ -152,19 +158,33 @@ class GraphChecker {
   Graph& graph_;
   bool has_all_data_;
   std::vector<State> written_;
+  std::vector<int> last_reader_;
 };
 
-Status CheckSignature(const Model& model, const SignatureDef& signature) {
-  if (signature.subgraph < 0 || static_cast<size_t>(signature.subgraph) >= model.graphs.size()) {
+// By subgraph and by tensor: which kinds of end the tensor is.
+using Ends = std::vector<std::vector<int>>;
+constexpr int kInput = 1, kOutput = 2;
+
+Ends EndsOf(const Model& model) {
+  Ends ends;
+  for (const Graph& graph : model.graphs) {
+    std::vector<int>& kinds = ends.emplace_back(graph.tensors.size());
+    for (const int input : graph.inputs) kinds[input] |= kInput;
+    for (const int output : graph.outputs) kinds[output] |= kOutput;
+  }
+  return ends;
+}
+
+Status CheckSignature(const Ends& ends, const SignatureDef& signature) {
+  if (static_cast<size_t>(signature.subgraph) >= ends.size()) {
     return Invalid("subgraph {} does not exist", signature.subgraph);
   }
-  const Graph& graph = model.graphs[signature.subgraph];
-  for (const auto& [names, tensors] : {std::pair{&signature.inputs, &graph.inputs},
-                                       std::pair{&signature.outputs, &graph.outputs}}) {
-    for (const NamedTensor& named : *names) {
-      if (std::ranges::find(*tensors, named.tensor) == tensors->end()) {
-        return Invalid("\"{}\" is tensor {}, which is no such end of its subgraph", named.name,
-                       named.tensor);
+  const std::vector<int>& kinds = ends[signature.subgraph];
+  for (const int kind : {kInput, kOutput}) {
+    for (const NamedTensor& named : kind == kInput ? signature.inputs : signature.outputs) {
+      if (static_cast<size_t>(named.tensor) >= kinds.size() || (kinds[named.tensor] & kind) == 0) {
+        return Invalid("\"{}\" is tensor {}, which is no {} of its subgraph", named.name,
+                       named.tensor, kind == kInput ? "input" : "output");
       }
     }
   }
@@ -181,8 +201,9 @@ Status Validate(Model& model) {
     FLATRUN_TRY(index == 0 ? status : status.At("subgraph {}", index));
     ++index;
   }
+  const Ends ends = EndsOf(model);
   for (const SignatureDef& signature : model.signatures) {
-    FLATRUN_TRY(CheckSignature(model, signature).At("signature \"{}\"", signature.key));
+    FLATRUN_TRY(CheckSignature(ends, signature).At("signature \"{}\"", signature.key));
   }
   return Ok();
 }

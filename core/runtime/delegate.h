@@ -11,6 +11,11 @@
 namespace flatrun {
 
 class Subgraph;
+class Tensor;
+
+// A delegate's own name for memory of its own. See BufferHandles.
+using BufferHandle = int;
+constexpr BufferHandle kNoBuffer = -1;
 
 // Nodes of one subgraph that run as one step. They have been prepared, so they are valid and all
 // their shapes are known.
@@ -31,6 +36,7 @@ class DelegateKernel {
   // Reads the subset's inputs and fills its outputs, which are dense, and may have moved since the
   // last run. It polls the interpreter's RunControl between layers. `profiler` may be null.
   // Returning Code::kPaused hands the work to the host, and Interpreter::Resume goes on after it.
+  // kInvalid blames the input. Any other failure drops the delegate, and plain kernels take over.
   virtual Status Run(std::byte* scratch, Profiler* profiler) = 0;
 };
 
@@ -45,6 +51,16 @@ class Delegate {
   virtual const char* Decline(Subgraph& subgraph, int node) = 0;
   // If this fails, the nodes run as they would without the delegate.
   virtual Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) = 0;
+
+  // If not, it is only asked about a subgraph that the host runs and whose shapes do not depend on
+  // data; and once it has taken a node, that subgraph's inputs cannot be resized.
+  virtual bool allow_dynamic_tensors() const { return false; }
+
+  // Fills the tensor's bytes from a buffer that holds its latest value.
+  virtual Status CopyFromBuffer(BufferHandle /*handle*/, Tensor& /*tensor*/) {
+    return Fail(Code::kFailed, "it does not implement CopyFromBuffer");
+  }
+  virtual void FreeBuffer(BufferHandle /*handle*/) {}
 };
 
 }  // namespace flatrun

@@ -32,12 +32,23 @@ bool Folder::IsPending(int tensor) {
   return subgraph_.tensor(tensor).bytes() == nullptr;
 }
 
+void Folder::Keep(int tensor) {
+  Tensor& values = subgraph_.tensor(tensor);
+  const std::byte* data = values.bytes();
+  Buffer buffer = values.TakeBuffer();
+  if (buffer.data() != nullptr) {
+    buffer.ChargeToParent();
+    WeightCache& kept = subgraph_.interpreter().model().weights();
+    data = kept.Insert(KeyOf(subgraph_, tensor), std::move(buffer));
+  }
+  values.Borrow(data, values.byte_size());
+}
+
 Status Folder::Materialize(int tensor) {
-  if (!IsPending(tensor)) return Ok();
+  if (tensor == kAbsent || subgraph_.tensor_state(tensor).known != Known::kAtLoad) return Ok();
   FLATRUN_TRY(Compute(tensor));
-  Buffer buffer = subgraph_.tensor(tensor).TakeBuffer();
-  buffer.ChargeToParent();
-  subgraph_.interpreter().model().weights().Insert(KeyOf(subgraph_, tensor), std::move(buffer));
+  // Even if it had its data: that may be on loan from a Peek that is under way.
+  Keep(tensor);
   return Ok();
 }
 
@@ -60,12 +71,14 @@ Status Folder::Compute(int tensor) {
         if (IsPending(input)) stack.push_back(input);
       }
     }
-    if (stack.back() == top) FLATRUN_TRY(ComputeFromInputs(top));
+    if (stack.back() == top) FLATRUN_TRY(ComputeFromInputs(top, tensor));
   }
+  // So that no chain of nodes is run more than twice, however many of its tensors are asked for.
+  for (const int again : computed_again_) Keep(again);
   return Ok();
 }
 
-Status Folder::ComputeFromInputs(int tensor) {
+Status Folder::ComputeFromInputs(int tensor, int wanted) {
   const int producer = subgraph_.tensor_state(tensor).producer;
   if (producer == kAbsent) {
     Tensor& sparse = subgraph_.tensor(tensor);
@@ -73,8 +86,11 @@ Status Folder::ComputeFromInputs(int tensor) {
     FLATRUN_TRY(sparse.Allocate());
     return Densify(sparse.info(), sparse.bytes()).At("tensor {}", sparse);
   }
-  const std::vector<int>& outputs = subgraph_.graph().nodes[producer].outputs;
-  computed_.insert(computed_.end(), outputs.begin(), outputs.end());
+  for (const int output : subgraph_.graph().nodes[producer].outputs) {
+    computed_.push_back(output);
+    const bool again = std::exchange(subgraph_.tensor_states_[output].was_folded, true);
+    if (again && output != wanted) computed_again_.push_back(output);
+  }
   Buffer scratch;
   return subgraph_.RunOutsideArena(producer, scratch);
 }

@@ -20,12 +20,14 @@ class Folder {
 
  private:
   void BorrowKept(int tensor);
+  void Keep(int tensor);
   bool IsPending(int tensor);
   Status Compute(int tensor);
-  Status ComputeFromInputs(int tensor);
+  Status ComputeFromInputs(int tensor, int wanted);
 
   Subgraph& subgraph_;
   std::vector<int> computed_;
+  std::vector<int> computed_again_;
 };
 
 }  // namespace flatrun

@@ -35,6 +35,8 @@ Interpreter::Interpreter(std::shared_ptr<const Model> model, InterpreterOptions 
 
 Result<std::unique_ptr<Interpreter>> Interpreter::Create(std::shared_ptr<const Model> model,
                                                          InterpreterOptions options) {
+  if (model == nullptr || model->graphs.empty()) return Invalid("the model has no subgraph");
+  if (std::ranges::count(options.delegates, nullptr) > 0) return Invalid("a delegate is null");
   std::unique_ptr<Interpreter> interpreter(new Interpreter(std::move(model), std::move(options)));
   FLATRUN_TRY(interpreter->Init());
   return interpreter;
@@ -51,6 +53,10 @@ Status Interpreter::Init() {
         *this, subgraph_count(),
         options_.rewrite ? Rewritten(*model_, subgraph_count(), options_.resolver) : graph));
   }
+  subgraph(0).is_entry_ = true;
+  for (const SignatureDef& signature : model_->signatures) {
+    subgraph(signature.subgraph).is_entry_ = true;
+  }
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Init());
   return PrepareAtLoad();
 }
@@ -62,23 +68,85 @@ Status Interpreter::PrepareAtLoad() {
   // The file's shapes are the best guess at the rest, and spare the first run the packing. Where
   // they are wrong, a run prepares again and reports what is really at fault.
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
-    const Status status = subgraph->PrepareOnHints();
+    const Status status = subgraph->PrepareStages(SIZE_MAX);
     if (status.code() == Code::kUnsupported) return status;
   }
   return Ok();
 }
 
+Status Interpreter::CheckIdle() const {
+  return call_depth_ == 0 ? Ok() : Invalid("the model is already running");
+}
+
+Status Interpreter::ApplyDelegate(std::shared_ptr<Delegate> delegate) {
+  FLATRUN_TRY(CheckIdle());
+  if (delegate == nullptr) return Invalid("the delegate is null");
+  if (std::ranges::count(options_.delegates, delegate) > 0) {
+    return Invalid("delegate \"{}\" has been applied already", delegate->name());
+  }
+  FLATRUN_TRY(subgraph(0).Prepare());
+  const Delegate* applied = options_.delegates.emplace_back(std::move(delegate)).get();
+  const auto prepare_again = [&] {
+    for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
+      subgraph->delegates_changed_ = true;
+      static_cast<void>(subgraph->PrepareStages(SIZE_MAX));
+    }
+  };
+  prepare_again();
+  const auto failure = std::ranges::find(delegate_failures_, applied, &DelegateFailure::delegate);
+  if (failure == delegate_failures_.end()) return Ok();
+  failure->is_dropped = true;
+  const std::string message = failure->message;
+  prepare_again();
+  Status::message() = message;
+  return Status(Code::kFailed);
+}
+
+void Interpreter::NoteFailure(const Delegate& delegate, const char* what, bool drop) {
+  static_cast<void>(
+      Status(Code::kFailed).At("delegate \"{}\" failed to {}", delegate.name(), what));
+  auto failure = std::ranges::find(delegate_failures_, &delegate, &DelegateFailure::delegate);
+  DelegateFailure& latest =
+      failure == delegate_failures_.end() ? delegate_failures_.emplace_back() : *failure;
+  latest = {&delegate, Status::message(), drop || latest.is_dropped};
+  for (size_t i = 0; drop && i < subgraphs_.size(); ++i) subgraphs_[i]->delegates_changed_ = true;
+}
+
 Status Interpreter::Run(int subgraph, const RunOptions& options) {
-  if (call_depth_ > 0) return Invalid("the model is already running");
+  FLATRUN_TRY(CheckIdle());
+  if (subgraph < 0 || subgraph >= subgraph_count()) {
+    return Invalid("subgraph {} does not exist", subgraph);
+  }
   control_.Start(options.timeout_ms);
-  return subgraphs_[subgraph]->RunFrom({}, options.profiler);
+  return RunFrom(subgraph, {}, options.profiler);
 }
 
 Status Interpreter::Resume(int subgraph, Profiler* profiler) {
-  return subgraphs_[subgraph]->RunFrom(subgraphs_[subgraph]->cursor_, profiler);
+  FLATRUN_TRY(CheckIdle());
+  if (subgraph == kAbsent || subgraph != paused_subgraph_) {
+    return Invalid("subgraph {} has no paused run", subgraph);
+  }
+  const Subgraph& paused = *subgraphs_[subgraph];
+  if (!paused.stages()[paused.cursor_.stage].IsCurrent()) {
+    return Invalid("an input was resized while the run was paused");
+  }
+  return RunFrom(subgraph, paused.cursor_, profiler);
+}
+
+Status Interpreter::RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler) {
+  paused_subgraph_ = kAbsent;
+  Subgraph& entry = *subgraphs_[subgraph];
+  for (int i = 0; i < entry.input_count(); ++i) {
+    if (entry.input(i).bytes() == nullptr) return Invalid("input {} has no data", entry.input(i));
+  }
+  const Status status = entry.RunFrom(from, profiler);
+  if (status.code() == Code::kPaused) paused_subgraph_ = subgraph;
+  return status;
 }
 
 Status Interpreter::Reset() {
+  FLATRUN_TRY(CheckIdle());
+  paused_subgraph_ = kAbsent;
   resources_.Reset();
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Reset());
   return Ok();

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/base/thread_pool.h"
 #include "core/graph/model.h"
+#include "core/runtime/buffer_handles.h"
 #include "core/runtime/op_resolver.h"
 #include "core/runtime/resources.h"
 #include "core/runtime/run_control.h"
@@ -40,6 +42,13 @@ struct MemoryUse {
   size_t file, packed, arena;
 };
 
+struct DelegateFailure {
+  const Delegate* delegate;
+  std::string message;
+  // A delegate that could not compile is asked again when shapes change; a dropped one never is.
+  bool is_dropped;
+};
+
 // A model with state of its own. It serves one thread at a time, but for RunControl::Cancel.
 class Interpreter {
  public:
@@ -48,9 +57,15 @@ class Interpreter {
   // The same weights and options, with state as just loaded.
   Result<std::unique_ptr<Interpreter>> Fork() const { return Create(model_, options_); }
 
+  // Offers a delegate the nodes that the earlier ones leave, at the inputs' present shapes. If it
+  // fails, it is dropped and the model runs as before.
+  Status ApplyDelegate(std::shared_ptr<Delegate> delegate);
+  // The latest failure of each delegate that has had one.
+  const std::vector<DelegateFailure>& delegate_failures() const { return delegate_failures_; }
+
   // Runs a subgraph on what its inputs hold.
   Status Run(int subgraph, const RunOptions& options = {});
-  // Goes on with a run that returned Code::kPaused.
+  // Goes on with a run that returned Code::kPaused. Running, preparing or resetting ends that run.
   Status Resume(int subgraph, Profiler* profiler = nullptr);
   // As just loaded: variables, resources, random streams, CALL_ONCE.
   Status Reset();
@@ -62,22 +77,32 @@ class Interpreter {
   Allocator& allocator() { return allocator_; }
   RunControl& control() { return control_; }
   Resources& resources() { return resources_; }
+  BufferHandles& buffers() { return buffers_; }
   MemoryUse memory() const;
 
  private:
+  friend class BufferHandles;
+  friend class Stage;
   friend class Subgraph;
 
   Interpreter(std::shared_ptr<const Model> model, InterpreterOptions options);
   Status Init();
   Status PrepareAtLoad();
+  Status CheckIdle() const;
+  Status RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler);
+  // Records the thread's latest message as the delegate's failure to do `what`.
+  void NoteFailure(const Delegate& delegate, const char* what, bool drop);
 
   std::shared_ptr<const Model> model_;
   InterpreterOptions options_;
   Allocator allocator_;
   RunControl control_;
+  std::vector<DelegateFailure> delegate_failures_;
+  BufferHandles buffers_{*this};
   std::vector<std::unique_ptr<Subgraph>> subgraphs_;
   Resources resources_;
   int call_depth_ = 0;
+  int paused_subgraph_ = kAbsent;
 };
 
 }  // namespace flatrun

@@ -26,6 +26,10 @@ Status OpContext::SetOutput(int i, Type type, const Shape& shape) const {
   if (tensor.type() != type) {
     return Invalid("output \"{}\" is {}, but must be {}", tensor.info().name, tensor.type(), type);
   }
+  // Nodes before this one may have been prepared with it.
+  if (tensor.info().is_variable && shape != tensor.shape()) {
+    return Invalid("the variable {} cannot take the shape {}", tensor, shape);
+  }
   return tensor.SetShape(shape);
 }
 
@@ -40,8 +44,9 @@ Result<Subgraph*> OpContext::Callee(int64_t index) const {
   }
   Subgraph& callee = interpreter.subgraph(static_cast<int>(index));
   // Checked here, since the caller is about to overwrite the callee's inputs.
-  if (&callee == subgraph_ || callee.is_running())
+  if (&callee == subgraph_ || callee.is_running()) {
     return Invalid("subgraph {} calls itself", index);
+  }
   return &callee;
 }
 

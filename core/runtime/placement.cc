@@ -14,12 +14,24 @@ std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) 
     for (int i = 0; i < std::ssize(subgraph.graph().nodes); ++i) {
       const NodeState& state = subgraph.node(i);
       const NodeId id = state.op.node().id;
+      // A rewrite may make several nodes of one, which is folded only if they all are.
+      if (state.known != Known::kInRun) continue;
       placements[id.subgraph][id.node] = {
-          state.known != Known::kInRun, state.delegate,
+          false, state.delegate,
           state.is_late && has_delegates ? "its output shapes depend on data" : state.declined};
     }
   }
   return placements;
+}
+
+std::vector<PlanEntry> ExecutionPlanOf(const Subgraph& subgraph) {
+  std::vector<PlanEntry> plan;
+  for (const Stage& stage : subgraph.stages()) {
+    if (!stage.was_prepared()) break;
+    for (const Step& step : stage.steps()) plan.push_back({step.delegate, step.subset.nodes});
+    if (stage.late_node() != kAbsent) plan.push_back({nullptr, {stage.late_node()}});
+  }
+  return plan;
 }
 
 }  // namespace flatrun

@@ -18,13 +18,12 @@ class Rewriter {
         source_(model.graphs[subgraph]),
         resolver_(resolver),
         producers_(source_.tensors.size()),
+        items_left_(static_cast<int64_t>(kMaxGraphItems / model.graphs.size())),
         graph_{source_.name, source_.tensors, {}, source_.inputs, source_.outputs} {}
 
   Graph Run() {
     for (const Node& node : source_.nodes) {
-      if (resolver_.Overrides(node) || !(GatherBeforeDequantize(node) || InlineCall(node))) {
-        graph_.nodes.push_back(node);
-      }
+      if (!GatherBeforeDequantize(node) && !InlineCall(node)) graph_.nodes.push_back(node);
       for (const int output : node.outputs) producers_[output] = &node;
     }
     return std::move(graph_);
@@ -39,8 +38,7 @@ class Rewriter {
     }
     const Node* dequantize = producers_[gather.inputs[0]];
     if (dequantize == nullptr || dequantize->op != schema::BuiltinOperator_DEQUANTIZE ||
-        dequantize->inputs.size() != 1 || dequantize->inputs[0] == kAbsent ||
-        resolver_.Overrides(*dequantize)) {
+        dequantize->inputs.size() != 1 || dequantize->inputs[0] == kAbsent) {
       return false;
     }
     const TensorInfo& table = source_.tensors[dequantize->inputs[0]];
@@ -53,6 +51,7 @@ class Rewriter {
                                          .type = table.type,
                                          .shape = result.shape,
                                          .quantization = table.quantization});
+    if (resolver_.Overrides(gather) || resolver_.Overrides(*dequantize)) return false;
     Emit(gather, {dequantize->inputs[0], gather.inputs[1]}, {picked});
     Emit(*dequantize, {picked}, gather.outputs);
     return true;
@@ -62,8 +61,7 @@ class Rewriter {
   // rest.
   bool InlineCall(const Node& call) {
     const Graph* callee = CalleeOf(call);
-    if (callee == nullptr || !CanInline(call, *callee)) return false;
-    inlined_items_ += callee->tensors.size() + callee->nodes.size();
+    if (callee == nullptr || !Afford(*callee) || !EndsMatch(call, *callee)) return false;
     const int base = static_cast<int>(graph_.tensors.size());
     std::vector<int> renamed;
     for (const TensorInfo& tensor : callee->tensors) renamed.push_back(graph_.AddTensor(tensor));
@@ -75,6 +73,7 @@ class Rewriter {
         if (*index != kAbsent) *index += base;
       }
     }
+    if (resolver_.Overrides(call) || !HasPlainNodes(*callee)) return false;
     for (const Node& node : callee->nodes) {
       Node& copy = graph_.nodes.emplace_back(node);
       copy.id = call.id;
@@ -95,12 +94,20 @@ class Rewriter {
     return index < model_.graphs.size() ? &model_.graphs[index] : nullptr;
   }
 
-  // A copy of the callee must mean the same: it has no state, and each output is a tensor of its
+  // Looking at a callee is charged like copying it, so that many calls of one cost no more time.
+  bool Afford(const Graph& callee) {
+    if (items_left_ < 0) return false;
+    items_left_ -= std::ssize(callee.tensors) + std::ssize(callee.nodes);
+    for (const Node& node : callee.nodes) {
+      items_left_ -= static_cast<int64_t>(node.inputs.size() + node.intermediates.size());
+    }
+    return items_left_ >= 0;
+  }
+
+  // A copy of the callee must mean the same: it has no variable, and each output is a tensor of its
   // own that a node writes.
-  bool CanInline(const Node& call, const Graph& callee) const {
-    if (inlined_items_ + callee.tensors.size() + callee.nodes.size() >
-            kMaxGraphItems / model_.graphs.size() ||
-        !SameEnds(call.inputs, callee, callee.inputs) ||
+  bool EndsMatch(const Node& call, const Graph& callee) const {
+    if (!SameEnds(call.inputs, callee, callee.inputs) ||
         !SameEnds(call.outputs, callee, callee.outputs) ||
         std::ranges::any_of(callee.tensors, &TensorInfo::is_variable)) {
       return false;
@@ -111,6 +118,10 @@ class Rewriter {
         if (ends[end]++ > 0 || callee.tensors[end].is_constant) return false;
       }
     }
+    return true;
+  }
+
+  bool HasPlainNodes(const Graph& callee) const {
     return std::ranges::none_of(callee.nodes, [&](const Node& node) {
       return node.is_custom() || resolver_.Overrides(node) ||
              (resolver_.Create(node)->signature().traits & kStateful) != 0;
@@ -122,7 +133,7 @@ class Rewriter {
     return std::ranges::equal(outer, inner, [&](int a, int b) {
       if (a == kAbsent) return false;
       const TensorInfo &ours = source_.tensors[a], &theirs = callee.tensors[b];
-      return ours.type == theirs.type && !ours.is_variable &&
+      return ours.type == theirs.type && !ours.is_variable && !ours.quantization.per_channel() &&
              std::ranges::equal(ours.quantization.scales, theirs.quantization.scales) &&
              std::ranges::equal(ours.quantization.zero_points, theirs.quantization.zero_points);
     });
@@ -138,7 +149,7 @@ class Rewriter {
   const Graph& source_;
   const OpResolver& resolver_;
   std::vector<const Node*> producers_;
-  size_t inlined_items_ = 0;
+  int64_t items_left_;
   Graph graph_;
 };
 

@@ -6,8 +6,8 @@
 namespace flatrun {
 
 // One of the model's graphs in a form that computes the same with less work. Its tensors keep their
-// indices, and new ones come after them. The result depends on nothing but the model, except that a
-// node with a kernel of the caller's stays as it is.
+// indices, and new ones come after them. A node with a kernel of the caller's stays as it is, but
+// the tensors depend on the model alone, since interpreters share weights by tensor index.
 Graph Rewritten(const Model& model, int subgraph, const OpResolver& resolver);
 
 }  // namespace flatrun

@@ -2,13 +2,18 @@
 
 #include <algorithm>
 
-#include "core/base/sort.h"
 #include "core/runtime/interpreter.h"
-#include "core/runtime/partition.h"
 #include "core/runtime/planner.h"
 #include "core/runtime/subgraph.h"
 
 namespace flatrun {
+namespace {
+
+bool IsInterruption(Status status) {
+  return status.code() == Code::kTimeout || status.code() == Code::kCancelled;
+}
+
+}  // namespace
 
 bool Stage::IsCurrent() const {
   if (!was_prepared_) return false;
@@ -20,14 +25,33 @@ bool Stage::IsCurrent() const {
 
 int Stage::EarlyEnd() const { return subgraph_->node(end_ - 1).is_late ? end_ - 1 : end_; }
 
+int Stage::late_node() const { return EarlyEnd() < end_ ? end_ - 1 : kAbsent; }
+
 Status Stage::Prepare() {
-  steps_.clear();
+  DropSteps();
   FLATRUN_TRY(SettleShapes());
-  FLATRUN_TRY(BuildSteps());
-  if (EarlyEnd() < end_) FLATRUN_TRY(MaterializeInputs(end_ - 1));
-  FLATRUN_TRY(PlanMemory());
-  was_prepared_ = true;
-  return Ok();
+  std::vector<const Delegate*> failed;
+  while (true) {
+    const Delegate* culprit = nullptr;
+    const Status status = BuildSteps(failed, culprit);
+    was_prepared_ = status.ok();
+    if (status.ok()) return status;
+    DropSteps();
+    if (culprit == nullptr || IsInterruption(status)) return status;
+    subgraph_->interpreter().NoteFailure(*culprit, "compile", false);
+    failed.push_back(culprit);
+  }
+}
+
+// No tensor is left pointing into an arena that is about to move.
+void Stage::DropSteps() {
+  for (const Step& step : steps_) {
+    for (const int output : step.subset.outputs) {
+      Tensor& tensor = subgraph_->tensor(output);
+      if (!tensor.info().is_variable) tensor.TakeBuffer();
+    }
+  }
+  steps_.clear();
 }
 
 Status Stage::SettleShapes() {
@@ -59,115 +83,26 @@ Status Stage::MaterializeInputs(int node) {
   return Ok();
 }
 
-Status Stage::BuildSteps() {
-  std::vector<const Delegate*> failed;
-  while (const Delegate* delegate = TryBuildSteps(failed)) failed.push_back(delegate);
-  for (const Step& step : steps_) {
-    if (step.compiled == nullptr) FLATRUN_TRY(MaterializeInputs(step.subset.nodes[0]));
-  }
-  return Ok();
-}
-
-int Stage::ChooseDelegate(int node, const std::vector<const Delegate*>& failed) {
-  NodeState& state = subgraph_->nodes_[node];
-  const InterpreterOptions& options = subgraph_->interpreter().options();
-  state.delegate = nullptr;
-  state.declined = nullptr;
-  for (int i = 0; i < std::ssize(options.delegates); ++i) {
-    Delegate* delegate = options.delegates[i].get();
-    const char* why_not = nullptr;
-    if (options.resolver.Overrides(state.op.node())) {
-      why_not = "the caller supplied its kernel";
-    } else if (std::ranges::count(failed, delegate) > 0) {
-      why_not = "the delegate failed to compile";
-    } else {
-      why_not = delegate->Decline(*subgraph_, node);
-    }
-    if (why_not == nullptr) {
-      state.delegate = delegate;
-      return i;
-    }
-    if (state.declined == nullptr) state.declined = why_not;
-  }
-  return kNoDelegate;
-}
-
-const Delegate* Stage::TryBuildSteps(const std::vector<const Delegate*>& failed) {
-  std::vector<int> running, position(end_ - begin_, kAbsent);
-  std::vector<PartitionNode> claims;
-  int last_stateful = kAbsent;
-  for (int node = begin_; node < EarlyEnd(); ++node) {
-    if (subgraph_->node(node).known != Known::kInRun) continue;
-    const int here = position[node - begin_] = static_cast<int>(running.size());
-    running.push_back(node);
-    PartitionNode& claim = claims.emplace_back();
-    claim.owner = ChooseDelegate(node, failed);
-    for (const int input : subgraph_->graph().nodes[node].inputs) {
-      const int producer = input == kAbsent ? kAbsent : subgraph_->tensor_state(input).producer;
-      if (producer >= begin_ && producer < node && position[producer - begin_] != kAbsent) {
-        claim.after.push_back(position[producer - begin_]);
-      }
-    }
-    if (!subgraph_->node(node).is_stateful) continue;
-    if (last_stateful != kAbsent) claim.after.push_back(last_stateful);
-    last_stateful = here;
-  }
-
-  steps_.clear();
-  std::vector<int> owners;
-  for (const NodeGroup& group : Partition(claims)) {
-    for (const int member : group.nodes) {
-      if (group.owner == kNoDelegate || member == group.nodes[0]) {
-        steps_.emplace_back().subset.subgraph = subgraph_;
-        owners.push_back(group.owner);
-      }
-      steps_.back().subset.nodes.push_back(running[member]);
-    }
-  }
-  FindEdges();
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (owners[i] == kNoDelegate) continue;
-    Delegate& delegate = *subgraph_->interpreter().options().delegates[owners[i]];
-    Result<std::unique_ptr<DelegateKernel>> compiled = delegate.Compile(steps_[i].subset);
-    if (!compiled.status.ok()) return &delegate;
-    steps_[i].compiled = std::move(compiled.value);
-  }
-  return nullptr;
-}
-
-void Stage::FindEdges() {
-  std::vector<int> step_of(end_ - begin_, kAbsent);
-  const auto step_that_writes = [&](int tensor) {
-    const int producer = subgraph_->tensor_state(tensor).producer;
-    return producer >= begin_ && producer < end_ ? step_of[producer - begin_] : kAbsent;
-  };
-  for (int i = 0; i < std::ssize(steps_); ++i) {
-    Subset& subset = steps_[i].subset;
-    for (const int index : subset.nodes) {
-      const Node& node = subgraph_->graph().nodes[index];
-      for (const int input : node.inputs) {
-        if (input == kAbsent || subgraph_->tensor_state(input).known == Known::kAtLoad) continue;
-        const int writer = step_that_writes(input);
-        if (writer == i) continue;
-        subset.inputs.push_back(input);
-        if (writer != kAbsent) steps_[writer].subset.outputs.push_back(input);
-      }
-      step_of[index - begin_] = i;
-      for (const int output : node.outputs) {
-        // A kernel writes all of its outputs, whether or not they are read.
-        if (subgraph_->node(index).delegate == nullptr ||
-            subgraph_->tensor_state(output).last_reader >= EarlyEnd()) {
-          subset.outputs.push_back(output);
-        }
-      }
-    }
-  }
+Status Stage::BuildSteps(const std::vector<const Delegate*>& failed, const Delegate*& culprit) {
+  steps_ = CutIntoSteps(*subgraph_, begin_, EarlyEnd(), failed);
+  const Delegate* hungriest = nullptr;
+  uint64_t most_scratch = 0;
   for (Step& step : steps_) {
-    for (std::vector<int>* tensors : {&step.subset.inputs, &step.subset.outputs}) {
-      SortIndices(*tensors, [](int, int) { return false; });
-      tensors->erase(std::unique(tensors->begin(), tensors->end()), tensors->end());
-    }
+    if (step.delegate == nullptr) continue;
+    culprit = step.delegate;
+    FLATRUN_TRY_ASSIGN(step.compiled, step.delegate->Compile(step.subset));
+    if (step.compiled == nullptr) return Fail(Code::kFailed, "it returned no kernel");
+    if (step.compiled->scratch_bytes() <= most_scratch) continue;
+    most_scratch = step.compiled->scratch_bytes();
+    hungriest = step.delegate;
   }
+  culprit = hungriest;
+  FLATRUN_TRY(PlanMemory());
+  culprit = nullptr;
+  for (const Step& step : steps_) {
+    if (step.delegate == nullptr) FLATRUN_TRY(MaterializeInputs(step.subset.nodes[0]));
+  }
+  return late_node() == kAbsent ? Ok() : MaterializeInputs(late_node());
 }
 
 Status Stage::PlanMemory() {
@@ -217,23 +152,60 @@ Status Stage::PlanMemory() {
 }
 
 Status Stage::Run(size_t& next, Profiler* profiler) {
-  const RunControl& control = subgraph_->interpreter().control();
+  Interpreter& interpreter = subgraph_->interpreter();
   if (profiler != nullptr) profiler->StartLap();
   while (next < steps_.size()) {
     const Step& step = steps_[next++];
-    FLATRUN_TRY(control.Poll());
-    if (step.compiled != nullptr) {
-      FLATRUN_TRY(step.compiled->Run(step.scratch, profiler));
+    FLATRUN_TRY(interpreter.control().Poll());
+    if (step.delegate != nullptr) {
+      FLATRUN_TRY(RunDelegated(step, profiler));
       continue;
     }
     const int node = step.subset.nodes[0];
+    if (!interpreter.buffers().empty()) FLATRUN_TRY(SyncBuffers(node));
     FLATRUN_TRY(subgraph_->RunNode(node));
     if (profiler != nullptr) profiler->EndLap(subgraph_->graph().nodes[node].id);
   }
-  if (EarlyEnd() == end_) return Ok();
-  FLATRUN_TRY(subgraph_->PrepareNode(end_ - 1));
-  FLATRUN_TRY(subgraph_->RunOutsideArena(end_ - 1, late_scratch_));
-  if (profiler != nullptr) profiler->EndLap(subgraph_->graph().nodes[end_ - 1].id);
+  const int late = late_node();
+  if (late == kAbsent) return Ok();
+  FLATRUN_TRY(interpreter.control().Poll());
+  FLATRUN_TRY(SyncBuffers(late));
+  FLATRUN_TRY(subgraph_->PrepareNode(late));
+  FLATRUN_TRY(subgraph_->RunOutsideArena(late, spare_scratch_));
+  if (profiler != nullptr) profiler->EndLap(subgraph_->graph().nodes[late].id);
+  return Ok();
+}
+
+Status Stage::SyncBuffers(int node) {
+  const Node& ends = subgraph_->graph().nodes[node];
+  return subgraph_->interpreter().buffers().Sync(*subgraph_, nullptr, ends.inputs, ends.outputs);
+}
+
+Status Stage::RunDelegated(const Step& step, Profiler* profiler) {
+  const Subset& subset = step.subset;
+  Interpreter& interpreter = subgraph_->interpreter();
+  FLATRUN_TRY(interpreter.buffers().Sync(*subgraph_, step.delegate, subset.inputs, subset.outputs));
+  const size_t laps = profiler == nullptr ? 0 : profiler->laps().size();
+  Status status = step.compiled->Run(step.scratch, profiler);
+  if (!status.ok() && !IsInterruption(status) && status.code() != Code::kPaused &&
+      status.code() != Code::kInvalid) {
+    interpreter.NoteFailure(*step.delegate, "run", true);
+    // State that the delegate may have changed already must not be changed twice.
+    const auto is_stateful = [&](int node) { return subgraph_->node(node).is_stateful; };
+    if (std::ranges::none_of(subset.nodes, is_stateful)) status = RunOnPlainKernels(subset);
+  }
+  if (profiler != nullptr && profiler->laps().size() == laps) {
+    profiler->EndLap(subgraph_->graph().nodes[subset.nodes[0]].id);
+  }
+  return status;
+}
+
+Status Stage::RunOnPlainKernels(const Subset& subset) {
+  for (const int node : subset.nodes) {
+    FLATRUN_TRY(MaterializeInputs(node));
+    FLATRUN_TRY(SyncBuffers(node));
+    FLATRUN_TRY(subgraph_->RunOutsideArena(node, spare_scratch_));
+  }
   return Ok();
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/base/allocator.h"
 #include "core/graph/shape.h"
-#include "core/runtime/delegate.h"
+#include "core/runtime/steps.h"
 
 namespace flatrun {
 
@@ -16,13 +16,6 @@ namespace flatrun {
 // are a single stage.
 class Stage {
  public:
-  // One node on its own kernel, or a subset on a delegate's.
-  struct Step {
-    Subset subset;
-    std::unique_ptr<DelegateKernel> compiled;
-    std::byte* scratch = nullptr;
-  };
-
   Stage(Subgraph& subgraph, int begin, int end) : subgraph_(&subgraph), begin_(begin), end_(end) {}
 
   bool was_prepared() const { return was_prepared_; }
@@ -34,18 +27,21 @@ class Stage {
   Status Run(size_t& next, Profiler* profiler);
 
   const std::vector<Step>& steps() const { return steps_; }
+  // The node that runs after the steps, or kAbsent.
+  int late_node() const;
 
  private:
   // The end of the nodes that are prepared with the stage.
   int EarlyEnd() const;
+  void DropSteps();
   Status SettleShapes();
   Status MaterializeInputs(int node);
-  Status BuildSteps();
-  // Null if every subset compiled, and else the delegate that failed.
-  const Delegate* TryBuildSteps(const std::vector<const Delegate*>& failed);
-  int ChooseDelegate(int node, const std::vector<const Delegate*>& failed);
-  void FindEdges();
+  // After a failure, `culprit` is the delegate without which it might succeed, if there is one.
+  Status BuildSteps(const std::vector<const Delegate*>& failed, const Delegate*& culprit);
   Status PlanMemory();
+  Status SyncBuffers(int node);
+  Status RunDelegated(const Step& step, Profiler* profiler);
+  Status RunOnPlainKernels(const Subset& subset);
 
   Subgraph* subgraph_;
   int begin_, end_;
@@ -53,7 +49,7 @@ class Stage {
   std::vector<std::pair<int, Shape>> entry_shapes_;
   std::vector<Step> steps_;
   Buffer arena_;
-  Buffer late_scratch_;
+  Buffer spare_scratch_;  // For nodes that run outside the arena.
 };
 
 }  // namespace flatrun

@@ -12,6 +12,7 @@ namespace flatrun {
 namespace {
 
 Status ResetVariable(Tensor& variable) {
+  variable.object = nullptr;
   FLATRUN_TRY(variable.Allocate());
   if (variable.type() == Type::kString) return Ok();
   const int fill = variable.type() == Type::kInt8 ? variable.quantization().zero_point() : 0;
@@ -31,6 +32,7 @@ Status Subgraph::Init() {
   int stage_begin = 0;
   for (int i = 0; i < count; ++i) {
     FLATRUN_TRY(InitNode(i));
+    has_dynamic_tensors_ |= nodes_[i].is_late;
     if (nodes_[i].is_late || i + 1 == count) {
       stages_.emplace_back(*this, std::exchange(stage_begin, i + 1), i + 1);
     }
@@ -66,6 +68,7 @@ Status Subgraph::InitTensors() {
     }
   }
   for (const int input : graph_.inputs) {
+    if (tensors_[input].bytes() != nullptr) continue;
     const TensorInfo& info = graph_.tensors[input];
     FLATRUN_TRY(tensors_[input].SetShape(info.shape).At("input \"{}\"", info.name));
     FLATRUN_TRY(ResetVariable(tensors_[input]).At("input \"{}\"", info.name));
@@ -77,6 +80,7 @@ Status Subgraph::InitNode(int index) {
   const Node& node = graph_.nodes[index];
   NodeState& state = nodes_.emplace_back(
       NodeState{{*this, node, tensors_.data()}, interpreter_.options().resolver.Create(node)});
+  if (state.kernel == nullptr) return Unsupported("{}: the resolver made no kernel for it", node);
   const Signature signature = state.kernel->signature();
   FLATRUN_TRY(CheckSignature(signature, state.op).At("{}", node));
 
@@ -99,6 +103,9 @@ Status Subgraph::InitNode(int index) {
                !interpreter_.options().resolver.Overrides(node);
   for (const int output : node.outputs) {
     const TensorInfo& info = graph_.tensors[output];
+    if (info.is_variable && state.has_dynamic_outputs) {
+      return Invalid("{}: the variable \"{}\" cannot take a dynamic shape", node, info.name);
+    }
     state.is_stateful |= info.is_variable;
     folds &= BitsOf(info.type) > 0;
   }
@@ -115,7 +122,13 @@ Status Subgraph::PrepareNode(int index) {
 
 Status Subgraph::RunNode(int index) {
   NodeState& state = nodes_[index];
-  return state.kernel->Run(state.op).At("{}", state.op.node());
+  Status status = state.kernel->Run(state.op);
+  if (status.ok()) return status;
+  // A kernel's own progress, such as the turn of a loop, could not be taken up again.
+  if (status.code() == Code::kPaused) {
+    status = Fail(Code::kFailed, "only a delegate in the subgraph that the host runs may pause");
+  }
+  return status.At("{}", state.op.node());
 }
 
 Status Subgraph::RunOutsideArena(int index, Buffer& scratch) {
@@ -125,7 +138,14 @@ Status Subgraph::RunOutsideArena(int index, Buffer& scratch) {
   for (int i = 0; i < op.output_count() && !nodes_[index].has_dynamic_outputs; ++i) {
     if (status.ok()) status = op.output(i).Allocate();
   }
-  return status.ok() ? RunNode(index) : status.At("{}", op.node());
+  FLATRUN_TRY(status.ok() ? RunNode(index) : status.At("{}", op.node()));
+  for (int i = 0; i < op.output_count(); ++i) {
+    const Tensor& output = op.output(i);
+    if (output.bytes() == nullptr && output.count() > 0 && output.type() != Type::kVariant) {
+      return Fail(Code::kFailed, "{}: its kernel gave {} no value", {op.node(), output});
+    }
+  }
+  return Ok();
 }
 
 Status Subgraph::Materialize(int tensor) { return Folder(*this).Materialize(tensor); }
@@ -134,32 +154,86 @@ Status Subgraph::Peek(int tensor, FunctionRef<Status(const Tensor&)> use) {
   return Folder(*this).Peek(tensor, use);
 }
 
-Status Subgraph::PrepareStage(size_t index) {
-  if (stages_[index].IsCurrent()) return Ok();
-  // Later stages may hold values that follow from this one's shapes.
-  for (size_t i = index; i < stages_.size() && stages_[i].was_prepared(); ++i) {
-    stages_[i].Invalidate();
+Status Subgraph::CheckResizable() const {
+  if (stages_.empty() || delegates_changed_) return Ok();
+  for (const Step& step : stages_[0].steps()) {
+    if (step.delegate == nullptr || step.delegate->allow_dynamic_tensors()) continue;
+    return Invalid("the inputs cannot be resized: delegate \"{}\" does not allow dynamic tensors",
+                   step.delegate->name());
   }
-  return stages_[index].Prepare();
+  return Ok();
 }
 
-Status Subgraph::Prepare() { return stages_.empty() ? Ok() : PrepareStage(0); }
+Status Subgraph::ResizeInput(int i, const Shape& shape) {
+  if (i < 0 || i >= input_count()) return Invalid("input {} does not exist", i);
+  FLATRUN_TRY(shape.Check());
+  Tensor& tensor = input(i);
+  const Shape before = tensor.shape();
+  if (shape == before && tensor.bytes() != nullptr) return Ok();
+  FLATRUN_TRY(CheckResizable());
+  FLATRUN_TRY(tensor.SetShape(shape));
+  interpreter_.buffers().SetStale(tensor, false);
+  const Status status = tensor.Allocate();
+  if (!status.ok()) FLATRUN_TRY(tensor.Resize(before));
+  return status.At("input \"{}\"", tensor.info().name);
+}
 
-Status Subgraph::PrepareOnHints() {
-  for (size_t i = 0; i < stages_.size(); ++i) FLATRUN_TRY(PrepareStage(i));
+// The stages that are prepared are always the first ones.
+void Subgraph::InvalidateFrom(size_t stage) {
+  for (; stage < stages_.size() && stages_[stage].was_prepared(); ++stage) {
+    stages_[stage].Invalidate();
+  }
+}
+
+Status Subgraph::PrepareStage(size_t index) {
+  if (index == 0 && std::exchange(delegates_changed_, false)) InvalidateFrom(0);
+  Stage& stage = stages_[index];
+  if (stage.IsCurrent()) return Ok();
+  if (index == 0 && stage.was_prepared()) FLATRUN_TRY(CheckResizable());
+  // Later stages may hold values that follow from this one's shapes.
+  InvalidateFrom(index);
+  return stage.Prepare();
+}
+
+Status Subgraph::Prepare() { return PrepareStages(1); }
+
+Status Subgraph::PrepareStages(size_t count) {
+  if (interpreter_.call_depth_ == 0) {
+    // Folding polls, and must not meet the deadline or the cancel flag of an earlier run.
+    interpreter_.control().Start(-1);
+    interpreter_.paused_subgraph_ = kAbsent;
+  }
+  return Enter([&] {
+    for (size_t i = 0; i < std::min(count, stages_.size()); ++i) FLATRUN_TRY(PrepareStage(i));
+    return Ok();
+  });
+}
+
+Status Subgraph::Enter(FunctionRef<Status()> work) {
+  int& depth = interpreter_.call_depth_;
+  if (is_running_) return Invalid("subgraph {} is already running", index_);
+  if (depth == kMaxCallDepth) return OverLimit("subgraphs nest deeper than {}", kMaxCallDepth);
+  ++depth;
+  is_running_ = true;
+  const Status status = work();
+  is_running_ = false;
+  --depth;
+  return status;
+}
+
+Status Subgraph::Run() {
+  BufferHandles& buffers = interpreter_.buffers();
+  for (const int input : graph_.inputs) buffers.SetStale(tensors_[input], false);
+  FLATRUN_TRY(RunFrom({}, nullptr));
+  for (const int output : graph_.outputs) FLATRUN_TRY(buffers.MakeReadable(tensors_[output]));
   return Ok();
 }
 
 Status Subgraph::RunFrom(Cursor from, Profiler* profiler) {
-  int& depth = interpreter_.call_depth_;
-  if (depth == kMaxCallDepth) return OverLimit("subgraphs nest deeper than {}", kMaxCallDepth);
-  ++depth;
-  is_running_ = true;
-  cursor_ = from;
-  const Status status = RunStages(profiler);
-  is_running_ = false;
-  --depth;
-  return status;
+  return Enter([&] {
+    cursor_ = from;
+    return RunStages(profiler);
+  });
 }
 
 Status Subgraph::RunStages(Profiler* profiler) {
@@ -172,12 +246,18 @@ Status Subgraph::RunStages(Profiler* profiler) {
   return Ok();
 }
 
-Status Subgraph::Reset() {
-  for (const NodeState& node : nodes_) node.kernel->Reset();
+Status Subgraph::ResetVariables() {
   for (Tensor& tensor : tensors_) {
-    if (tensor.info().is_variable) FLATRUN_TRY(ResetVariable(tensor));
+    if (!tensor.info().is_variable) continue;
+    interpreter_.buffers().SetStale(tensor, false);
+    FLATRUN_TRY(ResetVariable(tensor));
   }
   return Ok();
+}
+
+Status Subgraph::Reset() {
+  for (const NodeState& node : nodes_) node.kernel->Reset();
+  return ResetVariables();
 }
 
 }  // namespace flatrun

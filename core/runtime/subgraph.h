@@ -37,6 +37,7 @@ struct TensorState {
   int producer = kAbsent;
   int last_reader = kAbsent;  // Past the last node if the host may read it.
   int block = kAbsent;        // In the plan of the stage that writes it.
+  bool was_folded = false;
 };
 
 // One graph of one interpreter, with its tensors, kernels and plan.
@@ -59,11 +60,20 @@ class Subgraph {
   const NodeState& node(int index) const { return nodes_[index]; }
   const std::vector<Stage>& stages() const { return stages_; }
 
+  // Whether the host runs it: the first subgraph, or a signature's.
+  bool is_entry() const { return is_entry_; }
+  // Whether some node's output shapes depend on data.
+  bool has_dynamic_tensors() const { return has_dynamic_tensors_; }
+
+  // Resize, for the host: a failure leaves the input's shape as it was.
+  Status ResizeInput(int i, const Shape& shape);
   // Settles shapes and memory as far as the inputs' shapes decide them. Run does so too, if needed.
   Status Prepare();
   // For a control-flow kernel; the host calls Interpreter::Run.
-  Status Run() { return RunFrom({}, nullptr); }
+  Status Run();
   bool is_running() const { return is_running_; }
+  // Fills the variable tensors with zeros.
+  Status ResetVariables();
 
   // Gives a tensor that is Known::kAtLoad its data, for as long as the model lives.
   Status Materialize(int tensor);
@@ -74,6 +84,7 @@ class Subgraph {
   friend class Folder;
   friend class Interpreter;
   friend class Stage;
+  friend class StepCutter;
 
   struct Cursor {
     size_t stage = 0;
@@ -87,8 +98,14 @@ class Subgraph {
   Status RunNode(int index);
   // Gives a node's outputs and scratch memory of their own, and runs it.
   Status RunOutsideArena(int index, Buffer& scratch);
+  // Fails if a delegate that cannot follow a resize has taken nodes.
+  Status CheckResizable() const;
+  void InvalidateFrom(size_t stage);
   Status PrepareStage(size_t index);
-  Status PrepareOnHints();
+  // Past the first stage, the shapes of the last run or of the file stand in for the real ones.
+  Status PrepareStages(size_t count);
+  // Counts `work` as a call of this subgraph.
+  Status Enter(FunctionRef<Status()> work);
   Status RunFrom(Cursor from, Profiler* profiler);
   Status RunStages(Profiler* profiler);
   Status Reset();
@@ -101,7 +118,10 @@ class Subgraph {
   std::vector<NodeState> nodes_;
   std::vector<Stage> stages_;
   Cursor cursor_;
+  bool is_entry_ = false;
+  bool has_dynamic_tensors_ = false;
   bool is_running_ = false;
+  bool delegates_changed_ = false;
 };
 
 }  // namespace flatrun

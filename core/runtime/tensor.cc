@@ -50,6 +50,8 @@ Status Tensor::SetShape(const Shape& shape) {
     return Invalid("the {} scales of \"{}\" do not fit {}", scaling.scales.size(), info_->name,
                    shape);
   }
+  const bool outgrows = type() == Type::kString ? count > count_ : bytes > buffer_.size();
+  if (outgrows && data_ == buffer_.data()) data_ = nullptr;
   shape_ = shape;
   count_ = count;
   byte_size_ = bytes;

@@ -26,6 +26,7 @@ bool HasEmptyTensor(const OpContext& op) {
 class SimdDelegate final : public Delegate {
  public:
   const char* name() const override { return "cpu"; }
+  bool allow_dynamic_tensors() const override { return true; }
 
   const char* Decline(Subgraph& subgraph, int node) override {
     const NodeState& state = subgraph.node(node);
