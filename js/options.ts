@@ -5,7 +5,7 @@ import { HEAP_BYTES } from "./runtime/heap.js";
 import type { InterpreterSettings } from "./runtime/interpreter.js";
 import type { CustomOp, LoadOptions } from "./types.js";
 
-const MAX_THREADS = 64;
+export const MAX_THREADS = 64;
 const MAX_DEFAULT_THREADS = 4;
 
 export interface Settings extends Omit<InterpreterSettings, "customOps"> {

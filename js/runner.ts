@@ -43,12 +43,14 @@ function checkOptions(options: RunOptions | undefined): number {
 export class EntryRunner implements Runner {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  readonly subgraphOrder: Runner["subgraphOrder"];
   readonly #session: Session;
   readonly #entry: EntryPoint;
 
   constructor(session: Session, entry: EntryPoint) {
     this.#session = session;
     this.#entry = entry;
+    this.subgraphOrder = entry.subgraphOrder;
     // Copies, so that nothing a caller does to them can reach the heap.
     this.inputs = entry.inputs.map((info) => ({ ...info, shape: [...info.shape] }));
     this.outputs = entry.outputs.map((info) => ({ ...info, shape: [...info.shape] }));
@@ -66,17 +68,26 @@ export class EntryRunner implements Runner {
   runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
   runSync(inputs: Inputs, options?: RunOptions): Outputs {
     const job = this.#job(inputs, options);
-    if (!this.#session.allowsSync) {
-      const needs = 'load() with backend "cpu" or "reference", and no worker';
-      throw new FlatrunError("backend", `runSync needs ${needs}`);
-    }
-    return this.#session.queue.now(job, options?.signal) as Outputs;
+    return this.#now("runSync", job, options?.signal);
   }
 
   async profile(inputs: Inputs): Promise<NodeTime[]> {
-    const { engine, queue } = this.#session;
+    return this.#session.queue.add(this.#profileJob(inputs));
+  }
+
+  profileSync(inputs: Inputs): NodeTime[] {
+    return this.#now("profileSync", this.#profileJob(inputs));
+  }
+
+  #now<T>(method: string, job: () => Awaitable<T>, signal?: AbortSignal): T {
+    if (this.#session.allowsSync) return this.#session.queue.now(job, signal) as T;
+    const needs = 'load() with backend "cpu" or "reference", and no worker';
+    throw new FlatrunError("backend", `${method} needs ${needs}`);
+  }
+
+  #profileJob(inputs: Inputs): () => Awaitable<NodeTime[]> {
     const feeds = this.#feeds(inputs, this.#isRecord(inputs));
-    return queue.add(() => engine.profile(this.#entry, feeds));
+    return () => this.#session.engine.profile(this.#entry, feeds);
   }
 
   #job(inputs: Inputs, options: RunOptions | undefined): () => Awaitable<Outputs> {

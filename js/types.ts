@@ -158,6 +158,8 @@ export type InputRecord = Readonly<Record<string, Input>>;
 export interface Runner {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  /** The `index` of each in its subgraph's own order, which need not be a signature's. */
+  readonly subgraphOrder: { inputs: Int32Array; outputs: Int32Array };
   run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
   /** By name in, by name out. */
   run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
@@ -166,6 +168,8 @@ export interface Runner {
   runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
   /** One run, timed by node. */
   profile(inputs: InputList | InputRecord): Promise<NodeTime[]>;
+  /** Needs what `runSync` needs. */
+  profileSync(inputs: InputList | InputRecord): NodeTime[];
 }
 
 /** In bytes. `heap` is the whole wasm memory, which all models share. */

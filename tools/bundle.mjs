@@ -42,8 +42,14 @@ async function bundleForNode() {
   await writeFile(join(DIST, "flatrun.node.mjs"), 'export * from "./flatrun.node.cjs";\n');
 }
 
-function bundleForScriptTag() {
-  return bundle("index.ts", "flatrun.min.js", {
+/**
+ * @param {string} entry
+ * @param {string} output
+ * @param {Record<string, string>} [alias]
+ */
+function bundleForScriptTag(entry, output, alias) {
+  return bundle(entry, output, {
+    alias,
     format: "iife",
     globalName: "flatrun",
     minify: true,
@@ -54,6 +60,38 @@ function bundleForScriptTag() {
       js: "globalThis.flatrun=flatrun})(globalThis.document?.currentScript?.src||location.href);",
     },
   });
+}
+
+/** The entries that stand in for other packages, by their folders in js/compat. */
+const COMPAT = ["litert", "tfjs"];
+
+/**
+ * Leaves the main entry out of a bundle, so that both share one runtime.
+ * @param {string} path
+ * @returns {import("esbuild").Plugin}
+ */
+const mainEntryAt = (path) => ({
+  name: "main-entry",
+  setup: (build) =>
+    build.onResolve({ filter: /\.\.\/index\.js$/ }, () => ({ path, external: true })),
+});
+
+/** @param {string} name */
+async function bundleCompat(name) {
+  const [entry, stem] = [`compat/${name}/index.ts`, `flatrun.${name}`];
+  const external = ["@tensorflow/tfjs-core"];
+  await bundle(entry, `${stem}.mjs`, {
+    format: "esm",
+    external,
+    plugins: [mainEntryAt("./flatrun.mjs")],
+  });
+  await bundle(entry, `${stem}.node.cjs`, {
+    platform: "node",
+    format: "cjs",
+    external,
+    plugins: [mainEntryAt("./flatrun.node.cjs")],
+  });
+  await writeFile(join(DIST, `${stem}.node.mjs`), `export * from "./${stem}.node.cjs";\n`);
 }
 
 /** The script for `worker: true`, by platform. */
@@ -93,7 +131,9 @@ async function bundleInline(platform, output) {
 async function writeTypes() {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
   await runPackage("tsc", ["--project", "tsconfig.json", ...flags]);
-  await writeFile(join(DIST, "types/index.d.mts"), 'export * from "./index.js";\n');
+  for (const folder of [".", ...COMPAT.map((name) => `compat/${name}`)]) {
+    await writeFile(join(DIST, "types", folder, "index.d.mts"), 'export * from "./index.js";\n');
+  }
 }
 
 await main(async () => {
@@ -105,7 +145,11 @@ await main(async () => {
       minifySyntax: true,
       minifyIdentifiers: true,
     }),
-    bundleForScriptTag(),
+    bundleForScriptTag("index.ts", "flatrun.min.js"),
+    bundleForScriptTag("compat/tfjs/script.ts", "flatrun.tfjs.min.js", {
+      "@tensorflow/tfjs-core": "./js/compat/tfjs/global-tf.cjs",
+    }),
+    ...COMPAT.map(bundleCompat),
     bundleForNode(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
     bundleModelWorker("browser"),

@@ -17,6 +17,11 @@ void DescribeAll(Reply& out, const Graph& graph, const std::vector<int>& tensors
   for (const int tensor : tensors) out.Describe(graph, tensor);
 }
 
+void DescribeOrder(Reply& out, const Graph& graph) {
+  out.View(graph.inputs.data(), graph.inputs.size());
+  out.View(graph.outputs.data(), graph.outputs.size());
+}
+
 void DescribeNamed(Reply& out, const Graph& graph, const std::vector<NamedTensor>& tensors) {
   out.Word(tensors.size());
   for (const NamedTensor& named : tensors) {
@@ -72,12 +77,14 @@ FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* 
   Reply out;
   DescribeAll(out, model.graphs[0], model.graphs[0].inputs);
   DescribeAll(out, model.graphs[0], model.graphs[0].outputs);
+  DescribeOrder(out, model.graphs[0]);
   out.Word(model.signatures.size());
   for (const SignatureDef& signature : model.signatures) {
     out.Text(signature.key);
     out.Word(signature.subgraph);
     DescribeNamed(out, model.graphs[signature.subgraph], signature.inputs);
     DescribeNamed(out, model.graphs[signature.subgraph], signature.outputs);
+    DescribeOrder(out, model.graphs[signature.subgraph]);
   }
   Bytes metadata;
   for (const NamedBytes& entry : model.metadata) {

@@ -5,15 +5,10 @@ import { invalidInput, kindOf, wrapError } from "../errors.js";
 import type { AssetName } from "../platform/platform.js";
 import { fetchOk } from "../source.js";
 import type { Configuration } from "../types.js";
+import { hasRelaxedSimd } from "./relaxed-simd.js";
 
 /** Set by the bundler: a development build links only one of the two. */
 declare const BINARIES: readonly AssetName[];
-
-// (module (func (result v128) (i8x16.relaxed_swizzle (i8x16.splat 0) (i8x16.splat 0))))
-const RELAXED_SIMD_PROBE = Uint8Array.of(
-  ...[0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 15, 1, 13, 0],
-  ...[65, 0, 253, 15, 65, 0, 253, 15, 253, 128, 2, 11],
-);
 
 let configuration: Configuration | undefined;
 let compiled: Promise<WebAssembly.Module> | undefined;
@@ -31,7 +26,7 @@ export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
 
 function pickBinary(): AssetName {
   if (BINARIES.length === 1) return BINARIES[0];
-  return WebAssembly.validate(RELAXED_SIMD_PROBE) ? "flatrun-relaxed.wasm" : "flatrun-simd.wasm";
+  return hasRelaxedSimd() ? "flatrun-relaxed.wasm" : "flatrun-simd.wasm";
 }
 
 async function compile(name: AssetName): Promise<WebAssembly.Module> {

@@ -1,6 +1,6 @@
 import { addMetadata } from "../packed/metadata.js";
 import type { FileSink } from "../transfer.js";
-import type { ModelMetadata, TensorInfo } from "../types.js";
+import type { ModelMetadata, Runner, TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
 import { HEAP_BYTES } from "./heap.js";
 import type { Runtime } from "./runtime.js";
@@ -10,6 +10,7 @@ export interface EntryPoint {
   subgraph: number;
   inputs: readonly TensorInfo[];
   outputs: readonly TensorInfo[];
+  subgraphOrder: Runner["subgraphOrder"];
 }
 
 export interface Description {
@@ -70,6 +71,7 @@ export class ModelFile implements FileSink {
         subgraph,
         inputs: reply.list(read),
         outputs: reply.list(read),
+        subgraphOrder: { inputs: reply.array(Int32Array), outputs: reply.array(Int32Array) },
       });
       const renamed = (): TensorInfo => ({ ...reply.tensorInfo(), name: reply.text() });
       const description: Description = {

@@ -1,0 +1,33 @@
+// flatrun/litert: the exports of @litertjs/core. docs/migrating.md lists what differs.
+export { CompiledModel } from "./compiled-model.js";
+export type { CompileOptions } from "./compile.js";
+export { Environment, type EnvironmentOptions, isWebGPUSupported } from "./environment.js";
+export { supportsFeature } from "./features.js";
+export {
+  getDefaultEnvironment,
+  getGlobalLiteRt,
+  getGlobalLiteRtPromise,
+  getWebGpuDevice,
+  LiteRtNotLoadedError,
+  setWebGpuDevice,
+} from "./current.js";
+export {
+  LiteRt,
+  loadAndCompile,
+  loadLiteRt,
+  type LoadLiteRtOptions,
+  loadModelAndWeights,
+  unloadLiteRt,
+} from "./litert.js";
+export type { SignatureRunner, TensorDetails } from "./signature.js";
+export {
+  type Accelerator,
+  type CopyOptions,
+  type Dimensions,
+  type DType,
+  Tensor,
+  TensorBufferType,
+  type TensorCopyFn,
+  type TensorType,
+  type TypedArray,
+} from "./tensor.js";

@@ -1,0 +1,107 @@
+import { invalidInput, kindOf, quote } from "../../errors.js";
+import type { Input, Model, Runner, Tensor as Output, TensorInfo } from "../../index.js";
+import type { CompileOptions } from "./compile.js";
+import { BUFFER_TYPES, checkDType, type DType, Tensor, type TensorBufferType } from "./tensor.js";
+
+export interface TensorDetails {
+  readonly name: string;
+  /** Among the signature's inputs or outputs. */
+  readonly index: number;
+  readonly dtype: DType;
+  readonly shape: Int32Array;
+  readonly supportedBufferTypes: ReadonlySet<TensorBufferType>;
+}
+
+export type Tensors = Tensor | Tensor[] | Record<string, Tensor>;
+export type Results = Tensor[] | Record<string, Tensor>;
+
+type GpuOutput = Pick<Output, "dtype" | "shape"> & { buffer: GPUBuffer };
+
+/** LiteRT lists a signature's tensors in the order of its subgraph. */
+function inSubgraphOrder(runner: Runner, side: "inputs" | "outputs"): TensorInfo[] {
+  const order = runner.subgraphOrder[side];
+  return [...runner[side]].sort((a, b) => order.indexOf(a.index) - order.indexOf(b.index));
+}
+
+export class SignatureRunner {
+  readonly key: string;
+  readonly options: Required<CompileOptions>;
+  readonly #runner: Runner;
+  /** The model's, if it runs on the GPU. */
+  readonly #device: GPUDevice | undefined;
+  readonly #inputs: readonly TensorDetails[];
+  readonly #outputs: readonly TensorDetails[];
+  /** Where each of the runner's inputs is among ours, and each of our outputs among its own. */
+  readonly #inputPlaces: number[];
+  readonly #outputPlaces: number[];
+
+  constructor(key: string, runner: Runner, model: Model, options: Required<CompileOptions>) {
+    this.key = key;
+    this.options = options;
+    this.#runner = runner;
+    this.#device = (model as { device?: GPUDevice }).device;
+    const details = ({ name, dtype, shape }: TensorInfo, index: number): TensorDetails => ({
+      name,
+      index,
+      dtype: checkDType(dtype, `The type of ${quote(name)}, ${dtype},`),
+      shape: Int32Array.from(shape),
+      supportedBufferTypes: new Set([BUFFER_TYPES[this.#device ? "webgpu" : "wasm"]]),
+    });
+    const [inputs, outputs] = [
+      inSubgraphOrder(runner, "inputs"),
+      inSubgraphOrder(runner, "outputs"),
+    ];
+    this.#inputs = Object.freeze(inputs.map(details));
+    this.#outputs = Object.freeze(outputs.map(details));
+    this.#inputPlaces = runner.inputs.map((info) => inputs.indexOf(info));
+    this.#outputPlaces = outputs.map((info) => runner.outputs.indexOf(info));
+  }
+
+  getInputDetails(): readonly TensorDetails[] {
+    return this.#inputs;
+  }
+
+  getOutputDetails(): readonly TensorDetails[] {
+    return this.#outputs;
+  }
+
+  run(input: Tensor | Tensor[]): Promise<Tensor[]>;
+  run(input: Record<string, Tensor>): Promise<Record<string, Tensor>>;
+  run(input: Tensors): Promise<Results>;
+  async run(input: Tensors): Promise<Results> {
+    const isList = Array.isArray(input) || input instanceof Tensor;
+    const tensors = isList ? [input].flat() : this.#inputs.map(({ name }) => input?.[name]);
+    if (tensors.length !== this.#inputs.length) {
+      throw invalidInput(`It takes ${this.#inputs.length} input(s), not ${tensors.length}`);
+    }
+    const inputs = await Promise.all(this.#inputPlaces.map((i) => this.#toInput(tensors[i], i)));
+    const outputs = await this.#runner.run(
+      inputs,
+      (this.#device && { outputs: "gpu" }) as undefined,
+    );
+    const results = this.#outputPlaces.map((i) => this.#toTensor(outputs[i]));
+    if (isList) return results;
+    return Object.fromEntries(this.#outputs.map(({ name }, i) => [name, results[i]]));
+  }
+
+  async #toInput(tensor: Tensor, index: number): Promise<Input> {
+    if (!(tensor instanceof Tensor)) {
+      const { name } = this.#inputs[index];
+      throw invalidInput(`Input ${quote(name)} must be a Tensor, not ${kindOf(tensor)}`);
+    }
+    const { dtype, layout } = tensor.type;
+    const shape = [...layout.dimensions];
+    const staysOnGpu =
+      tensor.accelerator === "webgpu" && tensor.environment.webGpuDevice === this.#device;
+    if (staysOnGpu) return { dtype, shape, buffer: tensor.toGpuBuffer() } as unknown as Input;
+    return { dtype, shape, data: await tensor.data() };
+  }
+
+  #toTensor(output: Output | GpuOutput): Tensor {
+    const { environment } = this.options;
+    const shape = [...output.shape];
+    if ("data" in output) return new Tensor(output.data as Float32Array, shape, environment);
+    const { buffer, dtype } = output;
+    return new Tensor(buffer, shape, dtype as DType, environment, () => buffer.destroy());
+  }
+}

@@ -1,0 +1,70 @@
+// Each program runs against the package that it was written for, and then against ours.
+import { join } from "node:path";
+import { withBrowser } from "../../tools/lib/browser.mjs";
+import { ROOT } from "../../tools/lib/process.mjs";
+import { folder, inNewProcess } from "../js/support/scripts.mjs";
+import "./models.mjs";
+
+const FOLDERS = {
+  "/dist": join(ROOT, "dist"),
+  "/modules": join(ROOT, "node_modules"),
+  "/programs": join(ROOT, "tests/compat/programs"),
+  "/models": folder,
+};
+
+/** Resolves to what `use` gives for each variant, on a page of its own. */
+const onPages = (variants, use) =>
+  withBrowser(FOLDERS, async ({ newPage }) => {
+    const results = [];
+    for (const variant of variants) results.push(await use(await newPage(), variant));
+    return results;
+  });
+
+function runLiteRtProgram(name) {
+  const packages = ["/modules/@litertjs/core/dist/index.js", "/dist/flatrun.litert.mjs"];
+  return onPages(packages, async (page, url) => {
+    const utils = "/modules/@litertjs/wasm-utils/dist/index.js";
+    const imports = { "@litertjs/core": url, "@litertjs/wasm-utils": utils };
+    await page.addScriptTag({ type: "importmap", content: JSON.stringify({ imports }) });
+    return page.evaluate(`import("/programs/litert.mjs").then((it) => it.${name}())`);
+  });
+}
+
+test("a program for @litertjs/core sees the same on the CPU", async () => {
+  const [theirs, ours] = await runLiteRtProgram("onCpu");
+  expect(Object.fromEntries(theirs.byKey).more.data).toEqual([10, 60]);
+  expect(ours).toEqual(theirs);
+});
+
+test("a program for tfjs-tflite sees the same, in a page and in Node", async () => {
+  const scripts = [
+    "/modules/@tensorflow/tfjs-tflite/dist/tf-tflite.min.js",
+    "/dist/flatrun.tfjs.min.js",
+  ];
+  const [theirs, ours] = await onPages(scripts, async (page, script) => {
+    for (const url of [
+      "/modules/@tensorflow/tfjs-core/dist/tf-core.min.js",
+      "/modules/@tensorflow/tfjs-backend-cpu/dist/tf-backend-cpu.min.js",
+      script,
+    ]) {
+      await page.addScriptTag({ url });
+    }
+    return page.evaluate(
+      `import("/programs/tfjs.mjs").then((it) => it.run(tf, tflite, "/models/"))`,
+    );
+  });
+  expect(theirs.affine.results[0]).toBe('{"dtype":"float32","values":[[11,12,16]]}');
+  expect(ours).toEqual(theirs);
+
+  const inNode = await inNewProcess(
+    async (_, place) => {
+      const tf = await import("@tensorflow/tfjs-core");
+      await import("@tensorflow/tfjs-backend-cpu");
+      tf.env().set("IS_TEST", true);
+      const { run } = await import("./tests/compat/programs/tfjs.mjs");
+      return run(tf, await import("flatrun/tfjs"), place);
+    },
+    [`${folder}/`],
+  );
+  expect(inNode).toEqual(theirs);
+});
