@@ -1,3 +1,4 @@
+export { compare } from "./compare.js";
 export { FlatrunError, type ErrorCode } from "./errors.js";
 export { imageToTensor } from "./helpers/image.js";
 export { dequantize, quantize } from "./helpers/quantization.js";

@@ -36,6 +36,8 @@ export async function openEngine(
     const unpack = (bytes: Uint8Array): Uint8Array => chooseModel(bytes, options.entry);
     await abortable(transferFiles(files, file, { signal, maxBytes, onProgress, unpack }), signal);
     const description = file.read();
+    const { intermediates } = options;
+    if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
     for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
     return [Interpreter.create(lease, file, { ...settings, threads, customOps }), description];

@@ -61,6 +61,8 @@ export interface TensorInfo {
   dtype: DType;
   /** As the file declares it, with -1 where it is dynamic. A resize does not change it. */
   shape: readonly number[];
+  /** Of an output that `intermediates` adds: the node that writes it. */
+  node?: number;
   /** Then `shape` is [], and an input takes any shape. */
   unknownRank?: true;
   /** real = scale * (value - zeroPoint), for the whole tensor or along `axis`. */
@@ -113,6 +115,11 @@ export interface LoadOptions {
   worker?: boolean;
   /** Which dimensions an input may change: those the file marks dynamic (default), or any. */
   resize?: "dynamic" | "any";
+  /**
+   * For debugging: the outputs are followed by the results of every node. If `isolated`, the inputs
+   * are followed by a value for each of those, which later nodes read in its place.
+   */
+  intermediates?: boolean | "isolated";
   /** By name; they take precedence over ours. A URL names a module that default-exports them. */
   customOps?: Record<string, CustomOp> | URL;
   /** Which model of a .task bundle. It may be left out when the bundle holds one. */
@@ -246,6 +253,23 @@ export interface ImageTensor<T = Tensor> {
   tensor: T;
   /** Maps a point of the tensor, from 0 to 1, back to the picture's pixels. */
   toImage: (x: number, y: number) => [number, number];
+}
+
+/** How far apart the results of a node may be before they depart. */
+export interface Tolerance {
+  /** Floats may differ by `absolute + relative * largest`, of the tensor's sizes. Default 1e-5. */
+  absolute?: number;
+  /** Default 1e-3. */
+  relative?: number;
+  /** For quantised values. Default 3. Values of any other type may not differ at all. */
+  steps?: number;
+}
+
+export interface Comparison {
+  /** The largest |a - b|, and the largest |a - b| / max(|a|, |b|), of each output. */
+  outputs: { name: string; maxAbs: number; maxRel: number }[];
+  /** The first node whose results are further apart than the tolerance, if there is one. */
+  firstDeparture?: { subgraph: number; node: number; op: string };
 }
 
 export interface Configuration {

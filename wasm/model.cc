@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
 #include "kernels/ops/builtin_ops.h"
 #include "wasm/boundary.h"
@@ -111,6 +112,19 @@ FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle
       out.Word(handle->resolver.Has(node) ? 1 : 0);
     }
   }
+  return out.words();
+}
+
+// Describes the first subgraph's new outputs, node by node, and then all of its inputs.
+FLATRUN_EXPORT(model_expose_intermediates)
+const uint32_t* ModelExposeIntermediates(ModelHandle* handle, bool isolate) {
+  Graph& graph = handle->model->graphs[0];
+  Reply out;
+  out.Word(graph.nodes.size());
+  for (const std::vector<int>& results : ExposeIntermediates(graph, isolate)) {
+    DescribeAll(out, graph, results);
+  }
+  DescribeAll(out, graph, graph.inputs);
   return out.words();
 }
 

@@ -27,6 +27,7 @@ export interface Exports {
   model_read(model: Address): Status;
   model_describe(model: Address): ReplyAddress;
   model_nodes(model: Address): ReplyAddress;
+  model_expose_intermediates(model: Address, isolate: boolean): ReplyAddress;
 
   interpreter_new(model: Address, tuned: boolean, threads: number, anyShape: boolean): ReplyAddress;
   interpreter_fork(interpreter: Address): ReplyAddress;

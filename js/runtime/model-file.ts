@@ -93,6 +93,18 @@ export class ModelFile implements FileSink {
     return reply.list(() => reply.list(readNode)).flat();
   }
 
+  /** See core/graph/intermediates.h. */
+  exposeIntermediates(main: EntryPoint, isolate: boolean): void {
+    const runtime = this.#runtime;
+    const reply = runtime.reply(
+      runtime.guard(() => runtime.exports.model_expose_intermediates(this.address, isolate)),
+    );
+    const results = reply.list((node) => reply.list(() => ({ ...reply.tensorInfo(), node })));
+    const standIns = reply.list(() => reply.tensorInfo()).slice(main.inputs.length);
+    main.outputs = [...main.outputs, ...results.flat()];
+    main.inputs = [...main.inputs, ...standIns];
+  }
+
   /** Interpreters keep what they need of it. */
   free(): void {
     const runtime = this.#runtime;

@@ -12,7 +12,7 @@ import { entriesOf, type Opening } from "./protocol.js";
 import { RemoteEngine } from "./remote-engine.js";
 
 function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customOpsUrl"> {
-  const { backend, threads, resize, entry, maxMemoryBytes, customOps } = options;
+  const { backend, threads, resize, entry, maxMemoryBytes, intermediates, customOps } = options;
   const isUrl = kindOf(customOps) === "URL";
   if (!isUrl && Object.keys(customOps ?? {}).length > 0) {
     throw invalidInput(
@@ -21,7 +21,7 @@ function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customO
     );
   }
   return {
-    options: { backend, threads, resize, entry, maxMemoryBytes },
+    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates },
     customOpsUrl: isUrl ? (customOps as URL).href : undefined,
   };
 }
