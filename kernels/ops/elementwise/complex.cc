@@ -5,10 +5,21 @@
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/domain.h"
+#include "kernels/ops/common/lanes.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
 namespace {
+
+// The squares of a complex64's parts fit in a double, which spares it the slow hypot.
+[[gnu::flatten]] void Magnitudes(const float* parts, int count, float* out) {
+  for (int i = 0; i < count; i += 2) {
+    const Lanes<double> z = ConvertLanes<double>(LoadLanes(parts + 2 * i)), squares = z * z;
+    const auto magnitudes = __builtin_elementwise_sqrt(squares.even + squares.odd);
+    out[i] = static_cast<float>(magnitudes.x);
+    if (i + 1 < count) out[i + 1] = static_cast<float>(magnitudes.y);
+  }
+}
 
 struct ComplexToReal {
   enum Part : uint8_t { kReal, kImaginary, kMagnitude, kAngle };
@@ -23,18 +34,19 @@ struct ComplexToReal {
 
   Status Run(OpContext& op) const {
     const Tensor& input = op.input(0);
-    // The squares of a complex64's parts fit in a double, which spares it the slow hypot.
-    const bool squares_fit = input.type() == Type::kComplex64;
     Block numbers;
     std::array<double, kBlockSize> parts;
     return ForEachBlock(op, input.count(), [&](int first, int count) {
+      if (part == kMagnitude && input.type() == Type::kComplex64) {
+        return Magnitudes(input.data<float>() + 2 * first, count,
+                          op.output(0).data<float>() + first);
+      }
       Widen(Domain::kComplex, input, first, count, &numbers);
       for (int i = 0; i < count; ++i) {
         const Complex z = numbers[i];
         parts[i] = part == kReal        ? z.x
                    : part == kImaginary ? z.y
                    : part == kAngle     ? std::atan2(z.y, z.x)
-                   : squares_fit        ? std::sqrt(z.x * z.x + z.y * z.y)
                                         : std::hypot(z.x, z.y);
       }
       Narrow(Domain::kDouble, op.output(0), first, count, &parts);

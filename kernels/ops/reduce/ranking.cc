@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
-#include "core/base/sort.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/domain.h"
 #include "kernels/ops/op.h"
@@ -17,7 +17,7 @@ namespace {
 constexpr TypeSet kRankedTypes = {kOrderedTypes, Type::kBool};
 
 // Integers in the order of the elements. The two zeros are equal, and NaN is above everything.
-void ReadKeys(const Tensor& tensor, int first, std::span<int64_t> keys) {
+[[gnu::flatten]] void ReadKeys(const Tensor& tensor, int first, std::span<int64_t> keys) {
   if (!kFloatTypes.Has(tensor.type())) return ReadElements(tensor, first, keys);
   std::array<double, kBlockSize> reals;
   for (size_t done = 0; done < keys.size(); done += kBlockSize) {
@@ -103,6 +103,21 @@ struct ArgExtreme {
   }
 };
 
+// Puts `index` into the heap at the hole, or below it, so that no parent is better than its child.
+[[gnu::flatten]] void SiftDown(const int64_t* keys, int* heap, int size, int hole, int index) {
+  const auto is_worse = [keys](int a, int b) {
+    return keys[a] < keys[b] || (keys[a] == keys[b] && a > b);
+  };
+  while (hole < size / 2) {
+    int child = 2 * hole + 1;
+    if (child + 1 < size) child += is_worse(heap[child + 1], heap[child]) ? 1 : 0;
+    if (!is_worse(heap[child], index)) break;
+    heap[hole] = heap[child];
+    hole = child;
+  }
+  heap[hole] = index;
+}
+
 struct TopK {
   static constexpr Signature kSignature = {
       .inputs = {{{"input", kRankedTypes}, {"k", kIndexTypes, kReadInPrepare}}}, .outputs = 2};
@@ -123,22 +138,19 @@ struct TopK {
     return op.SetOutput(1, op.output(1).type(), shape);
   }
 
-  // Leaves the best k first in `candidates`. Whenever there are 2 k, the worse half is dropped, and
-  // from then on a newcomer must beat the k-th.
-  void Choose(const int64_t* keys, int* candidates) const {
-    int count = 0;
-    const auto keep_best = [&] {
-      SortIndices(std::span(candidates, count), [keys](int a, int b) { return keys[a] > keys[b]; });
-      count = k;
-    };
-    for (int i = 0; i < k; ++i) candidates[count++] = i;
-    keep_best();
-    for (int i = k; i < width; ++i) {
-      if (keys[i] <= keys[candidates[k - 1]]) continue;
-      candidates[count++] = i;
-      if (count - k == k) keep_best();
+  // Leaves the best k in order. Until the end they are a heap with the worst on top, which a
+  // newcomer must beat.
+  void Choose(const int64_t* keys, int* heap) const {
+    for (int i = k - 1; i >= 0; --i) SiftDown(keys, heap, k, i, i);
+    int64_t worst = keys[heap[0]];
+    for (int i = k, end = width; i < end; ++i) {
+      if (keys[i] <= worst) continue;
+      SiftDown(keys, heap, k, 0, i);
+      worst = keys[heap[0]];
     }
-    if (count > k) keep_best();
+    for (int size = k - 1; size > 0; --size) {
+      SiftDown(keys, heap, size, 0, std::exchange(heap[size], heap[0]));
+    }
   }
 
   Status Run(OpContext& op) const {

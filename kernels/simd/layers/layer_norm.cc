@@ -7,7 +7,7 @@
 #include "core/graph/options.h"
 #include "kernels/simd/layers/binary.h"
 #include "kernels/simd/layers/reduce.h"
-#include "kernels/simd/micro/normalize.h"
+#include "kernels/simd/micro/rowwise.h"
 
 namespace flatrun::simd {
 namespace {

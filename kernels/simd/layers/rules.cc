@@ -82,6 +82,8 @@ const Rule* RuleFor(const Node& node) {
       return &kNearestRule;
     case schema::BuiltinOperator_SOFTMAX:
       return &kSoftmaxRule;
+    case schema::BuiltinOperator_ARG_MAX:
+      return &kArgMaxRule;
     default:
       return nullptr;
   }

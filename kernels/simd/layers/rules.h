@@ -14,6 +14,7 @@ extern const Rule kUnaryRule;
 extern const Rule kPadRule;
 extern const Rule kJoinRule;
 extern const Rule kSplitRule;
+extern const Rule kArgMaxRule;
 extern const Rule kViewRule;
 extern const Rule kReduceRule;
 extern const Rule kMaxPoolRule;

@@ -1,6 +1,6 @@
 #include "core/graph/options.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/normalize.h"
+#include "kernels/simd/micro/rowwise.h"
 #include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {

@@ -38,6 +38,8 @@ void Combine(BinaryOp op, const float* x, const float* y, size_t count, const Fi
       case BinaryOp::kPrelu:
         each([](F32x4 a, F32x4 b) { return a < 0 ? a * b : a; });
         break;
+      default:
+        __builtin_unreachable();  // Or the tile would be carried from turn to turn.
     }
     x += sizeof tile / sizeof(float);
     y += sizeof tile / sizeof(float);

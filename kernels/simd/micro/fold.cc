@@ -42,12 +42,14 @@ template <Fold::Op kOp, int kVectors>
     Tile<1, kVectors> tile;
     tile.ForEach([&](F32x4& x, int, int) { x = start; });
     const std::byte* row = in;
-    for (size_t left = tap_rows; left > 0; --left, row += tap_row_step) {
+    size_t rows_left = tap_rows;
+    do {
       const std::byte* tap = row;
       do {
         tile.ForEach([&](F32x4& x, int, int c) { x = Combined<kOp>(x, Load(tap + c * 4)); });
       } while ((tap += tap_step) != row + row_span);
-    }
+      row += tap_row_step;
+    } while (--rows_left > 0);
     if (kOp == Fold::kSum && divisor != 1) {
       tile.ForEach([by = divisor](F32x4& x, int, int) { x /= by; });
     }

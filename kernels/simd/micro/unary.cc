@@ -9,13 +9,26 @@
 namespace flatrun::simd {
 namespace {
 
-// x / (1 + 2^(x P(x^2)))
-template <float... kCoefficients>
-FLATRUN_INLINE void SelfGate(const float* in, size_t count, float* out) {
-  const Polynomial<kCoefficients...> polynomial;
+// out[i] = in[i] / (1 + 2^out[i])
+[[gnu::noinline]] void Gate(const float* in, size_t count, float* out) {
   const PowerOfTwo power;
   const F32x4 one = Pinned(1);
-  Map<2>(in, count, out, [&](F32x4 x) { return x / (one + power(x * polynomial(x * x))); });
+  Sweep<4>(count, [&](size_t at, size_t slot, size_t lanes) {
+    const F32x4 y = LoadSlot(out + at, slot);
+    StoreSlot(out + at, slot, lanes, LoadSlot(in + at, slot) / (one + power(y)));
+  });
+}
+
+// x / (1 + 2^(x P(x^2))), in two passes over a block: one would not fit the registers.
+template <float... kCoefficients>
+FLATRUN_INLINE void SelfGate(const float* in, size_t count, float* out) {
+  constexpr size_t kBlock = 1024;
+  for (size_t at = 0; at < count; at += kBlock) {
+    const size_t block = std::min(kBlock, count - at);
+    const Polynomial<kCoefficients...> polynomial;
+    Map<4>(in + at, block, out + at, [&](F32x4 x) { return x * polynomial(x * x); });
+    Gate(in + at, block, out + at);
+  }
 }
 
 [[gnu::noinline]] F32x4 MendLogs(F32x4 x, F32x4 logs, I32x4 is_right) {
@@ -77,7 +90,7 @@ void Log(const float* in, size_t count, float* out) {
     const auto m = As<F32x4>(As<I32x4>(x) - (e << 23));
     const F32x4 s = (m - one) / (m + one), logs = MulAdd(ToFloat(e), ln2, s * series(s * s));
     const I32x4 is_normal = (x >= least) & (x <= greatest);
-    return __builtin_reduce_and(is_normal) != 0 ? logs : MendLogs(x, logs, is_normal);
+    return LaneBits(is_normal) == 0b1111 ? logs : MendLogs(x, logs, is_normal);
   });
 }
 

@@ -70,6 +70,15 @@ FLATRUN_INLINE V LoadSplat(const void* from) {
 // All ones in the first `count` lanes.
 FLATRUN_INLINE I32x4 FirstLanes(int count) { return I32x4{0, 1, 2, 3} < Splat(count); }
 
+// Bit i is set if lane i of a comparison's result is.
+FLATRUN_INLINE unsigned LaneBits(I32x4 holds) {
+#ifdef __wasm_simd128__
+  return wasm_i32x4_bitmask(holds);
+#else
+  return __builtin_reduce_or(holds & I32x4{1, 2, 4, 8});
+#endif
+}
+
 FLATRUN_INLINE F32x4 ToFloat(I32x4 x) { return __builtin_convertvector(x, F32x4); }
 
 FLATRUN_INLINE float SumOfLanes(F32x4 x) { return (x[0] + x[2]) + (x[1] + x[3]); }

@@ -32,7 +32,8 @@ TEST(TunedReduce, TreatsEdgeValuesAsThePlainKernelsDo) {
     for (const char* op : {"SUM", "REDUCE_MAX", "REDUCE_MIN"}) {
       results.push_back(trial.Compute(op, {}, {x, trial.List({1})}));
     }
-    trial.Check(results, kRounded);
+    results.push_back(trial.Apply("ARG_MAX", {}, {x, trial.List({1})}, I32({}), 1)[0]);
+    trial.Check(results, {1e-6});
   });
 }
 
@@ -41,6 +42,14 @@ TEST(TunedSoftmax, OverRowsOfAnyWidth) {
     const OpOptions options = {"SoftmaxOptions", {{"beta", trial.OneOf({1.0, 0.3, 60.0, 0.0})}}};
     const int x = trial.Input(trial.Dims(trial.Between(1, 3)));
     trial.Check({trial.Compute("SOFTMAX", options, {x}, 1.3)}, {1e-6, 1});
+  });
+}
+
+TEST(TunedArgMax, FindsTheFirstGreatest) {
+  RunTrials({60, 5}, [](Trial& trial) {
+    const Ints operands = {trial.Input(trial.Dims(trial.Between(1, 3))), trial.List({-1})};
+    trial.Check(trial.Apply("ARG_MAX", {}, operands, trial.OneIn(2) ? I32({}) : I64({}), 1),
+                kExact);
   });
 }
 

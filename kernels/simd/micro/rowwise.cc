@@ -1,4 +1,4 @@
-#include "kernels/simd/micro/normalize.h"
+#include "kernels/simd/micro/rowwise.h"
 
 #include <cmath>
 
@@ -47,6 +47,25 @@ void Softmax(const float* in, size_t rows, size_t width, float beta, float* out)
     const F32x4 scale = Splat(1 / SumOfLanes(sum));
     Map<4>(out, whole, out, [&](F32x4 x) { return x * scale; });
     if (whole < width) StoreSlot(out + whole, 0, width - whole, last * scale);
+  }
+}
+
+void ArgMax(const float* in, size_t rows, size_t width, size_t index_size, std::byte* out) {
+  for (; rows > 0; --rows, in += width, out += index_size) {
+    const F32x4 peak = Splat(Peak(in, width));
+    // The peak is a NaN only if the first element is. Then nothing equals it, and the index is 0.
+    size_t index = 0;
+    for (size_t at = 0; at < width; at += kLanes) {
+      if (const unsigned equal = LaneBits(Load(in + at) == peak); equal != 0) {
+        index = at + std::countr_zero(equal);
+        break;
+      }
+    }
+    if (index_size == sizeof(int64_t)) {
+      Store(out, static_cast<int64_t>(index));
+    } else {
+      Store(out, static_cast<int32_t>(index));
+    }
   }
 }
 
