@@ -1,11 +1,12 @@
 // RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR. A row is a line of pixels.
 
-#include "kernels/simd/micro/resize.h"
+#include "kernels/simd/layers/resize.h"
 
 #include "kernels/ops/image/resize_geometry.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/copy.h"
+#include "kernels/simd/micro/resize.h"
 
 namespace flatrun::simd {
 namespace {
@@ -16,10 +17,11 @@ constexpr int kMostColumns = 1 << 14;
 // Input lines are blended across first, once for all the output lines between them.
 class BilinearLayer final : public Layer {
  public:
-  BilinearLayer(int value, const Tensor& output, const ResizeGeometry& resize, const Finish& finish)
+  BilinearLayer(int value, int batch, int channels, const ResizeGeometry& resize,
+                const Finish& finish)
       : down_(resize.rows),
         finish_(finish),
-        channels_(output.dim(3)),
+        channels_(channels),
         line_floats_(resize.columns.output * channels_),
         blends_(resize.columns.output) {
     const auto pixel_bytes = static_cast<uint32_t>(channels_ * sizeof(float));
@@ -27,10 +29,10 @@ class BilinearLayer final : public Layer {
       const auto [left, right, fraction] = resize.columns.Linear(x);
       blends_[x] = {left * pixel_bytes, right * pixel_bytes, 1 - fraction, fraction};
     }
-    rows = output.dim(0) * down_.output;
+    rows = batch * down_.output;
     row_bytes = line_floats_ * finish.element_size();
     inputs = {{value, resize.columns.input * channels_ * sizeof(float)}};
-    cost = 3.0 * output.count();
+    cost = 3.0 * rows * static_cast<double>(line_floats_);
     scratch_bytes = 2 * RoundUp(uint64_t{sizeof(float)} * line_floats_ + kSpareBytes, kAlignment);
   }
 
@@ -113,10 +115,9 @@ const char* DeclineResize(const OpContext& op, const Subgraph& subgraph) {
 void LowerBilinear(const OpContext& op, Lowering& lowering) {
   const Tensor& output = op.output(0);
   const Coding coding = lowering.WantedCoding(output);
-  lowering.Define(
-      output, {lowering.Add<BilinearLayer>(lowering.Read(op.input(0)), output, ReadResize(op).value,
-                                           FinishInto(output, coding)),
-               coding});
+  const int value = AddBilinear(op, lowering.Read(op.input(0)), output.dim(3),
+                                FinishInto(output, coding), lowering);
+  lowering.Define(output, {value, coding});
 }
 
 void LowerNearest(const OpContext& op, Lowering& lowering) {
@@ -129,6 +130,12 @@ void LowerNearest(const OpContext& op, Lowering& lowering) {
 }
 
 }  // namespace
+
+int AddBilinear(const OpContext& resize, int value, int channels, const Finish& finish,
+                Lowering& lowering) {
+  return lowering.Add<BilinearLayer>(value, resize.input(0).dim(0), channels,
+                                     ReadResize(resize).value, finish);
+}
 
 const Rule kBilinearRule = {DeclineResize, LowerBilinear};
 const Rule kNearestRule = {DeclineResize, LowerNearest, nullptr, /*keeps_coding=*/true};

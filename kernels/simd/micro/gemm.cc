@@ -39,6 +39,8 @@ void MultiplyPanels(Arithmetic arithmetic, const GemmArgs& args, const PanelRun&
     MultiplyPanelsAs<Arithmetic::kPairs>(args, panels, first_row, end_row);
   } else if (arithmetic == Arithmetic::kBytePairs) {
     GemmKernel<Arithmetic::kBytePairs, 1, 8>::Run(args, panels, first_row, end_row);
+  } else if (arithmetic == Arithmetic::kHalves) {
+    GemmKernel<Arithmetic::kHalves, 1, 8>::Run(args, panels, first_row, end_row);
   } else if constexpr (kMayHaveQuads) {
     MultiplyPanelsAs<Arithmetic::kQuads>(args, panels, first_row, end_row);
   }

@@ -15,13 +15,17 @@ enum class Arithmetic : uint8_t {
   kPairs,      // Two int16, times int16 weights.
   kBytePairs,  // The same with int8 weights: slower, but for one row, which waits for memory.
   kQuads,      // Four bytes, times int8 weights.
+  kHalves,     // A float, times finite float16 weights: also for one row.
 };
 
+constexpr bool IsFloat(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::kFloat || arithmetic == Arithmetic::kHalves;
+}
 constexpr int ElementsPerStep(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kFloat ? 1 : arithmetic == Arithmetic::kQuads ? 4 : 2;
+  return IsFloat(arithmetic) ? 1 : arithmetic == Arithmetic::kQuads ? 4 : 2;
 }
 constexpr int WeightBytesPerStep(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kBytePairs ? 2 : 4;
+  return arithmetic == Arithmetic::kBytePairs || arithmetic == Arithmetic::kHalves ? 2 : 4;
 }
 
 // Whether floats have a tile of 6 x 8, which leaves no register for a product that is not fused.
@@ -68,7 +72,7 @@ struct GemmArgs {
 // Panels of `vectors` * 4 columns side by side, each packed as [step][column].
 struct PanelRun {
   const std::byte* weights;
-  int vectors;  // 1, 2, 3 or 8; for kBytePairs, 8.
+  int vectors;  // 1, 2, 3 or 8; for kBytePairs and kHalves, 8.
   int column;
   int count;
 };

@@ -64,7 +64,7 @@ class GemmKernel {
   }
 
  private:
-  static constexpr bool kIsFloat = kArithmetic == Arithmetic::kFloat;
+  static constexpr bool kIsFloat = IsFloat(kArithmetic);
   static constexpr int kWidth = kVectors * kLanes;
   static constexpr int kUnroll = kRows > 1 ? 4 : 1;
   static constexpr size_t kVectorBytes = size_t{kLanes} * WeightBytesPerStep(kArithmetic);
@@ -85,6 +85,10 @@ class GemmKernel {
   FLATRUN_INLINE static Sum LoadWeights(const std::byte* from) {
     if constexpr (kArithmetic == Arithmetic::kBytePairs) {
       return As<Sum>(LoadWidened<I16x8>(reinterpret_cast<const int8_t*>(from)));
+    } else if constexpr (kArithmetic == Arithmetic::kHalves) {
+      // In a float's places, a half's bits stand for 2^-112 of its value.
+      const I32x4 bits = LoadWidened<I32x4>(reinterpret_cast<const int16_t*>(from)) << 13;
+      return As<F32x4>(bits & kTileConstants.half_bits) * kTileConstants.half_scale;
     } else {
       return Load<Sum>(from);
     }
@@ -186,7 +190,14 @@ void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_ro
   } else if (panels.vectors == 2) {
     run = rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
     if constexpr (kHasTallTile && kArithmetic == Arithmetic::kFloat) {
-      if (rows % 6 == 0 || rows > 64) run = GemmKernel<kArithmetic, 6, 2>::Run;
+      // One or two low tiles make up the rest, so that at most one row is computed twice.
+      const int low_rows = std::array{0, 7, 8, 4, 4, 0}[rows % 6];
+      if (rows - low_rows >= 5 && rows >= 6) {
+        GemmKernel<kArithmetic, 6, 2>::Run(args, panels, first_row,
+                                           first_row + std::max(rows - low_rows, 6));
+        if (low_rows == 0) return;
+        first_row = end_row - low_rows;
+      }
     }
   } else if (panels.vectors == 1) {
     run = rows >= 4 ? GemmKernel<kArithmetic, 4, 1>::Run : GemmKernel<kArithmetic, 1, 1>::Run;

@@ -66,6 +66,27 @@ void NarrowWeights(const int16_t* in, int count, int8_t* out) {
   for (; i < count; ++i) out[i] = static_cast<int8_t>(in[i]);
 }
 
+void NarrowHalves(const float* in, size_t count, std::byte* out) {
+  const F32x4 scale = Pinned(0x1p-112F);
+  const U8x16 picks = kTileConstants.low_parts[0];
+  for (size_t i = 0; i < count; i += kLanes) {
+    const auto bits = As<I32x4>(Load(in + i) * scale);
+    StoreLow64(out + 2 * i, Pick(As<U8x16>(bits >> 13 | bits >> 31 << 15), picks));
+  }
+}
+
+bool AreFiniteHalves(const std::byte* halves, size_t count) {
+  constexpr int16_t kExponent = 0x7c00;
+  const I16x8 exponents = I16x8{} + kExponent;
+  I16x8 found{};
+  for (; count >= 8; count -= 8, halves += sizeof found) {
+    found |= (Load<I16x8>(halves) & exponents) == exponents;
+  }
+  for (; count > 0; --count, halves += 2)
+    found[0] |= (Load<int16_t>(halves) & kExponent) == kExponent;
+  return __builtin_reduce_or(found) == 0;
+}
+
 void PackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out) {
   for (size_t i = 0; i < count / 2; ++i) {
     const size_t low = i + i / 8 * 8;

@@ -19,6 +19,9 @@ void PackRows(const std::byte* rows, size_t stride, int steps, int vectors, std:
 // out[i] = in[i] - zero, for int8 or uint8.
 void WidenWeights(const std::byte* in, bool is_signed, int zero, int count, int16_t* out);
 void NarrowWeights(const int16_t* in, int count, int8_t* out);
+// From floats that were finite float16.
+void NarrowHalves(const float* in, size_t count, std::byte* out);
+bool AreFiniteHalves(const std::byte* halves, size_t count);
 // Sixteen weights go into eight bytes: the first eight in the low halves. Weights are int8 or
 // int16.
 void PackNibbles(const std::byte* in, size_t weight_size, size_t count, std::byte* out);

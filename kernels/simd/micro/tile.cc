@@ -8,6 +8,8 @@ const TileConstants kTileConstants = {
     .one = {1, 1, 1, 1},
     .sixth = {1.0F / 6, 1.0F / 6, 1.0F / 6, 1.0F / 6},
     .half = {0.5F, 0.5F, 0.5F, 0.5F},
+    .half_bits = I32x4{} + static_cast<int32_t>(0x8fffe000),
+    .half_scale = {0x1p112F, 0x1p112F, 0x1p112F, 0x1p112F},
 };
 
 void CopyNarrowRows(const void* from, int rows, size_t bytes, std::byte* out, size_t stride) {

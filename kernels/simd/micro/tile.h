@@ -47,6 +47,8 @@ FLATRUN_INLINE void AddResidual(Tile<kRows, kVectors>& tile, const std::byte* fr
 struct TileConstants {
   U8x16 low_parts[2];  // Picks the low two bytes of each lane, and the low one.
   F32x4 zero, one, sixth, half;
+  I32x4 half_bits;  // The sign, and the low five bits of the exponent with all below them.
+  F32x4 half_scale;
 };
 extern const TileConstants kTileConstants;
 

@@ -3,6 +3,7 @@
 #include "kernels/simd/products/conv.h"
 
 #include "kernels/ops/layers/geometry.h"
+#include "kernels/simd/layers/resize.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/products/dense.h"
 #include "schema/codes_generated.h"
@@ -49,9 +50,27 @@ const char* Decline(const OpContext& op, const Subgraph& subgraph) {
   return DeclineWeights(op, subgraph, 1, 2);
 }
 
+// conv(upsample(x)) -> upsample(conv(x)): both are linear, and a blend's weights sum to 1.
+bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& activation,
+                           Lowering& lowering) {
+  const OpContext* resize = lowering.Producer(*conv.input, schema::BuiltinOperator_RESIZE_BILINEAR);
+  if (resize == nullptr || !IsPointwise(conv) || conv.weights->type() != Type::kFloat32 ||
+      resize->input(0).count() > conv.input->count() / 2 ||
+      conv.output_channels / 2 > conv.input_channels()) {
+    return false;
+  }
+  conv.input = &resize->input(0);
+  const int small = AddDense(op, MatrixOf(conv), conv.input->dim(2), false, Epilogue{}, lowering);
+  const Epilogue epilogue = *TakeEpilogue(op, activation, Fuse::kUniform, lowering);
+  epilogue.Define(lowering,
+                  AddBilinear(*resize, small, conv.output_channels, epilogue.finish, lowering));
+  return true;
+}
+
 void Lower(const OpContext& op, Lowering& lowering) {
   const ConvGeometry geometry = GeometryOf(op);
   Conv conv = ConvOf(op, geometry);
+  if (LowerBeforeUpsampling(op, conv, geometry.activation, lowering)) return;
   const std::optional<Epilogue> epilogue =
       TakeEpilogue(op, geometry.activation,
                    conv.groups == 1 ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);

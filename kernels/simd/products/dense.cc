@@ -6,6 +6,7 @@
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/plan/rule.h"
+#include "kernels/simd/products/sparse.h"
 
 namespace flatrun::simd {
 namespace {
@@ -113,6 +114,7 @@ class DenseLayer final : public Layer {
 
 int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
              const Epilogue& epilogue, Lowering& lowering) {
+  if (const std::optional<int> value = AddSparse(op, spec, unit, epilogue, lowering)) return *value;
   return lowering.Add<DenseLayer>(op, spec, unit, symmetric, epilogue, lowering);
 }
 

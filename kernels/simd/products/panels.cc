@@ -5,6 +5,7 @@
 
 #include "core/base/allocator.h"
 #include "kernels/simd/micro/pack.h"
+#include "kernels/xnnpack/microkernels.h"
 
 namespace flatrun::simd {
 namespace {
@@ -28,7 +29,7 @@ Panels::Panels(Arithmetic arithmetic, int columns, int steps, int rows, int bits
   int vectors = DivideUp(columns, 4);
   // 3 x 12 takes about 8% fewer instructions than 4 x 8, and as many as 6 x 8, unless it computes
   // more rows twice, or turns one call for a shallow matrix into two.
-  const bool is_tall = kHasTallTile && arithmetic == Arithmetic::kFloat && rows > 128;
+  const bool is_tall = kHasTallTile && arithmetic == Arithmetic::kFloat && rows > 40;
   if (rows < 3) {
     style_ = Style::kOneRow;
   } else if (is_tall || (rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) ||
@@ -97,6 +98,8 @@ void Panels::Keep(const std::byte* panel, int vectors, std::byte* to) const {
   const size_t count = WeightCount(vectors);
   if (bits_ == 4) {
     PackNibbles(panel, weight_size(), count, to);
+  } else if (bits_ == 16) {
+    NarrowHalves(reinterpret_cast<const float*>(panel), count, to);
   } else if (bits_ == 8) {
     NarrowWeights(reinterpret_cast<const int16_t*>(panel), count, reinterpret_cast<int8_t*>(to));
   } else {
@@ -106,12 +109,16 @@ void Panels::Keep(const std::byte* panel, int vectors, std::byte* to) const {
 
 void Panels::MultiplyKept(const GemmArgs& args, PanelRun panels, Range rows,
                           std::byte* scratch) const {
-  if (bits_ == 8 && panels.vectors == 8) {
-    return MultiplyPanels(Arithmetic::kBytePairs, args, panels, rows.begin, rows.end);
+  if (bits_ >= 8 && panels.vectors == 8) {
+    return MultiplyPanels(bits_ == 8 ? Arithmetic::kBytePairs : Arithmetic::kHalves, args, panels,
+                          rows.begin, rows.end);
   }
   const size_t count = WeightCount(panels.vectors) * panels.count;
   if (bits_ == 4) {
     UnpackNibbles(panels.weights, weight_size(), count, scratch);
+  } else if (bits_ == 16) {
+    xnnpack::HalfToFloat(reinterpret_cast<const Float16*>(panels.weights), count,
+                         reinterpret_cast<float*>(scratch));
   } else {
     WidenWeights(panels.weights, true, 0, count, reinterpret_cast<int16_t*>(scratch));
   }

@@ -27,12 +27,12 @@ class Panels {
   };
 
   // `steps` is a whole column's. `rows` is how many are multiplied at a time, and picks the tiles.
-  // Integer weights that fit in `bits`, 4 or 8, are kept so, and widened as they are needed.
+  // Weights that fit in `bits`, 4, 8 or 16, are kept so, and widened as they are needed.
   Panels(Arithmetic arithmetic, int columns, int steps, int rows, int bits = 0);
 
   // Tells apart the layouts that the same matrix can have.
   int layout() const {
-    return bits_ * 4 + static_cast<int>(arithmetic_) * 4 + static_cast<int>(style_);
+    return bits_ * 8 + static_cast<int>(arithmetic_) * 4 + static_cast<int>(style_);
   }
   uint64_t bytes() const { return bytes_; }
   uint64_t scratch_bytes() const { return scratch_bytes_; }

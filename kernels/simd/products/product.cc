@@ -27,10 +27,12 @@ int PackedZero(const Tensor& weights, Arithmetic arithmetic, int column) {
 }
 
 // The bits in which a matrix is kept, or 0 for as wide as the kernels read it.
-int KeptBits(const Tensor& weights, Arithmetic arithmetic) {
-  if (arithmetic == Arithmetic::kFloat || weights.type() == Type::kUInt8 ||
-      HasZeroPoints(weights) || weights.count() < kLeastNarrowWeights)
-    return 0;
+int KeptBits(const Tensor& weights, Arithmetic arithmetic, int rows, Lowering& lowering) {
+  if (weights.count() < kLeastNarrowWeights) return 0;
+  if (arithmetic == Arithmetic::kFloat) {
+    return rows == 1 && IsFiniteHalves(weights, lowering) ? 16 : 0;
+  }
+  if (weights.type() == Type::kUInt8 || HasZeroPoints(weights)) return 0;
   return std::max(BitsOf(weights.type()), 4);
 }
 
@@ -80,7 +82,7 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
                         epilogue.finish.mode != Finish::kPrelu),
       steps_(DivideUp(segment_length_, ElementsPerStep(arithmetic_))),
       panels_(arithmetic_, columns_, steps_ * spec.segments, rows,
-              KeptBits(*spec.weights, arithmetic_)),
+              KeptBits(*spec.weights, arithmetic_, rows, lowering)),
       group_bytes_(is_single_column_ ? 4ULL * RoundUp(steps_, 4) * spec.segments
                                      : panels_.bytes()) {
   const Tensor& weights = *spec.weights;
@@ -93,7 +95,8 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
                              [&](std::byte* out) { return PackWeights(op, spec, out, lowering); });
   const int arrays = arithmetic_ == Arithmetic::kFloat ? 1 : 3;
   const std::byte* column_data = lowering.Packed(
-      op.output(0), Variant(Packing::kBias, 1 + static_cast<int>(arithmetic_)),
+      op.output(0),
+      Variant(Packing::kBias, 1 + static_cast<int>(arithmetic_), spec.bias != nullptr),
       4ULL * arrays * groups_ * columns_,
       [&](std::byte* out) { return PackColumnData(op, spec, ColumnsAt(out), lowering); });
   if (column_data != nullptr) column_data_ = ColumnsAt(column_data);
@@ -156,7 +159,9 @@ Status Product::PackColumnData(const OpContext& op, const MatrixSpec& spec, cons
                                Lowering& lowering) const {
   const Tensor &input = *spec.input, &weights = *spec.weights;
   const int count = groups_ * columns_, depth = spec.segments * segment_length_;
-  FLATRUN_TRY(ReadBias(lowering, op, input, weights, spec.bias, std::span(out.bias, count)));
+  const int biases = spec.packing == Packing::kTransposedConv ? weights.dim(0) : count;
+  FLATRUN_TRY(ReadBias(lowering, op, input, weights, spec.bias, std::span(out.bias, biases)));
+  for (int c = biases; c < count; ++c) out.bias[c] = out.bias[c - biases];
   if (arithmetic_ == Arithmetic::kFloat) return Ok();
   const Quantization& quantization = weights.quantization();
   for (int c = 0; c < count; ++c) {

@@ -5,6 +5,7 @@
 
 #include "kernels/ops/layers/geometry.h"
 #include "kernels/simd/layers/rules.h"
+#include "kernels/simd/micro/copy.h"
 #include "kernels/simd/micro/spread.h"
 #include "kernels/simd/products/dense.h"
 
@@ -78,6 +79,40 @@ class SpreadLayer final : public Layer {
   Finish finish_;
 };
 
+// Whether each output has exactly one product, as in the usual 2 x 2 of stride 2.
+bool IsTiling(const Window& window) {
+  return window.taps == window.stride && window.before == 0 &&
+         window.input == int64_t{window.output} * window.stride;
+}
+
+// Puts finished products that tile the output in their places.
+class TilingLayer final : public Layer {
+ public:
+  TilingLayer(int products, const ConvGeometry& geometry, size_t element_size)
+      : height_(geometry.sliding.rows().taps),
+        tiles_(geometry.sliding.columns().output),
+        run_bytes_(element_size * geometry.sliding.columns().taps * geometry.output_channels) {
+    rows = geometry.sliding.batch * geometry.sliding.rows().output;
+    row_bytes = run_bytes_ * tiles_ * height_;
+    inputs = {{products, row_bytes}};
+    cost = rows * (0.2 * static_cast<double>(row_bytes) + 5.0 * tiles_ * height_);
+  }
+
+  void Run(const Job& job) const override {
+    for (int row = job.rows.begin; row < job.rows.end; ++row) {
+      for (int y = 0; y < height_; ++y) {
+        CopyRuns(job.input(0, row * row_bytes + y * run_bytes_), height_ * run_bytes_,
+                 job.output(row * row_bytes + y * tiles_ * run_bytes_), run_bytes_, tiles_,
+                 run_bytes_);
+      }
+    }
+  }
+
+ private:
+  int height_, tiles_;
+  size_t run_bytes_;
+};
+
 ConvGeometry GeometryOf(const OpContext& op) {
   return (op.node().is_custom() ? ReadConvolution2DTransposeBias(op) : ReadTransposeConv(op)).value;
 }
@@ -94,15 +129,21 @@ const char* Decline(const OpContext& op, const Subgraph& subgraph) {
 void Lower(const OpContext& op, Lowering& lowering) {
   const ConvGeometry geometry = GeometryOf(op);
   const Tensor &input = op.input(geometry.input), &weights = op.input(geometry.filter);
-  const MatrixSpec spec = {.input = &input,
-                           .weights = &weights,
-                           .packing = Packing::kTransposedConv,
-                           .columns = geometry.sliding.taps() * geometry.output_channels,
-                           .segment_length = geometry.input_channels};
+  MatrixSpec spec = {.input = &input,
+                     .weights = &weights,
+                     .packing = Packing::kTransposedConv,
+                     .columns = geometry.sliding.taps() * geometry.output_channels,
+                     .segment_length = geometry.input_channels};
+  const Epilogue epilogue = *TakeEpilogue(op, geometry.activation, Fuse::kUniform, lowering);
+  if (IsTiling(geometry.sliding.rows()) && IsTiling(geometry.sliding.columns())) {
+    spec.bias = op.optional_input(geometry.bias);
+    const int products = AddDense(op, spec, input.dim(2), false, epilogue, lowering);
+    return epilogue.Define(
+        lowering, lowering.Add<TilingLayer>(products, geometry, epilogue.finish.element_size()));
+  }
   const int products = AddDense(op, spec, input.dim(2), false, Epilogue{}, lowering);
   const float* bias = PackBias(lowering, op, input, weights, op.optional_input(geometry.bias),
                                geometry.output_channels);
-  const Epilogue epilogue = *TakeEpilogue(op, geometry.activation, Fuse::kUniform, lowering);
   epilogue.Define(lowering, lowering.Add<SpreadLayer>(products, geometry, bias, epilogue.finish));
 }
 

@@ -10,19 +10,30 @@
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
+namespace {
+
+// The index of the float16 tensor that this one is the DEQUANTIZE of, or else its own.
+int StoredIndex(const Tensor& tensor, Lowering& lowering) {
+  const int index = lowering.IndexOf(tensor);
+  const int producer = lowering.subgraph().tensor_state(index).producer;
+  if (producer == kAbsent) return index;
+  const OpContext& source = lowering.subgraph().node(producer).op;
+  const bool widens = source.node().op == schema::BuiltinOperator_DEQUANTIZE &&
+                      source.input(0).type() == Type::kFloat16;
+  return widens ? source.node().inputs[0] : index;
+}
+
+}  // namespace
+
+bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering) {
+  const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
+  return stored.type() == Type::kFloat16 && stored.info().is_constant &&
+         stored.info().sparsity == nullptr && AreFiniteHalves(stored.bytes(), stored.count());
+}
 
 Status ConstantReader::With(Lowering& lowering, const OpContext& op, const Tensor& tensor,
                             FunctionRef<void(const ConstantReader&)> use) {
-  Subgraph& subgraph = lowering.subgraph();
-  int index = lowering.IndexOf(tensor);
-  if (const int producer = subgraph.tensor_state(index).producer; producer != kAbsent) {
-    const OpContext& source = subgraph.node(producer).op;
-    if (source.node().op == schema::BuiltinOperator_DEQUANTIZE &&
-        source.input(0).type() == Type::kFloat16) {
-      index = source.node().inputs[0];
-    }
-  }
-  return subgraph.Peek(index, [&](const Tensor& stored) {
+  return lowering.subgraph().Peek(StoredIndex(tensor, lowering), [&](const Tensor& stored) {
     use(ConstantReader(op, stored));
     return Ok();
   });

@@ -17,6 +17,8 @@ enum class Packing : uint8_t {
   kWinograd,
   kBias,
   kSlopes,
+  kSparse,
+  kNonZeroCount,
 };
 
 constexpr int64_t Variant(Packing packing, int layout = 0, int64_t detail = 0) {
@@ -41,6 +43,9 @@ class ConstantReader {
   const OpContext& op_;
   const Tensor& tensor_;
 };
+
+// Whether the file holds the constant as float16, none of which is infinite or NaN.
+bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering);
 
 // A layer's bias as reals, one for each output channel; zeros if it has none. Integers count steps
 // of the input's scale times the weights'.

@@ -2,6 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <utility>
+
+#include "kernels/simd/micro/gemm.h"
+
 namespace flatrun::test {
 namespace {
 
@@ -75,6 +80,34 @@ TEST(TunedConv, Pointwise) {
   });
 }
 
+TEST(TunedConv, WithWeightsThatAreMostlyZero) {
+  RunTrials({16, 2, {Type::kFloat32}}, [](Trial& trial) {
+    const int depth = trial.OneIn(4) ? trial.Between(125, 270) : trial.Between(12, 40);
+    const int outputs = 12 + Channels(trial, 24);
+    Ints dims = trial.ImageDims(depth);
+    dims[1] += 16 / dims[2];
+    const Ints shape = {outputs, 1, 1, depth};
+    Numbers weights(Count(shape));
+    for (double& weight : weights) weight = trial.OneIn(8) ? trial.Real(-1, 1) : 0;
+    const int y = trial.Compute("CONV_2D", {"Conv2DOptions", {{"stride_h", 1}, {"stride_w", 1}}},
+                                {trial.Input(dims), trial.Constant(F32(shape, weights)),
+                                 trial.Constant(trial.Fill(F32({}), {outputs}))});
+    trial.Check({Epilogue(trial, y)}, kSummed);
+  });
+}
+
+TEST(TunedConv, AfterUpsampling) {
+  RunTrials({20, 1, {Type::kFloat32}}, [](Trial& trial) {
+    const Ints dims = trial.ImageDims(Channels(trial, 16));
+    const int size = trial.List({dims[1] * 2 + trial.Between(0, 1), dims[2] + trial.Between(0, 9)});
+    const int x = trial.Move("RESIZE_BILINEAR",
+                             {"ResizeBilinearOptions", {{"half_pixel_centers", trial.OneIn(2)}}},
+                             {trial.Input(dims), size});
+    const ConvSpec spec = {.outputs = Channels(trial, 16), .activation = trial.Activation()};
+    trial.Check({Epilogue(trial, Conv(trial, x, spec))}, kSummed);
+  });
+}
+
 TEST(TunedConv, WideEnoughForWinograd) {
   RunTrials({16, 2, {Type::kFloat32}}, [](Trial& trial) {
     Ints dims = trial.ImageDims(trial.Between(16, 25));
@@ -105,10 +138,13 @@ TEST(TunedConv, Transposed) {
   RunTrials({80, 3}, [](Trial& trial) {
     const Ints dims = trial.ImageDims(trial.is_large ? 12 : Channels(trial, 12));
     const int x = trial.Input(dims), outputs = Channels(trial, trial.is_large ? 4 : 12);
-    const int height = trial.Between(1, 4), width = trial.Between(1, 4);
     const int stride_h = trial.Between(1, 3), stride_w = trial.Between(1, 3);
+    const bool tiles = trial.OneIn(4);
+    const int height = tiles ? stride_h : trial.Between(1, 4);
+    const int width = tiles ? stride_w : trial.Between(1, 4);
     const bool is_same = trial.OneIn(2);
     const auto side = [&](int input, int stride, int taps) {
+      if (tiles) return input * stride;
       return (input - 1) * stride + (is_same ? 1 : taps) + trial.Between(0, stride - 1);
     };
     const int shape = trial.List(
@@ -137,6 +173,25 @@ TEST(TunedMatMul, FullyConnected) {
   });
 }
 
+// Each output picks one weight, so all kinds of half are seen alone.
+TEST(TunedMatMul, KeepsEveryFloat16WeightOfOneRowExact) {
+  RunTrials({2, 0, {Type::kFloat32}}, [](Trial& trial) {
+    constexpr int kDepth = 8, kOutputs = 2060;
+    Numbers weights(size_t{kDepth} * kOutputs), one_hot(kDepth);
+    for (double& weight : weights) weight = std::ldexp(trial.Real(-1, 1), trial.Between(-26, 15));
+    one_hot[3] = 1;
+    const auto product = [&] {
+      const int halves = trial.Constant(F16({kOutputs, kDepth}, weights));
+      return trial.Compute(
+          "FULLY_CONNECTED", {},
+          {trial.Input(F32({1, kDepth}, one_hot)), trial.Compute("DEQUANTIZE", {}, {halves}), -1});
+    };
+    const int finite = product();
+    weights[3] = INFINITY;
+    trial.Check({finite, product()}, kExact);
+  });
+}
+
 TEST(TunedMatMul, WithInt8WeightsAndFloatActivations) {
   RunTrials({40, 2, {Type::kFloat32}}, [](Trial& trial) {
     const int outputs = trial.Between(1, 90), depth = trial.Between(trial.is_large ? 60 : 1, 130);
@@ -149,6 +204,41 @@ TEST(TunedMatMul, WithInt8WeightsAndFloatActivations) {
     trial.Check({Epilogue(trial, y)}, kHybrid);
   });
 }
+
+TEST(TunedMatMul, WithInt4Weights) {
+  RunTrials({12, 0, {Type::kFloat32, Type::kInt8}}, [](Trial& trial) {
+    const int depth = trial.Between(130, 200), outputs = trial.Between(130, 200);
+    Numbers steps(size_t{1} * depth * outputs);
+    for (double& step : steps) step = trial.Between(-8, 7);
+    const int x = trial.Input({trial.OneOf({1, 2, 7}), depth});
+    const int weights =
+        trial.Constant(Of(Type::kInt4, {outputs, depth}, steps).Quantized(0.01F, 0));
+    trial.Check({trial.Compute("FULLY_CONNECTED", {}, {x, weights, -1})}, {kHybrid.real, 1});
+  });
+}
+
+// Natively the four-way dot product is scalar code that reads unsigned bytes, so its kernels are
+// tested on any machine.
+#ifndef __wasm__
+TEST(TunedMatMul, OnTheFourWayDotProduct) {
+  const simd::QuadDot probed = std::exchange(simd::MachineQuadDot(), simd::QuadDot::kUnsigned);
+  RunTrials({60, 0, {Type::kInt8, Type::kUInt8, Type::kFloat32}}, [](Trial& trial) {
+    const bool is_hybrid = trial.type == Type::kFloat32;
+    if (is_hybrid || trial.OneIn(3)) {
+      const int x = trial.Input({trial.OneOf({1, 2, 5, 14}), trial.Between(60, 130)});
+      const int y = FullyConnected(trial, x, trial.Between(70, 150), "NONE", is_hybrid);
+      return trial.Check({y}, {kHybrid.real, 1});
+    }
+    const int groups = trial.OneIn(5) ? 2 : 1;
+    const int x = PerhapsPadded(trial, trial.Input(trial.ImageDims(groups * Channels(trial, 12))));
+    ConvSpec spec = RandomWindow(trial, trial.DimsOf(x));
+    spec.groups = groups;
+    spec.outputs = groups * Channels(trial, 28);
+    trial.Check({Conv(trial, x, spec)}, kSummed);
+  });
+  simd::MachineQuadDot() = probed;
+}
+#endif
 
 TEST(TunedMatMul, BatchesThatBroadcast) {
   RunTrials(

@@ -12,8 +12,8 @@ namespace flatrun::test {
 namespace {
 
 constexpr int kThreads = 3;
-// A value joins a chain from 96 KB on.
-constexpr int kLargeCount = 26'000;
+// A value joins a chain from 192 KB on.
+constexpr int kLargeCount = 50'000;
 
 double HalfSpan(Type type) { return 1 << (BitsOf(type) - 1); }
 double Middle(Type type) { return type == Type::kUInt8 ? HalfSpan(type) : 0; }
@@ -141,7 +141,9 @@ int Trial::Move(const std::string& op, const OpOptions& options, const Ints& ope
 }
 
 void Trial::Check(Ints outputs, Tolerance tolerance) {
-  if (is_large && OneIn(2)) outputs[0] = Move("MINIMUM", {}, {outputs[0], outputs[0]});
+  if (is_large && OneIn(2) && !TypeSet{Type::kInt32, Type::kInt64}.Has(values_[outputs[0]].type)) {
+    outputs[0] = Move("MINIMUM", {}, {outputs[0], outputs[0]});
+  }
   SCOPED_TRACE(description_);
   graph_.outputs = outputs;
   const ModelFile file = model_.Finish();

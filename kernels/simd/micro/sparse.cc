@@ -1,0 +1,89 @@
+#include "kernels/simd/micro/sparse.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/base/allocator.h"
+#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+namespace {
+
+// sums[column] = (its bias, or without `bias` itself) + the strip's steps times its weights.
+// Leaves `matrix` at the next block.
+template <int kVectors>
+void AddBlock(const F32x4* strip, SparseMatrix& matrix, const float* bias, int columns,
+              F32x4* sums) {
+  const NonZero* entry = matrix.entries;
+  const uint8_t* const counts = matrix.counts;
+  for (int column = 0; column < columns; ++column, sums += kVectors) {
+    Tile<1, kVectors> tile;
+    if (bias != nullptr) {
+      tile.ForEach([first = LoadSplat(bias + column)](F32x4& x, int, int) { x = first; });
+    } else {
+      tile.ForEach([&](F32x4& x, int, int c) { x = sums[c / kLanes]; });
+    }
+    for (const NonZero* const end = entry + counts[column]; entry != end; ++entry) {
+      const F32x4* step = strip + entry->step * kVectors;
+      const F32x4 weight = LoadSplat(&entry->weight);
+      tile.ForEach([&](F32x4& x, int, int c) { x = MulAdd(step[c / kLanes], weight, x); });
+    }
+    tile.ForEach([&](F32x4& x, int, int c) { sums[c / kLanes] = x; });
+  }
+  matrix = {counts + columns, entry};
+}
+
+constexpr auto kAddBlock = []<int... kIndices>(std::integer_sequence<int, kIndices...>) {
+  return std::array{AddBlock<kIndices + 1>...};
+}(std::make_integer_sequence<int, kMostStripRows / kLanes>{});
+
+// Finishes the four rows from `row` on, whose sums for one column are `stride` floats from the
+// next. With `apart` 0 they are one row four times.
+[[gnu::noinline]] void StoreRows(const GemmArgs& __restrict args, const float* sums, size_t stride,
+                                 int row, int apart) {
+  const auto [residual, residual_columns] = args.residual;
+  const size_t element_size = args.finish.element_size(), out_stride = apart * args.out_stride;
+  std::byte* const out = args.out + row * args.out_stride;
+  const int last = args.columns - kLanes;
+  for (int column = 0;; column = std::min(column + kLanes, last)) {
+    Tile<kLanes, 1> tile;
+    tile.ForEach([&](F32x4& x, int c, int) { x = Load(sums + (column + c) * stride); });
+    Transpose(tile.at[0][0], tile.at[1][0], tile.at[2][0], tile.at[3][0]);
+    if (residual != nullptr) {
+      AddResidual(tile,
+                  reinterpret_cast<const std::byte*>(residual + row * residual_columns + column),
+                  sizeof(float) * apart * residual_columns, residual_columns - column);
+    }
+    FinishTile(tile, args.finish, column, out + column * element_size, out_stride);
+    if (column == last) return;
+  }
+}
+
+}  // namespace
+
+void MultiplySparse(const GemmArgs& args, const SparseMatrix& matrix, int rows,
+                    std::byte* scratch) {
+  auto* const sums = reinterpret_cast<float*>(scratch) + kStripSteps * kMostStripRows;
+  for (int row = 0, count = 0; row < rows; row += count) {
+    // Strips of about the same height, since a low one waits for its few sums.
+    const int left = rows - row, even = RoundUp(DivideUp(left, DivideUp(left, kMostStripRows)), 4);
+    count = left < kLanes ? 1 : std::min(even, left);
+    const int vectors = DivideUp(count, kLanes);
+    SparseMatrix rest = matrix;
+    for (int step = 0; step < args.steps; step += kStripSteps) {
+      PackColumns(args.a + row * args.a_stride + step * sizeof(float), args.a_stride, count,
+                  std::min(kStripSteps, args.steps - step), vectors, scratch);
+      kAddBlock[vectors - 1](reinterpret_cast<const F32x4*>(scratch), rest,
+                             step == 0 ? args.bias : nullptr, args.columns,
+                             reinterpret_cast<F32x4*>(sums));
+    }
+    for (int i = 0; i < count; i += kLanes) {
+      const int first = std::max(std::min(i, count - kLanes), 0);
+      StoreRows(args, sums + first, size_t{kLanes} * vectors, row + first, count > 1 ? 1 : 0);
+    }
+  }
+}
+
+}  // namespace flatrun::simd
