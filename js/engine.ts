@@ -1,6 +1,14 @@
 import type { EntryPoint } from "./runtime/model-file.js";
 import type { Feed } from "./tensors/input.js";
-import type { MemoryUse, Model, NodePlacement, NodeTime, Tensor } from "./types.js";
+import type {
+  GpuTensor,
+  MemoryUse,
+  Model,
+  NodePlacement,
+  NodeTime,
+  Tensor,
+  TensorInfo,
+} from "./types.js";
 
 export type Awaitable<T> = T | Promise<T>;
 
@@ -33,4 +41,9 @@ export interface Engine {
   /** Ends the call that is under way, because `free` is to follow. */
   interrupt?(): void;
   free(): void;
+
+  /** Only an engine that has a GPU, and is on the caller's thread, has these. */
+  readonly device?: GPUDevice;
+  takeInput?(input: GpuTensor, info: TensorInfo): Feed;
+  runToGpu?(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Promise<GpuTensor[]>;
 }

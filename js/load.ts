@@ -1,5 +1,6 @@
 import { abortable, ignore } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
+import { startBackend } from "./backend.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
 import { allowsSync, customOpsOf, settingsOf } from "./options.js";
@@ -20,6 +21,7 @@ export async function openEngine(
   const settings = settingsOf(options);
   // The binary, the model's files and the workers all load side by side.
   const leasing = acquireRuntime();
+  const prepare = startBackend(options, signal);
   let file: ModelFile | undefined;
   try {
     const opening = openFiles(sourcesOf(source, options), signal);
@@ -40,7 +42,14 @@ export async function openEngine(
     if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
     for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
-    return [Interpreter.create(lease, file, { ...settings, threads, customOps }), description];
+    const engine = await prepare({
+      runtime: lease.runtime,
+      file,
+      maxMemoryBytes: maxBytes,
+      create: (gpu) =>
+        Interpreter.create(lease, file!, { ...settings, threads, customOps, ...gpu }),
+    });
+    return [engine, description];
   } finally {
     file?.free();
     void leasing.then((lease) => lease.release(), ignore);

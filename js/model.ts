@@ -1,11 +1,9 @@
+import { DISPOSE } from "./dispose.js";
 import type { Engine } from "./engine.js";
 import { Queue } from "./queue.js";
 import { EntryRunner, type Session } from "./runner.js";
 import type { Description } from "./runtime/model-file.js";
 import type { MemoryUse, Model, ModelMetadata, NodePlacement, Runner } from "./types.js";
-
-// Where an engine lacks the symbol, compilers lower `using` to the registered one.
-const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for("Symbol.dispose");
 
 function close({ engine, queue }: Session): void {
   queue.close(() => engine.free());
@@ -17,6 +15,7 @@ export class LoadedModel extends EntryRunner implements Model {
   readonly signatures: Readonly<Record<string, Runner>>;
   readonly backend: Model["backend"];
   readonly threads: number;
+  readonly device: GPUDevice | undefined;
   readonly metadata: ModelMetadata | undefined;
   readonly #session: Session;
   readonly #description: Description;
@@ -29,6 +28,7 @@ export class LoadedModel extends EntryRunner implements Model {
     this.#description = description;
     this.backend = engine.settings.backend;
     this.threads = engine.settings.threads;
+    this.device = engine.device;
     this.metadata = description.metadata;
     // With no prototype, a key such as "constructor" is only there if the model has it.
     const signatures = Object.create(null) as Record<string, Runner>;

@@ -30,8 +30,10 @@ function threadsFor(threads = -1): number {
 
 export function settingsOf(options: LoadOptions): Settings {
   const backend = oneOf("backend", options.backend, ["auto", "cpu", "reference", "webgpu"]);
-  if (backend === "webgpu") {
-    throw new FlatrunError("backend", 'This build has no WebGPU backend: use "auto" or "cpu"');
+  const { precision, device } = options.webgpu ?? {};
+  oneOf("webgpu.precision", precision, ["f32", "f16"]);
+  if (device !== undefined && !device?.queue) {
+    throw invalidInput(`webgpu.device must be a GPUDevice, not ${kindOf(device)}`);
   }
   const { maxMemoryBytes = HEAP_BYTES } = options;
   if (typeof maxMemoryBytes !== "number" || !(maxMemoryBytes >= 0)) {
@@ -39,7 +41,7 @@ export function settingsOf(options: LoadOptions): Settings {
   }
   const threads = threadsFor(options.threads);
   return {
-    backend: backend === "auto" ? "cpu" : backend,
+    backend: backend === "reference" ? backend : "cpu",
     threads: backend === "reference" ? 1 : threads,
     anyShape: oneOf("resize", options.resize, ["dynamic", "any"]) === "any",
     maxMemoryBytes: Math.min(maxMemoryBytes, HEAP_BYTES),

@@ -3,8 +3,10 @@ import type { Awaitable, Engine } from "./engine.js";
 import { FlatrunError, invalidInput, kindOf, quote } from "./errors.js";
 import type { Queue } from "./queue.js";
 import type { EntryPoint } from "./runtime/model-file.js";
-import { type Feed, isShaped, snapshot, toFeed } from "./tensors/input.js";
+import { type Feed, isGpuTensor, isShaped, snapshot, toFeed } from "./tensors/input.js";
 import type {
+  GpuRunOptions,
+  GpuTensor,
   InputList,
   InputRecord,
   NodeTime,
@@ -22,17 +24,22 @@ export interface Session {
 }
 
 type Inputs = InputList | InputRecord;
-type Outputs = Tensor[] | Record<string, Tensor>;
+type Output = Tensor | GpuTensor;
+type Outputs = Output[] | Record<string, Output>;
+type Options = RunOptions | GpuRunOptions | undefined;
 
 const listNames = (infos: readonly TensorInfo[]): string =>
   infos.map(({ name }) => quote(name)).join(", ");
 
+const needsGpu = (what: string): FlatrunError =>
+  new FlatrunError("backend", `${what} needs a model that runs on WebGPU, with no worker`);
+
 /** Gives the time-out, which is negative if there is none. */
-function checkOptions(options: RunOptions | undefined): number {
+function checkOptions(options: Options, engine: Engine): number {
   checkSignal(options?.signal);
-  if ((options as { outputs?: string } | undefined)?.outputs === "gpu") {
-    throw new FlatrunError("backend", 'outputs: "gpu" needs a model that runs on WebGPU');
-  }
+  const outputs = options?.outputs ?? "cpu";
+  if (outputs !== "cpu" && outputs !== "gpu") throw invalidInput("outputs must be cpu or gpu");
+  if (outputs === "gpu" && !engine.device) throw needsGpu('outputs: "gpu"');
   const timeoutMs = options?.timeoutMs;
   if (timeoutMs === undefined) return -1;
   if (typeof timeoutMs === "number" && timeoutMs >= 0) return timeoutMs;
@@ -58,7 +65,9 @@ export class EntryRunner implements Runner {
 
   run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
   run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
-  async run(inputs: Inputs, options?: RunOptions): Promise<Outputs> {
+  run(inputs: InputList, options: GpuRunOptions): Promise<GpuTensor[]>;
+  run(inputs: InputRecord, options: GpuRunOptions): Promise<Record<string, GpuTensor>>;
+  async run(inputs: Inputs, options?: Options): Promise<Outputs> {
     const { queue } = this.#session;
     const job = this.#job(inputs, options);
     return queue.isBusy ? queue.add(job, options?.signal) : queue.now(job, options?.signal);
@@ -90,24 +99,27 @@ export class EntryRunner implements Runner {
     return () => this.#session.engine.profile(this.#entry, feeds);
   }
 
-  #job(inputs: Inputs, options: RunOptions | undefined): () => Awaitable<Outputs> {
+  #job(inputs: Inputs, options: Options): () => Awaitable<Outputs> {
     const byName = this.#isRecord(inputs);
     const feeds = this.#feeds(inputs, byName);
-    const timeoutMs = checkOptions(options);
+    const timeoutMs = checkOptions(options, this.#session.engine);
+    const toGpu = options?.outputs === "gpu";
     const { outputs } = this.#entry;
     if (byName) checkDistinct(outputs);
     const signal = options?.signal;
     return () => {
-      const result = this.#session.engine.run(this.#entry, feeds, timeoutMs, signal);
+      const result = toGpu
+        ? this.#session.engine.runToGpu!(this.#entry, feeds, timeoutMs)
+        : this.#session.engine.run(this.#entry, feeds, timeoutMs, signal);
       if (!byName) return result;
-      const named = (tensors: Tensor[]): Outputs =>
+      const named = (tensors: Output[]): Outputs =>
         Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]]));
       return result instanceof Promise ? result.then(named) : named(result);
     };
   }
 
   #isRecord(inputs: unknown): boolean {
-    if (Array.isArray(inputs) || ArrayBuffer.isView(inputs)) return false;
+    if (Array.isArray(inputs) || ArrayBuffer.isView(inputs) || isGpuTensor(inputs)) return false;
     if (kindOf(inputs) !== "Object") {
       throw invalidInput(
         `Inputs must be a typed array, a tensor, an Array or a record, not ${kindOf(inputs)}`,
@@ -135,7 +147,12 @@ export class EntryRunner implements Runner {
           `${list.length}. An Array is the list of inputs: write [[1, 2]] for one input's values`,
       );
     }
-    const feeds = infos.map((info, i) => toFeed(list[i], info, engine.settings.anyShape));
+    const feeds = infos.map((info, i) => {
+      const input: unknown = list[i];
+      if (!isGpuTensor(input)) return toFeed(input, info, engine.settings.anyShape);
+      if (!engine.takeInput) throw needsGpu("A GpuTensor");
+      return engine.takeInput(input, info);
+    });
     return queue.isBusy ? feeds.map(snapshot) : feeds;
   }
 }

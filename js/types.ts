@@ -1,6 +1,14 @@
 // The public types. docs/api.md explains them.
 /// <reference lib="esnext.disposable" preserve="true" />
 
+declare global {
+  // Empty, so that these types compile with or without those of WebGPU.
+  /* eslint-disable @typescript-eslint/no-empty-object-type */
+  interface GPUBuffer {}
+  interface GPUDevice {}
+  /* eslint-enable @typescript-eslint/no-empty-object-type */
+}
+
 interface DataOf {
   float32: Float32Array;
   float64: Float64Array;
@@ -52,7 +60,14 @@ export interface Shaped {
  * Without a shape it takes the model's: one dynamic dimension is worked out from the length, and of
  * two, the batch is 1.
  */
-export type Input = Values | Shaped;
+export type Input = Values | Shaped | GpuTensor;
+
+/** Dense and row-major, in a STORAGE | COPY_SRC | COPY_DST buffer of `model.device`. */
+export interface GpuTensor extends Disposable {
+  dtype: DType;
+  shape: readonly number[];
+  buffer: GPUBuffer;
+}
 
 export interface TensorInfo {
   name: string;
@@ -107,7 +122,10 @@ export type CustomOp = (node: {
 };
 
 export interface LoadOptions {
-  /** `cpu` is the tuned SIMD path, which `auto` (the default) picks. `reference`: plain kernels. */
+  /**
+   * `auto` (the default): WebGPU on a hardware adapter if the model is large enough, else `cpu`,
+   * the tuned SIMD path. `webgpu`: any adapter. `reference`: plain kernels.
+   */
   backend?: "auto" | "cpu" | "webgpu" | "reference";
   /** Default -1: a sensible number for the machine. 1 where threads cannot run. */
   threads?: number;
@@ -130,6 +148,8 @@ export interface LoadOptions {
   onProgress?(loadedBytes: number, totalBytes: number | undefined): void;
   /** Cap on the memory that this model and its forks may take. Past it: code `limit`. */
   maxMemoryBytes?: number;
+  /** With a `device`, WebGPU works in Node too. `f16` stores halves, and sums in 32 bits. */
+  webgpu?: { device?: GPUDevice; precision?: "f32" | "f16" };
 }
 
 export interface RunOptions {
@@ -140,6 +160,12 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Checked between layers and loop turns. */
   timeoutMs?: number;
+  outputs?: "cpu";
+}
+
+export interface GpuRunOptions extends Omit<RunOptions, "outputs"> {
+  /** The outputs stay on the model's device, and are the caller's to dispose of. */
+  outputs: "gpu";
 }
 
 export interface NodePlacement {
@@ -150,7 +176,7 @@ export interface NodePlacement {
   backend: "cpu" | "webgpu" | "reference" | "folded";
   /** On `cpu`: whether a tuned kernel runs the node. */
   kernel?: "tuned" | "plain";
-  /** Why not a tuned one. */
+  /** Why not on the GPU, if that was wanted, and else why not on a tuned kernel. */
   reason?: string;
 }
 
@@ -159,7 +185,7 @@ export interface NodeTime extends Omit<NodePlacement, "subgraph"> {
 }
 
 /** An Array is always the list of inputs. A typed array or a tensor alone is the only input. */
-export type InputList = TypedArray | Shaped | readonly Input[];
+export type InputList = TypedArray | Shaped | GpuTensor | readonly Input[];
 export type InputRecord = Readonly<Record<string, Input>>;
 
 export interface Runner {
@@ -170,6 +196,8 @@ export interface Runner {
   run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
   /** By name in, by name out. */
   run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
+  run(inputs: InputList, options: GpuRunOptions): Promise<GpuTensor[]>;
+  run(inputs: InputRecord, options: GpuRunOptions): Promise<Record<string, GpuTensor>>;
   /** Needs an explicit backend `cpu` or `reference`, so that it works on every machine or none. */
   runSync(inputs: InputList, options?: RunOptions): Tensor[];
   runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
@@ -185,6 +213,8 @@ export interface MemoryUse {
   packed: number;
   arena: number;
   heap: number;
+  /** On WebGPU: the buffers of the model and its forks. */
+  gpu?: number;
 }
 
 /** As a Runner, a model is its first subgraph, with inputs and outputs under their tensor names. */
@@ -194,6 +224,8 @@ export interface Model extends Runner, Disposable {
   /** What `auto` chose. */
   readonly backend: "cpu" | "webgpu" | "reference";
   readonly threads: number;
+  /** Undefined on the CPU, and with `worker`. */
+  readonly device: GPUDevice | undefined;
   /** For each node in the file, where it runs with the latest input shapes. */
   readonly placement: readonly NodePlacement[];
   readonly memory: MemoryUse;
@@ -247,6 +279,8 @@ export interface ImageOptions {
   /** (pixel - mean) / std, for pixels from 0 to 255: one for all channels, or one for each. */
   mean?: number[];
   std?: number[];
+  /** Makes the result a GpuTensor on this device, and keeps the pixels off the CPU. */
+  device?: GPUDevice;
 }
 
 export interface ImageTensor<T = Tensor> {

@@ -114,7 +114,7 @@ function bundleModelWorker(platform) {
  * @param {string} output
  */
 async function bundleInline(platform, output) {
-  const names = [binaries[0], "flatrun-thread.js", MODEL_WORKERS[platform]];
+  const names = [binaries[0], "flatrun-thread.js", "flatrun-webgpu.js", MODEL_WORKERS[platform]];
   const files = names.map(async (name) => [name, await readFile(join(DIST, name), "base64")]);
   await bundle("index.ts", output, {
     platform,
@@ -152,6 +152,7 @@ await main(async () => {
     ...COMPAT.map(bundleCompat),
     bundleForNode(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
+    bundle("webgpu/index.ts", "flatrun-webgpu.js", { minify: true }),
     bundleModelWorker("browser"),
     bundleModelWorker("node"),
     flags["no-types"] || writeTypes(),

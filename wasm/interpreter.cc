@@ -6,6 +6,7 @@
 #include "core/runtime/placement.h"
 #include "kernels/simd/delegate.h"
 #include "wasm/boundary.h"
+#include "wasm/gpu.h"
 #include "wasm/model.h"
 #include "wasm/threads.h"
 
@@ -22,13 +23,15 @@ const uint32_t* ReplyWith(Result<std::unique_ptr<Interpreter>> created) {
 }  // namespace
 
 FLATRUN_EXPORT(interpreter_new)
-const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape) {
+const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape,
+                               int gpu) {
   InterpreterOptions options{.resolver = handle->resolver,
                              .pool = SharedPool(),
                              .threads = threads,
                              .fold = tuned,
                              .rewrite = tuned,
                              .any_input_shape = any_shape};
+  if (gpu != 0) options.delegates.push_back(MakeGpuDelegate(gpu));
   if (tuned) options.delegates.push_back(MakeSimdDelegate());
   return ReplyWith(Interpreter::Create(handle->model, std::move(options)));
 }
@@ -47,14 +50,15 @@ Tensor* InterpreterTensor(Interpreter* interpreter, int subgraph, int index) {
 }
 
 FLATRUN_EXPORT(interpreter_run)
-Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms) {
-  return interpreter->Run(subgraph, {timeout_ms});
+Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms, bool resumes) {
+  return resumes ? interpreter->Resume(subgraph) : interpreter->Run(subgraph, {timeout_ms});
 }
 
 FLATRUN_EXPORT(interpreter_profile)
-const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph) {
+const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph, bool resumes) {
   Profiler profiler;
-  const Status status = interpreter->Run(subgraph, {.profiler = &profiler});
+  const Status status = resumes ? interpreter->Resume(subgraph, &profiler)
+                                : interpreter->Run(subgraph, {.profiler = &profiler});
   Reply out;
   out.Word(static_cast<uint32_t>(status.code()));
   out.Word(profiler.laps().size());
@@ -100,7 +104,7 @@ const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
     for (const Placement& placement : placements[subgraph]) {
       out.CopyText(node++->OpName());
       out.Word(placement.is_folded ? 1 : 0);
-      out.Word(placement.delegate != nullptr ? 1 : 0);
+      out.Text(placement.delegate != nullptr ? placement.delegate->name() : "");
       out.Text(placement.reason != nullptr ? placement.reason : "");
     }
   }

@@ -49,6 +49,8 @@ class Delegate {
   virtual const char* name() const = 0;
   // Null if it takes the node, and else why not.
   virtual const char* Decline(Subgraph& subgraph, int node) = 0;
+  // The same for nodes that it took one by one, now that it can weigh them together.
+  virtual const char* DeclineSubset(const Subset& /*subset*/) { return nullptr; }
   // If this fails, the nodes run as they would without the delegate.
   virtual Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) = 0;
 

@@ -133,6 +133,15 @@ Status Interpreter::Resume(int subgraph, Profiler* profiler) {
   return RunFrom(subgraph, paused.cursor_, profiler);
 }
 
+Status Interpreter::RunPausedOnPlainKernels() {
+  if (paused_subgraph_ == kAbsent) return Invalid("no run is paused");
+  Subgraph& paused = subgraph(paused_subgraph_);
+  Stage& stage = paused.stages_[paused.cursor_.stage];
+  if (!stage.IsCurrent()) return Invalid("an input was resized while the run was paused");
+  return paused.Enter(
+      [&] { return stage.RunOnPlainKernels(stage.steps()[paused.cursor_.step - 1].subset); });
+}
+
 Status Interpreter::RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler) {
   paused_subgraph_ = kAbsent;
   Subgraph& entry = *subgraphs_[subgraph];

@@ -25,6 +25,8 @@ class Stage {
   Status Prepare();
   // Runs from step `next`, which stays just past the last step that began.
   Status Run(size_t& next, Profiler* profiler);
+  // In place of the delegate that took the subset.
+  Status RunOnPlainKernels(const Subset& subset);
 
   const std::vector<Step>& steps() const { return steps_; }
   // The node that runs after the steps, or kAbsent.
@@ -41,7 +43,6 @@ class Stage {
   Status PlanMemory();
   Status SyncBuffers(int node);
   Status RunDelegated(const Step& step, Profiler* profiler);
-  Status RunOnPlainKernels(const Subset& subset);
 
   Subgraph* subgraph_;
   int begin_, end_;

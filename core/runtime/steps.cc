@@ -16,9 +16,25 @@ class StepCutter {
         options_(subgraph.interpreter().options()),
         begin_(begin),
         end_(end),
-        failed_(failed) {}
+        failed_(failed),
+        returned_(end - begin) {}
 
   std::vector<Step> Cut() {
+    do {
+      Group();
+    } while (TakeBackDeclinedSubsets());
+    return std::move(steps_);
+  }
+
+ private:
+  struct Returned {
+    const Delegate* by = nullptr;
+    const char* reason = nullptr;
+  };
+
+  void Group() {
+    steps_.clear();
+    running_.clear();
     for (const NodeGroup& group : Partition(Claim())) {
       for (const int member : group.nodes) {
         if (group.owner == kNoDelegate || member == group.nodes[0]) {
@@ -30,15 +46,28 @@ class StepCutter {
       }
     }
     FindEdges();
-    return std::move(steps_);
   }
 
- private:
+  bool TakeBackDeclinedSubsets() {
+    bool took_back = false;
+    for (const Step& step : steps_) {
+      // A node goes back only once, so that two delegates cannot pass it to and fro.
+      const auto is_new = [&](int node) { return returned_[node - begin_].by == nullptr; };
+      if (step.delegate == nullptr || !std::ranges::all_of(step.subset.nodes, is_new)) continue;
+      const char* reason = step.delegate->DeclineSubset(step.subset);
+      if (reason == nullptr) continue;
+      for (const int node : step.subset.nodes) returned_[node - begin_] = {step.delegate, reason};
+      took_back = true;
+    }
+    return took_back;
+  }
+
   // Null if the delegate takes the node.
   const char* Offer(Delegate& delegate, int node) const {
     if (options_.resolver.Overrides(subgraph_.graph().nodes[node])) {
       return "the caller supplied its kernel";
     }
+    if (returned_[node - begin_].by == &delegate) return returned_[node - begin_].reason;
     if (std::ranges::count(failed_, &delegate) > 0) return "the delegate failed to compile";
     for (const DelegateFailure& failure : subgraph_.interpreter().delegate_failures()) {
       if (failure.delegate == &delegate && failure.is_dropped) return "the delegate failed";
@@ -126,7 +155,8 @@ class StepCutter {
   const InterpreterOptions& options_;
   int begin_, end_;
   const std::vector<const Delegate*>& failed_;
-  std::vector<int> running_;  // The nodes that are not folded.
+  std::vector<Returned> returned_;  // By node, from begin_.
+  std::vector<int> running_;        // The nodes that are not folded.
   std::vector<Step> steps_;
 };
 

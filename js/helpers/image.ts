@@ -1,5 +1,14 @@
+import { importWebGpu } from "../backend.js";
 import { invalidInput, kindOf, wrapError } from "../errors.js";
-import type { ImageOptions, ImageSource, ImageTensor, Pixels, TensorInfo } from "../types.js";
+import type {
+  GpuTensor,
+  ImageOptions,
+  ImageSource,
+  ImageTensor,
+  Pixels,
+  Tensor,
+  TensorInfo,
+} from "../types.js";
 import { type ImagePlan, planImage } from "./image-plan.js";
 import { checkInfo, quantize } from "./quantization.js";
 import { resample } from "./resample.js";
@@ -74,21 +83,36 @@ function fromPixels(pixels: Pixels, info: TensorInfo, plan: ImagePlan): ImageTen
  * `info` asks. A float input with no normalisation in its metadata needs `range`, or `mean` and
  * `std`.
  */
+export function imageToTensor(
+  image: ImageSource,
+  info: TensorInfo,
+  options?: ImageOptions & { device?: undefined },
+): Promise<ImageTensor>;
+export function imageToTensor(
+  image: ImageSource,
+  info: TensorInfo,
+  options: ImageOptions & { device: GPUDevice },
+): Promise<ImageTensor<GpuTensor>>;
+export function imageToTensor(
+  image: ImageSource,
+  info: TensorInfo,
+  options?: ImageOptions,
+): Promise<ImageTensor<Tensor | GpuTensor>>;
 export async function imageToTensor(
   image: ImageSource,
   info: TensorInfo,
   options?: ImageOptions,
-): Promise<ImageTensor> {
+): Promise<ImageTensor<Tensor | GpuTensor>> {
   let bitmap: ImageBitmap | undefined;
   try {
     checkInfo(info);
-    if (isPixels(image)) {
-      checkPixels(image);
-      return fromPixels(image, info, planImage(info, image, options ?? {}));
-    }
-    bitmap = await toBitmap(image);
-    const plan = planImage(info, bitmap, options ?? {});
-    return fromPixels(drawn(bitmap, plan), info, plan);
+    if (isPixels(image)) checkPixels(image);
+    const picture = isPixels(image) ? image : (bitmap = await toBitmap(image));
+    const plan = planImage(info, picture, options ?? {});
+    if (!options?.device)
+      return fromPixels(bitmap ? drawn(bitmap, plan) : (picture as Pixels), info, plan);
+    const { imageToGpu } = await importWebGpu();
+    return { tensor: await imageToGpu(options.device, picture, info, plan), toImage: plan.toImage };
   } catch (error) {
     throw wrapError("invalid_input", `Could not make a tensor of ${kindOf(image)}`, error);
   } finally {

@@ -9,6 +9,8 @@ export const findAsset: FindAsset = (name) => {
       return new URL("./flatrun-relaxed.wasm", import.meta.url);
     case "flatrun-thread.js":
       return new URL("./flatrun-thread.js", import.meta.url);
+    case "flatrun-webgpu.js":
+      return new URL("./flatrun-webgpu.js", import.meta.url);
     default:
       return new URL("./flatrun-worker.js", import.meta.url);
   }

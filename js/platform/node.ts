@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { open, readFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { Download, Platform } from "./platform.js";
 
@@ -11,6 +12,10 @@ function localPath(location: string | URL): string | URL | undefined {
   const text = String(location);
   if (/^file:/i.test(text)) return new URL(text);
   return /^(https?|data):/i.test(text) || typeof location !== "string" ? undefined : resolve(text);
+}
+
+function dataUrlOf(script: BufferSource): URL {
+  return new URL(`data:text/javascript,${encodeURIComponent(new TextDecoder().decode(script))}`);
 }
 
 async function streamFile(path: string | URL): Promise<Download> {
@@ -29,6 +34,12 @@ export const platform: Platform = {
   canShareMemory: () => true,
   modelWorker: "flatrun-worker.node.mjs",
   absolute: (location) => String(localPath(location) ?? location),
+
+  importScript(script) {
+    const place = typeof script === "string" ? (localPath(script) ?? script) : dataUrlOf(script);
+    const url = typeof place === "string" ? pathToFileURL(place) : place;
+    return import(/* webpackIgnore: true */ /* @vite-ignore */ url.href);
+  },
 
   listen(worker, onMessage, onDeath) {
     const onExit = (code: number): void => onDeath(`it exited with code ${code}`);
@@ -49,7 +60,7 @@ export const platform: Platform = {
     const entry =
       typeof script === "string" || script instanceof URL
         ? (localPath(script) ?? new URL(script))
-        : new URL(`data:text/javascript,${encodeURIComponent(new TextDecoder().decode(script))}`);
+        : dataUrlOf(script);
     // Without `execArgv`, it would inherit flags that only suit the program's own entry point.
     const worker = new Worker(entry, { execArgv: [] });
     worker.postMessage(greeting);

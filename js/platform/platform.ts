@@ -4,6 +4,7 @@ export type AssetName =
   | "flatrun-simd.wasm"
   | "flatrun-relaxed.wasm"
   | "flatrun-thread.js"
+  | "flatrun-webgpu.js"
   | "flatrun-worker.js"
   | "flatrun-worker.node.mjs";
 
@@ -45,5 +46,7 @@ export interface Platform {
   modelWorker: AssetName;
   /** Spells a place so that a worker finds it too. */
   absolute(location: string | URL): string;
+  /** Runs a script on this thread, from an absolute place or from its bytes. */
+  importScript(script: string | BufferSource): Promise<unknown>;
   canShareMemory(): boolean;
 }

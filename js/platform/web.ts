@@ -36,6 +36,14 @@ export const platform: Platform = {
   modelWorker: "flatrun-worker.js",
   absolute: (location) => new Request(location).url,
 
+  async importScript(script) {
+    const run = (url: string): Promise<unknown> =>
+      import(/* webpackIgnore: true */ /* @vite-ignore */ url);
+    if (typeof script === "string") return run(script);
+    const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+    return run(url).finally(() => URL.revokeObjectURL(url));
+  },
+
   listen(worker, onMessage, onDeath) {
     (worker as Worker).onmessage = ({ data }) => onMessage(data);
     (worker as Worker).onerror = onDeath;

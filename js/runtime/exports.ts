@@ -5,6 +5,7 @@ export type Address = number;
 export type Status = number;
 export const LIMIT: Status = 3;
 export const FAILED: Status = 6;
+export const PAUSED: Status = 7;
 /** The address of the words that a `Reply` reads. */
 export type ReplyAddress = number;
 
@@ -29,25 +30,47 @@ export interface Exports {
   model_nodes(model: Address): ReplyAddress;
   model_expose_intermediates(model: Address, isolate: boolean): ReplyAddress;
 
-  interpreter_new(model: Address, tuned: boolean, threads: number, anyShape: boolean): ReplyAddress;
+  interpreter_new(
+    model: Address,
+    tuned: boolean,
+    threads: number,
+    anyShape: boolean,
+    gpuBackend: number,
+  ): ReplyAddress;
   interpreter_fork(interpreter: Address): ReplyAddress;
   interpreter_free(interpreter: Address): void;
   interpreter_tensor(interpreter: Address, subgraph: number, index: number): Address;
-  interpreter_run(interpreter: Address, subgraph: number, timeoutMs: number): Status;
-  interpreter_profile(interpreter: Address, subgraph: number): ReplyAddress;
+  interpreter_run(
+    interpreter: Address,
+    subgraph: number,
+    timeoutMs: number,
+    resumes: boolean,
+  ): Status;
+  interpreter_profile(interpreter: Address, subgraph: number, resumes: boolean): ReplyAddress;
   interpreter_is_prepared(interpreter: Address, subgraph: number): number;
   interpreter_cancel_flag(interpreter: Address): Address;
   interpreter_reset(interpreter: Address): Status;
   interpreter_memory(interpreter: Address): ReplyAddress;
   interpreter_placement(interpreter: Address): ReplyAddress;
 
+  gpu_model_work(model: Address): number;
+  gpu_describe_node(subgraph: Address, index: number): ReplyAddress;
+  gpu_describe_tensor(subgraph: Address, index: number): ReplyAddress;
+  gpu_peek(backend: number, subgraph: Address, index: number): Status;
+  gpu_cpu_reads(interpreter: Address, subgraph: number, tensor: number, prepares: boolean): number;
+  gpu_run_on_cpu(interpreter: Address): Status;
+  gpu_drop(interpreter: Address): void;
+
   tensor_view(tensor: Address): Address;
   tensor_set_shape(tensor: Address): Status;
   tensor_reserve(tensor: Address, stringBytes: number): Status;
 }
 
+export type GpuBackend = (request: number, subject: Address, detail: number) => number;
+
 export interface HostImports {
   spawn(stackTop: Address, start: Address): void;
   op_create(description: ReplyAddress): number;
   op_call(index: number, isRun: number, tensors: ReplyAddress): Status;
+  gpu_call(backend: number, ...request: Parameters<GpuBackend>): number;
 }

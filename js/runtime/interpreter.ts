@@ -3,7 +3,7 @@ import { disposedError } from "../errors.js";
 import type { Feed } from "../tensors/input.js";
 import type { CustomOp, MemoryUse, NodePlacement, NodeTime, Tensor, TensorInfo } from "../types.js";
 import { CustomNodes } from "./custom-ops.js";
-import type { Address, Exports, ReplyAddress, Status } from "./exports.js";
+import { type Address, type Exports, PAUSED, type ReplyAddress, type Status } from "./exports.js";
 import type { Lease } from "./lease.js";
 import type { EntryPoint, ModelFile } from "./model-file.js";
 import type { Reply } from "./reply.js";
@@ -15,20 +15,35 @@ export interface InterpreterSettings {
   threads: number;
   anyShape: boolean;
   customOps: ReadonlyMap<string, CustomOp>;
+  /** The number of the WebGPU backend that is offered each node first. */
+  gpuBackend?: number;
+  /** Why `auto` chose the CPU. */
+  whyNotGpu?: string;
 }
 
-interface Ports {
+export interface Lap {
+  subgraph: number;
+  node: number;
+  ms: number;
+}
+
+export interface Ports {
   inputs: TensorPort[];
   outputs: TensorPort[];
 }
 
-function readNode(reply: Reply, place: Omit<NodePlacement, "op">): NodePlacement {
+function readNode(
+  reply: Reply,
+  place: Omit<NodePlacement, "op">,
+  whyNotGpu?: string,
+): NodePlacement {
   const node = { ...place, op: reply.text() };
-  const [isFolded, isTuned, reason] = [reply.int(), reply.int(), reply.text()];
+  const [isFolded, delegate, declined] = [reply.int(), reply.text(), reply.text()];
   if (isFolded) return { ...node, backend: "folded" };
   if (node.backend === "reference") return node;
-  if (isTuned) return { ...node, kernel: "tuned" };
-  return { ...node, kernel: "plain", ...(reason && { reason }) };
+  if (delegate === "webgpu") return { ...node, backend: delegate };
+  const reason = [whyNotGpu, declined].filter(Boolean).join("; ");
+  return { ...node, kernel: delegate ? "tuned" : "plain", ...(reason && { reason }) };
 }
 
 /** Owns one interpreter in the heap. Every call is synchronous. */
@@ -40,9 +55,9 @@ export class Interpreter implements Engine {
   #lease: Lease | undefined;
 
   static create(lease: Lease, file: ModelFile, settings: InterpreterSettings): Interpreter {
-    const { backend, threads, anyShape } = settings;
+    const { backend, threads, anyShape, gpuBackend = 0 } = settings;
     return new Interpreter(lease, settings, (exports) =>
-      exports.interpreter_new(file.address, backend === "cpu", threads, anyShape),
+      exports.interpreter_new(file.address, backend === "cpu", threads, anyShape, gpuBackend),
     );
   }
 
@@ -74,25 +89,54 @@ export class Interpreter implements Engine {
   }
 
   run(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Tensor[] {
-    const { runtime } = this.#held();
-    return runtime.guard(() => {
-      const { outputs } = this.#feed(runtime, entry, feeds);
-      const status = runtime.exports.interpreter_run(this.#address, entry.subgraph, timeoutMs);
+    return this.inside((runtime) => {
+      const { outputs } = this.feed(entry, feeds);
+      const status = runtime.exports.interpreter_run(
+        this.#address,
+        entry.subgraph,
+        timeoutMs,
+        false,
+      );
       this.#checkRun(runtime, entry, status);
       return outputs.map((port) => port.read());
-    }, this.#customNodes);
+    });
   }
 
   profile(entry: EntryPoint, feeds: readonly Feed[]): NodeTime[] {
+    const laps: Lap[] = [];
+    this.inside(() => this.feed(entry, feeds));
+    this.advance(entry, -1, false, laps);
+    return this.timesOf(entry, laps);
+  }
+
+  /** For calls into the binary that concern this interpreter. */
+  inside<T>(call: (runtime: Runtime, address: Address) => T): T {
     const { runtime } = this.#held();
-    const laps = runtime.guard(() => {
-      this.#feed(runtime, entry, feeds);
-      const reply = runtime.reply(
-        runtime.exports.interpreter_profile(this.#address, entry.subgraph),
-      );
-      this.#checkRun(runtime, entry, reply.int());
-      return reply.list(() => ({ subgraph: reply.int(), node: reply.int(), ms: reply.real() }));
-    }, this.#customNodes);
+    return runtime.guard(() => call(runtime, this.#address), this.#customNodes);
+  }
+
+  /** Writes the inputs. Use it `inside`. */
+  feed(entry: EntryPoint, feeds: readonly Feed[]): Ports {
+    const ports = this.#ports.get(entry) ?? this.#openPorts(this.#held().runtime, entry);
+    for (let i = 0; i < feeds.length; i++) ports.inputs[i].write(feeds[i]);
+    return ports;
+  }
+
+  /** Starts or resumes a run, and times it if given `laps`. False if it paused for the GPU. */
+  advance(entry: EntryPoint, timeoutMs: number, resumes: boolean, laps?: Lap[]): boolean {
+    return this.inside((runtime, address) => {
+      const { exports } = runtime;
+      const reply =
+        laps && runtime.reply(exports.interpreter_profile(address, entry.subgraph, resumes));
+      const status =
+        reply?.int() ?? exports.interpreter_run(address, entry.subgraph, timeoutMs, resumes);
+      reply?.list(() => laps!.push({ subgraph: reply.int(), node: reply.int(), ms: reply.real() }));
+      if (status !== PAUSED) this.#checkRun(runtime, entry, status);
+      return status !== PAUSED;
+    });
+  }
+
+  timesOf(entry: EntryPoint, laps: readonly Lap[]): NodeTime[] {
     const times = this.placement().flatMap(({ subgraph, ...node }) =>
       subgraph === entry.subgraph ? { ...node, ms: 0 } : [],
     );
@@ -111,10 +155,12 @@ export class Interpreter implements Engine {
   }
 
   placement(): NodePlacement[] {
-    const { backend } = this.settings;
+    const { backend, whyNotGpu } = this.settings;
     const reply = this.#ask("interpreter_placement");
     return reply
-      .list((subgraph) => reply.list((node) => readNode(reply, { subgraph, node, backend })))
+      .list((subgraph) =>
+        reply.list((node) => readNode(reply, { subgraph, node, backend }, whyNotGpu)),
+      )
       .flat();
   }
 
@@ -153,12 +199,6 @@ export class Interpreter implements Engine {
   #ask(question: "interpreter_placement" | "interpreter_memory"): Reply {
     const { runtime } = this.#held();
     return runtime.reply(runtime.guard(() => runtime.exports[question](this.#address)));
-  }
-
-  #feed(runtime: Runtime, entry: EntryPoint, feeds: readonly Feed[]): Ports {
-    const ports = this.#ports.get(entry) ?? this.#openPorts(runtime, entry);
-    for (let i = 0; i < feeds.length; i++) ports.inputs[i].write(feeds[i]);
-    return ports;
   }
 
   #openPorts(runtime: Runtime, entry: EntryPoint): Ports {

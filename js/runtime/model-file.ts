@@ -105,6 +105,11 @@ export class ModelFile implements FileSink {
     main.inputs = [...main.inputs, ...standIns];
   }
 
+  /** About how many multiplications a run takes, at the shapes that the file declares. */
+  work(): number {
+    return this.#runtime.guard(() => this.#runtime.exports.gpu_model_work(this.address));
+  }
+
   /** Interpreters keep what they need of it. */
   free(): void {
     const runtime = this.#runtime;

@@ -4,6 +4,7 @@ import {
   type Address,
   type Exports,
   FAILED,
+  type GpuBackend,
   LIMIT,
   type ReplyAddress,
   type Status,
@@ -43,6 +44,8 @@ export class Runtime {
   readonly exports: Exports;
   readonly heap: Heap;
   readonly #workers: Workers;
+  readonly #gpuBackends = new Map<number, GpuBackend>();
+  #lastGpuBackend = 0;
   #trap: FlatrunError | undefined;
   /** Those of the interpreter that is being called. */
   #customNodes: CustomNodes | undefined;
@@ -55,6 +58,7 @@ export class Runtime {
       op_create: (description) => runtime.#customNodes!.create(runtime.reply(description)),
       op_call: (index, isRun, tensors) =>
         runtime.#customNodes!.call(runtime, index, isRun !== 0, runtime.reply(tensors)),
+      gpu_call: (backend, ...request) => runtime.#gpuBackends.get(backend)!(...request),
     });
     const runtime: Runtime = new Runtime(exports, new Heap(memory), workers);
     exports._initialize();
@@ -80,6 +84,16 @@ export class Runtime {
 
   stopThreads(): void {
     this.#workers.terminate();
+  }
+
+  /** Gives the number by which the binary calls it. */
+  addGpuBackend(backend: GpuBackend): number {
+    this.#gpuBackends.set(++this.#lastGpuBackend, backend);
+    return this.#lastGpuBackend;
+  }
+
+  removeGpuBackend(number: number): void {
+    this.#gpuBackends.delete(number);
   }
 
   /** Every call into the binary is made in here. After a trap its memory cannot be trusted. */

@@ -15,7 +15,7 @@ const DIMS = 2;
 export class TensorPort {
   readonly info: TensorInfo;
   readonly #runtime: Runtime;
-  readonly #address: Address;
+  readonly address: Address;
   readonly #view: Int32Array;
   readonly #encoding: Encoding | undefined;
   #elements = new Uint8Array();
@@ -24,7 +24,7 @@ export class TensorPort {
   constructor(runtime: Runtime, address: Address, info: TensorInfo) {
     this.info = info;
     this.#runtime = runtime;
-    this.#address = address;
+    this.address = address;
     this.#view = runtime.heap.view(Int32Array, runtime.exports.tensor_view(0), DIMS + MAX_RANK);
     this.#encoding = ENCODINGS[info.dtype];
   }
@@ -39,7 +39,7 @@ export class TensorPort {
       heap.bytes(this.#view[DATA], packed.length).set(packed);
       return;
     }
-    if (isPlanned) exports.tensor_view(this.#address);
+    if (isPlanned) exports.tensor_view(this.address);
     else this.#reserve(shape, 0);
     const elements = bits ? packBits(data as Uint8Array, bits) : (data as Uint8Array);
     this.#elementsAt(this.#view[DATA], elements.length).set(elements);
@@ -47,12 +47,12 @@ export class TensorPort {
 
   setShape(shape: readonly number[]): void {
     this.#describe(shape);
-    this.#runtime.check(this.#runtime.exports.tensor_set_shape(this.#address), "invalid_input");
+    this.#runtime.check(this.#runtime.exports.tensor_set_shape(this.address), "invalid_input");
   }
 
   shape(): number[] {
     const view = this.#view;
-    this.#runtime.exports.tensor_view(this.#address);
+    this.#runtime.exports.tensor_view(this.address);
     const shape = [];
     for (let axis = 0; axis < view[RANK]; axis++) shape.push(view[DIMS + axis]);
     return shape;
@@ -86,7 +86,7 @@ export class TensorPort {
   #reserve(shape: readonly number[], stringBytes: number): void {
     const runtime = this.#runtime;
     this.#describe(shape);
-    runtime.check(runtime.exports.tensor_reserve(this.#address, stringBytes), "invalid_input");
+    runtime.check(runtime.exports.tensor_reserve(this.address, stringBytes), "invalid_input");
   }
 
   /** Of the tensor's own array type. From one run to the next it is usually the same view. */

@@ -1,6 +1,6 @@
 // Checks one input against what the model declares, and settles its shape.
 import { FlatrunError } from "../errors.js";
-import type { Shaped, TensorInfo } from "../types.js";
+import type { GpuTensor, Shaped, TensorInfo } from "../types.js";
 import { countOf, ENCODINGS, MAX_RANK, type NumericData } from "./dtypes.js";
 import { encodeValues, mismatch } from "./values.js";
 
@@ -8,6 +8,14 @@ import { encodeValues, mismatch } from "./values.js";
 export interface Feed {
   shape: readonly number[];
   data: NumericData | Uint8Array[];
+  /** In place of `data`: a copy of a GpuTensor, and whether it could be made. */
+  onGpu?: { buffer: GPUBuffer; copied: Promise<void> };
+}
+
+export function isGpuTensor(input: unknown): input is GpuTensor {
+  return (
+    !ArrayBuffer.isView(input) && (input as GpuTensor | undefined)?.buffer?.mapAsync !== undefined
+  );
 }
 
 export function isShaped(input: unknown): input is Shaped {
@@ -62,7 +70,9 @@ export function toFeed(input: unknown, info: TensorInfo, anyShape: boolean): Fee
 }
 
 /** A copy that the caller can no longer change. */
-export function snapshot({ shape, data }: Feed): Feed {
+export function snapshot(feed: Feed): Feed {
+  if (feed.onGpu) return feed;
+  const { shape, data } = feed;
   // A Buffer's own `slice` makes no copy.
   const copy = (array: NumericData): Uint8Array => Uint8Array.prototype.slice.call(array);
   return { shape: [...shape], data: Array.isArray(data) ? data.map(copy) : copy(data) };

@@ -4,7 +4,7 @@ import type { AssetName, ThreadWorker } from "../platform/platform.js";
 import { locate } from "../runtime/assets.js";
 import type { Answer, Request, Scripts } from "./protocol.js";
 
-const SCRIPTS: readonly AssetName[] = ["flatrun-thread.js"];
+const SCRIPTS: readonly AssetName[] = ["flatrun-thread.js", "flatrun-webgpu.js"];
 
 function findScript(name: AssetName): string | BufferSource {
   const found = locate(name);

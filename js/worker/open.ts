@@ -12,7 +12,9 @@ import { entriesOf, type Opening } from "./protocol.js";
 import { RemoteEngine } from "./remote-engine.js";
 
 function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customOpsUrl"> {
-  const { backend, threads, resize, entry, maxMemoryBytes, intermediates, customOps } = options;
+  const { backend, threads, resize, entry, maxMemoryBytes, intermediates, customOps, webgpu } =
+    options;
+  if (webgpu?.device) throw invalidInput("A device cannot be sent to a worker, which gets its own");
   const isUrl = kindOf(customOps) === "URL";
   if (!isUrl && Object.keys(customOps ?? {}).length > 0) {
     throw invalidInput(
@@ -21,7 +23,7 @@ function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customO
     );
   }
   return {
-    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates },
+    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates, webgpu },
     customOpsUrl: isUrl ? (customOps as URL).href : undefined,
   };
 }

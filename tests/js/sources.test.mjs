@@ -158,7 +158,7 @@ describe("external weights", () => {
 
 test.each([
   [{ backend: "gpu" }, "invalid_input", /backend must be one of/],
-  [{ backend: "webgpu" }, "backend", /WebGPU/],
+  [{ backend: "webgpu" }, "backend", /no navigator.gpu/],
   [{ threads: 0 }, "invalid_input", /threads/],
   [{ threads: 1.5 }, "invalid_input", /threads/],
   [{ threads: 65 }, "limit", /the most is 64/],

@@ -10,6 +10,9 @@ const CROSS_ORIGIN_ISOLATION = {
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
 
+/** WebGPU in software, which is the same on every machine. */
+export const WEBGPU_FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"];
+
 /** The path of the browser that $CHROMIUM names, or of one on PATH. */
 export function findChromium() {
   const { CHROMIUM } = process.env;
@@ -31,8 +34,9 @@ export function findChromium() {
  * @param {(session: {
  *   newPage(): Promise<import("playwright-core").Page>, version: string, requested: Set<string>,
  * }) => Promise<T>} body `requested` collects the URL paths that pages and workers ask for.
+ * @param {readonly string[]} [flags] For Chromium.
  */
-export async function withBrowser(folders, body) {
+export async function withBrowser(folders, body, flags = []) {
   /** @type {Set<string>} */
   const requested = new Set();
   const app = express().use((request, response, next) => {
@@ -45,7 +49,7 @@ export async function withBrowser(folders, body) {
 
   const browser = await chromium.launch({
     executablePath: findChromium(),
-    args: ["--disable-quic"],
+    args: ["--disable-quic", ...flags],
   });
   const server = app.listen(0, "127.0.0.1");
   try {

@@ -36,5 +36,5 @@ export function loadOptionsFor(options: Required<CompileOptions>): LoadOptions {
   if (options.accelerator !== "webgpu") return { backend: "cpu", threads };
   const precision = options.gpuOptions.precision === "fp16" ? "f16" : "f32";
   const webgpu = { device: deviceOf(options.environment), precision } as const;
-  return { backend: "webgpu", threads, webgpu } as LoadOptions;
+  return { backend: "webgpu", threads, webgpu };
 }

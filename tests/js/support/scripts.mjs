@@ -19,10 +19,10 @@ export function saved(name, content) {
  * Runs an async function in a new Node process, and resolves to its result once that process has
  * ended by itself. The function gets the package, by `require`, and then `args`.
  */
-export async function inNewProcess(body, args = [], flags = []) {
+export async function inNewProcess(body, args = [], flags = [], env = {}) {
   const script = `(${body})(require("flatrun"), ...${JSON.stringify(args)})
     .then((result) => console.log(JSON.stringify(result)))`;
-  const options = { cwd: ROOT, timeout: 50_000 };
+  const options = { cwd: ROOT, timeout: 50_000, env: { ...process.env, ...env } };
   const { stdout, stderr } = await promisify(execFile)(
     process.execPath,
     [...flags, "-e", script],

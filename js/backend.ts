@@ -1,0 +1,88 @@
+// Chooses between the CPU and WebGPU, and loads the GPU's code only once it is certain to be used.
+import { platform } from "#platform";
+import { abortable, ignore } from "./abort.js";
+import type { Engine } from "./engine.js";
+import { FlatrunError, kindOf, wrapError } from "./errors.js";
+import { locate } from "./runtime/assets.js";
+import type { Interpreter, InterpreterSettings } from "./runtime/interpreter.js";
+import type { ModelFile } from "./runtime/model-file.js";
+import type { Runtime } from "./runtime/runtime.js";
+import type { LoadOptions } from "./types.js";
+import type { Gpu } from "./webgpu/device.js";
+import type { WebGpuModule } from "./webgpu/index.js";
+
+/** With fewer multiplications, the CPU is done in about the time of a trip to the GPU and back. */
+const MIN_GPU_WORK = 100e6;
+
+const unavailable = (reason: string): FlatrunError => new FlatrunError("backend", reason);
+
+let imported: WebGpuModule | undefined;
+
+export async function importWebGpu(): Promise<WebGpuModule> {
+  const name = "flatrun-webgpu.js";
+  if (imported) return imported;
+  try {
+    const found = locate(name);
+    const isPlace = typeof found === "string" || kindOf(found) === "URL";
+    await platform.importScript(
+      isPlace ? platform.absolute(found as string) : (found as BufferSource),
+    );
+    return (imported = Reflect.get(globalThis, Symbol.for("flatrun.webgpu")) as WebGpuModule);
+  } catch (error) {
+    throw wrapError("fetch", `flatrun could not load its ${name}`, error);
+  }
+}
+
+/** `work` is given only for `auto`, which may refuse. */
+async function connect(device: GPUDevice | undefined, work?: number): Promise<[WebGpuModule, Gpu]> {
+  const gpu = globalThis.navigator?.gpu;
+  if (!device && !gpu)
+    throw unavailable("There is no navigator.gpu, and no webgpu.device was given");
+  if (work! < MIN_GPU_WORK) throw unavailable("The model is too small to gain from a GPU");
+  try {
+    const source = device ?? (await gpu.requestAdapter({ powerPreference: "high-performance" }));
+    if (!source) throw unavailable("There is no WebGPU adapter");
+    const info = "info" in source ? source.info : source.adapterInfo;
+    // Older browsers have the flag on the adapter itself.
+    if (work && (info?.isFallbackAdapter ?? Reflect.get(source, "isFallbackAdapter"))) {
+      throw unavailable("The WebGPU adapter is software, and slower than the CPU");
+    }
+    const module = await importWebGpu();
+    return [module, await module.connect(source)];
+  } catch (error) {
+    throw wrapError("backend", "WebGPU did not start", error);
+  }
+}
+
+interface Loaded {
+  runtime: Runtime;
+  file: ModelFile;
+  maxMemoryBytes: number;
+  create(this: void, settings?: Pick<InterpreterSettings, "gpuBackend" | "whyNotGpu">): Interpreter;
+}
+
+/** Starts what need not wait for the model. The result prepares the model once it is read. */
+export function startBackend(
+  options: LoadOptions,
+  signal: AbortSignal,
+): (loaded: Loaded) => Promise<Engine> {
+  const { backend = "auto", webgpu } = options;
+  const isAuto = backend === "auto";
+  const early = backend === "webgpu" ? connect(webgpu?.device) : undefined;
+  early?.catch(ignore);
+
+  return async ({ runtime, file, maxMemoryBytes, create }) => {
+    if (!early && !isAuto) return create();
+    try {
+      const [module, gpu] = await abortable(early ?? connect(webgpu?.device, file.work()), signal);
+      const settings = { isAuto, allowsHalves: webgpu?.precision === "f16", maxMemoryBytes };
+      const opening = module.open(runtime, gpu, settings, (gpuBackend) => create({ gpuBackend }));
+      signal.addEventListener("abort", () => void opening.then((engine) => engine.free(), ignore));
+      return await abortable(opening, signal);
+    } catch (error) {
+      const { code, message } = error as FlatrunError;
+      if (isAuto && (code === "backend" || code === "fetch")) return create({ whyNotGpu: message });
+      throw error;
+    }
+  };
+}

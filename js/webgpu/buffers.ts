@@ -1,0 +1,88 @@
+import { kindOf } from "../errors.js";
+import { type Gpu, MAP_READ, TENSOR_USAGE, USAGE } from "./device.js";
+
+/** Copies move whole 32-bit words. */
+export const wordBytes = (bytes: number): number => Math.ceil(bytes / 4) * 4;
+
+/** Browsers upload from shared memory, which the heap is, but Node's binding crashes on it. */
+const CAN_UPLOAD_SHARED = !("process" in globalThis);
+
+export function write(device: GPUDevice, target: GPUBuffer, bytes: Uint8Array): void {
+  const isShared = kindOf(bytes.buffer) === "SharedArrayBuffer";
+  device.queue.writeBuffer(target, 0, isShared && !CAN_UPLOAD_SHARED ? bytes.slice() : bytes);
+}
+
+/** Buffers that are destroyed together. */
+export class BufferSet {
+  readonly #device: GPUDevice;
+  readonly #buffers = new Set<GPUBuffer>();
+
+  constructor(device: GPUDevice) {
+    this.#device = device;
+  }
+
+  get bytes(): number {
+    return [...this.#buffers].reduce((sum, { size }) => sum + size, 0);
+  }
+
+  create(bytes: number, usage: number = TENSOR_USAGE): GPUBuffer {
+    // A shader reads 16 bytes at a time.
+    const buffer = this.#device.createBuffer({
+      size: Math.max(Math.ceil(bytes / 16), 1) * 16,
+      usage,
+    });
+    this.#buffers.add(buffer);
+    return buffer;
+  }
+
+  upload({ buffer, byteOffset, byteLength }: ArrayBufferView, bytes = byteLength): GPUBuffer {
+    let source = new Uint8Array(buffer, byteOffset, byteLength);
+    if (byteLength % 4 !== 0) {
+      const padded = new Uint8Array(wordBytes(byteLength));
+      padded.set(source);
+      source = padded;
+    }
+    const target = this.create(bytes);
+    write(this.#device, target, source);
+    return target;
+  }
+
+  /** A new buffer with what `source` holds once the work that is queued by now is done. */
+  copy(source: GPUBuffer, bytes: number, usage?: number): GPUBuffer {
+    const target = this.create(bytes, usage);
+    const encoder = this.#device.createCommandEncoder();
+    encoder.copyBufferToBuffer(source, 0, target, 0, wordBytes(bytes));
+    this.#device.queue.submit([encoder.finish()]);
+    return target;
+  }
+
+  has(buffer: GPUBuffer): boolean {
+    return this.#buffers.has(buffer);
+  }
+
+  /** Hands a buffer over to the caller. */
+  release(buffer: GPUBuffer): void {
+    this.#buffers.delete(buffer);
+  }
+
+  destroy(): void {
+    for (const buffer of this.#buffers) buffer.destroy();
+    this.#buffers.clear();
+  }
+}
+
+export async function download(gpu: Gpu, source: GPUBuffer, bytes: number): Promise<ArrayBuffer> {
+  const buffers = new BufferSet(gpu.device);
+  try {
+    let staging!: GPUBuffer;
+    await gpu.checked(
+      () => (staging = buffers.copy(source, bytes, USAGE.mapRead | USAGE.copyTarget)),
+    );
+    await staging.mapAsync(MAP_READ);
+    return staging.getMappedRange().slice(0, bytes);
+  } catch (error) {
+    throw gpu.failure(error);
+  } finally {
+    buffers.destroy();
+  }
+}

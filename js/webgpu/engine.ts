@@ -1,0 +1,148 @@
+import { ignore } from "../abort.js";
+import type { Engine, EngineSettings } from "../engine.js";
+import { type FlatrunError, messageOf } from "../errors.js";
+import type { Interpreter, Lap } from "../runtime/interpreter.js";
+import type { EntryPoint } from "../runtime/model-file.js";
+import type { Feed } from "../tensors/input.js";
+import { mismatch } from "../tensors/values.js";
+import type {
+  GpuTensor,
+  MemoryUse,
+  NodePlacement,
+  NodeTime,
+  Tensor,
+  TensorInfo,
+} from "../types.js";
+import type { Backend } from "./backend.js";
+import { BufferSet } from "./buffers.js";
+import { type Job, Run } from "./run.js";
+import { checkGpuInput, tensorBytes } from "./tensors.js";
+
+/** An interpreter whose runs pause for the GPU. */
+export class GpuEngine implements Engine {
+  readonly settings: EngineSettings;
+  readonly device: GPUDevice;
+  readonly #backend: Backend;
+  readonly #interpreter: Interpreter;
+  /** Copies of GpuTensors that were given as inputs, oldest first. */
+  readonly #copies: { buffer: GPUBuffer; buffers: BufferSet }[] = [];
+  /** Why `auto` has gone over to the CPU. */
+  #failure: FlatrunError | undefined;
+
+  /** Takes ownership of `interpreter`, and resolves when its shaders are compiled. */
+  static async open(backend: Backend, interpreter: Interpreter): Promise<GpuEngine> {
+    try {
+      await backend.ready();
+      return new GpuEngine(backend, interpreter);
+    } catch (error) {
+      interpreter.free();
+      throw error;
+    }
+  }
+
+  private constructor(backend: Backend, interpreter: Interpreter) {
+    this.#backend = backend;
+    this.#interpreter = interpreter;
+    this.device = backend.gpu.device;
+    const isUsed = backend.hasPrograms || !backend.options.isAuto;
+    this.settings = { ...interpreter.settings, backend: isUsed ? "webgpu" : "cpu" };
+  }
+
+  run(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Promise<Tensor[]> {
+    return this.#start({ entry, feeds, timeoutMs }) as Promise<Tensor[]>;
+  }
+
+  runToGpu(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Promise<GpuTensor[]> {
+    return this.#start({ entry, feeds, timeoutMs, keepsOutputs: true }) as Promise<GpuTensor[]>;
+  }
+
+  async profile(entry: EntryPoint, feeds: readonly Feed[]): Promise<NodeTime[]> {
+    const laps: Lap[] = [];
+    await this.#start({ entry, feeds, timeoutMs: -1, laps });
+    return this.#interpreter.timesOf(entry, laps);
+  }
+
+  /** It is copied at once, so that the caller may refill or dispose of it. */
+  takeInput(input: GpuTensor, info: TensorInfo): Feed {
+    checkGpuInput(input, info, this.settings.anyShape);
+    const { gpu } = this.#backend;
+    const buffers = new BufferSet(this.device);
+    let buffer!: GPUBuffer;
+    const copied = gpu
+      .checked(() => (buffer = buffers.copy(input.buffer, tensorBytes(input))))
+      .catch((error) => {
+        throw gpu.loss ?? mismatch(info, `its buffer could not be read. ${messageOf(error)}`);
+      });
+    copied.catch(ignore);
+    this.#copies.push({ buffer, buffers });
+    return { shape: [...input.shape], data: new Uint8Array(), onGpu: { buffer, copied } };
+  }
+
+  reset(): void {
+    this.#interpreter.reset();
+  }
+
+  async fork(): Promise<Engine> {
+    const interpreter = this.#interpreter.fork();
+    // A fork of a model that has left the GPU leaves it at its first run.
+    const hasLeft = this.#backend.options.isAuto && (this.#failure ?? this.#backend.gpu.loss);
+    return hasLeft
+      ? new GpuEngine(this.#backend, interpreter)
+      : GpuEngine.open(this.#backend, interpreter);
+  }
+
+  placement(): NodePlacement[] {
+    const reason = this.#failure?.message;
+    return this.#interpreter
+      .placement()
+      .map((node) =>
+        reason && node.backend !== "folded" ? { ...node, backend: "cpu", reason } : node,
+      );
+  }
+
+  memory(): MemoryUse {
+    return { ...this.#interpreter.memory(), gpu: this.#backend.bytes };
+  }
+
+  cancelFlag(): Int32Array {
+    return this.#interpreter.cancelFlag();
+  }
+
+  assertUsable(): void {
+    this.#interpreter.assertUsable();
+  }
+
+  free(): void {
+    for (const { buffers } of this.#copies.splice(0)) buffers.destroy();
+    this.#interpreter.free();
+  }
+
+  readonly #onFailure = (error: FlatrunError): void => {
+    if (!this.#backend.options.isAuto) throw error;
+    if (!this.#failure)
+      this.#interpreter.inside(({ exports }, address) => exports.gpu_drop(address));
+    this.#failure ??= error;
+  };
+
+  async #start(job: Omit<Job, "onFailure">): Promise<(Tensor | GpuTensor)[]> {
+    try {
+      const { loss } = this.#backend.gpu;
+      if (loss) this.#onFailure(loss);
+      return await new Run(this.#backend, this.#interpreter, {
+        ...job,
+        onFailure: this.#onFailure,
+      }).outputs();
+    } finally {
+      // Runs are in order, so older copies belong to calls that were refused or aborted.
+      const last = job.feeds.reduce(
+        (most, { onGpu }) =>
+          Math.max(
+            most,
+            this.#copies.findIndex(({ buffer }) => buffer === onGpu?.buffer),
+          ),
+        -1,
+      );
+      for (const { buffers } of this.#copies.splice(0, last + 1)) buffers.destroy();
+    }
+  }
+}

@@ -1,0 +1,135 @@
+// What operators are lowered to: values, and the steps that compute them. None of it needs a device.
+import { countOf } from "../../tensors/dtypes.js";
+import type { DType, TensorInfo } from "../../types.js";
+import type { Shader } from "../wgsl/shader.js";
+import type { Format, Scalar, Width } from "../wgsl/storage.js";
+
+/** Thrown while lowering a node whose meaning the GPU cannot match. The message says why. */
+export class Declined extends Error {}
+
+export function decline(reason: string): never {
+  throw new Declined(reason);
+}
+
+export interface Spec {
+  dtype: DType;
+  shape: readonly number[];
+  quantization?: TensorInfo["quantization"];
+}
+
+export interface Constant {
+  /** Programs share the buffer of a constant that has a key. */
+  key: string | undefined;
+  /** As they are uploaded. Computed anew at each call, so that nothing keeps them. */
+  elements(this: void): ArrayBufferView & ArrayLike<number | bigint>;
+}
+
+/** Dense, row-major elements: a constant, the result of a step, or else an input of the subset. */
+export interface Data {
+  dtype: DType;
+  count: number;
+  format: Format;
+  constant?: Constant;
+  step?: Step;
+  /** The node of the file that the step belongs to. */
+  node?: number;
+}
+
+/** Reshapes of one another share their data. */
+export interface Value extends Spec {
+  data: Data;
+  /** What it was made from, for a reader that can do that itself and spare a step. */
+  dequantized?: Value;
+  padded?: { source: Value; before: readonly number[] };
+  permuted?: { source: Value; strides: readonly number[] };
+}
+
+interface StepBase {
+  inputs: readonly Value[];
+  /** The inputs that it reads only once, which are as cheap to compute in place as to load. */
+  inlines?: readonly Value[];
+  /** How many neighbouring elements it computes at once. */
+  width: Width;
+  /** How many multiplications it takes, where that is more than one for each output. */
+  work?: number;
+}
+
+/** A pure function from an index to elements, which other steps may absorb. */
+export interface MapStep extends StepBase {
+  /** Output i reads only element i of each of `inlines`. */
+  isElementwise?: boolean;
+  /** The body of a WGSL function of `i`, which is a multiple of `width`. */
+  element(shader: Shader, width: Width): string;
+}
+
+export interface Launch {
+  /** The body of the entry point. It sees `group` and `thread`, and calls `finish(index, value)`. */
+  main: string;
+  threads: number;
+  groups: number;
+}
+
+/** A step that decides for itself how threads share its work. */
+export interface KernelStep extends StepBase {
+  /** A layer's result may be stored in halves, unless a reduction reads it. */
+  role: "layer" | "reduction";
+  launch(shader: Shader): Launch;
+}
+
+export type Step = MapStep | KernelStep;
+
+export const isMap = (step: Step): step is MapStep => "element" in step;
+
+/** How each dtype that the GPU has is laid out in a tensor. */
+export const FORMATS: Readonly<Partial<Record<DType, Format>>> = {
+  float32: "f32",
+  float16: "f16",
+  int32: "i32",
+  int64: "i64",
+  int16: "i16",
+  int8: "i8",
+  uint8: "u8",
+  bool: "u8",
+};
+
+export function dataOf({ dtype, shape }: Spec): Data {
+  const format = FORMATS[dtype] ?? decline(`the GPU has no ${dtype}`);
+  return { dtype, count: countOf(shape), format };
+}
+
+export function valueOf({ dtype, shape, quantization }: Spec, data: Data): Value {
+  return { dtype, shape, quantization, data };
+}
+
+export function computed(spec: Spec, step: Step): Value {
+  return valueOf(spec, { ...dataOf(spec), step });
+}
+
+export function constant(spec: Spec, key: Constant["key"], elements: Constant["elements"]): Value {
+  return valueOf(spec, { ...dataOf(spec), constant: { key, elements } });
+}
+
+export function reshaped(value: Value, shape: readonly number[]): Value {
+  return valueOf({ ...value, shape }, value.data);
+}
+
+export const scalarOf = ({ dtype }: { dtype: DType }): Scalar =>
+  dtype.startsWith("float") ? "f32" : "i32";
+
+/** Whether its integers stand for real numbers. As on the CPU, wide ones ignore their scale. */
+export const isScaled = ({ dtype, quantization }: Spec): boolean =>
+  quantization !== undefined && ["int8", "uint8", "int16"].includes(dtype);
+
+export const isReal = (spec: Spec): boolean => scalarOf(spec) === "f32" || isScaled(spec);
+
+/** A constant of one element travels with the uniforms, and takes no binding. */
+export const isUniform = (data: Data): boolean =>
+  data.constant !== undefined && data.count === 1 && data.format !== "i64";
+
+export const widthOf = (extent: number): Width => (extent % 4 === 0 ? 4 : 1);
+
+export const divideUp = (a: number, b: number): number => Math.ceil(a / b);
+
+export const resolveAxis = (axis: number, rank: number): number => (axis < 0 ? axis + rank : axis);
+
+export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);

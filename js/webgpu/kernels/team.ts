@@ -1,0 +1,97 @@
+// Teams of threads within a workgroup, each of which reduces one item.
+import { divideUp, type Launch } from "../graph/value.js";
+import type { Shader } from "../wgsl/shader.js";
+import { laneOf, lanes, type Scalar, typeOf, type Width } from "../wgsl/storage.js";
+import { GROUP_THREADS, splitsFor } from "./occupancy.js";
+
+export interface Combiner {
+  scalar: Scalar;
+  identity: number;
+  combine(a: string, b: string): string;
+  /** The WGSL function that does the same across a subgroup. */
+  acrossSubgroup?: string;
+}
+
+export const sumOf = (scalar: Scalar): Combiner => ({
+  scalar,
+  identity: 0,
+  combine: (a, b) => `${a} + ${b}`,
+  acrossSubgroup: "subgroupAdd",
+});
+
+export class Team {
+  readonly #shader: Shader;
+  readonly #items: number;
+  readonly #length: string;
+  readonly #size: number;
+  /** How far apart the threads of one team are. */
+  readonly #spacing: number;
+
+  /** `isContiguous`: an item's terms are neighbours in memory, so its threads should be too. */
+  constructor(shader: Shader, items: number, length: number, isContiguous: boolean) {
+    this.#shader = shader;
+    this.#items = items;
+    this.#length = shader.int(length);
+    const forCoalescing = isContiguous && length >= 64 ? 16 : 1;
+    this.#size = Math.max(splitsFor(items, length), forCoalescing);
+    this.#spacing = isContiguous ? 1 : GROUP_THREADS / this.#size;
+  }
+
+  /** `body` sees `item`. Every thread must reach the barriers, so spare ones repeat the last. */
+  launch(body: string): Launch {
+    const teams = GROUP_THREADS / this.#size;
+    const items = this.#shader.int(this.#items);
+    const main = `
+      let member = thread / ${this.#spacing} % ${this.#size};
+      let wanted = group * ${teams} + ${this.#spacing === 1 ? `thread / ${this.#size}` : `thread % ${teams}`};
+      let isSpare = wanted >= ${items};
+      let item = min(wanted, ${items} - 1);
+      ${body}`;
+    return { main, threads: GROUP_THREADS, groups: divideUp(this.#items, teams) };
+  }
+
+  /** Runs `body` for this thread's share of the positions `k`. */
+  forEach(body: string): string {
+    return `for (var k = member; k < ${this.#length}; k += ${this.#size}) { ${body} }`;
+  }
+
+  /** Declares `name`, in every thread of the team, as the total of `term` over all `k`. */
+  reduce(name: string, combiner: Combiner, term: string, width: Width = 1): string {
+    const shader = this.#shader;
+    const type = typeOf(combiner.scalar, width);
+    const both = lanes(width, (j) =>
+      combiner.combine(laneOf("a", width, j), laneOf("b", width, j)),
+    );
+    const combine = shader.declare("fn", `(a: ${type}, b: ${type}) -> ${type} { return ${both}; }`);
+    const identity = `${type}(${identityOf(shader, combiner)})`;
+    const own = `var ${name} = ${identity}; ${this.forEach(`${name} = ${combine}(${name}, ${term});`)}`;
+    if (this.#size === 1) return own;
+
+    const parts = shader.declare("var<workgroup>", `: array<${type}, ${GROUP_THREADS}>;`);
+    // Each subgroup totals all the parts, so it does not matter which threads form one.
+    const bySubgroups = `
+      var total = ${identity};
+      for (var n = subgroupLane; n < ${GROUP_THREADS}; n += subgroupWidth) { total = ${combine}(total, ${parts}[n]); }
+      return ${combiner.acrossSubgroup}(total);`;
+    const byHalves = `
+      for (var reach = ${this.#size / 2}; reach > 0; reach /= 2) {
+        if (member < reach) { ${parts}[thread] = ${combine}(${parts}[thread], ${parts}[thread + reach * ${this.#spacing}]); }
+        workgroupBarrier();
+      }
+      return ${parts}[thread - member * ${this.#spacing}];`;
+    const usesSubgroups =
+      shader.features.subgroups && combiner.acrossSubgroup && this.#size === GROUP_THREADS;
+    const gather = shader.declare(
+      "fn",
+      `(part: ${type}, thread: i32, member: i32) -> ${type} {
+        ${parts}[thread] = part;
+        workgroupBarrier();
+        ${usesSubgroups ? bySubgroups : byHalves}
+      }`,
+    );
+    return `${own} ${name} = ${gather}(${name}, thread, member);`;
+  }
+}
+
+export const identityOf = (shader: Shader, { scalar, identity }: Combiner): string =>
+  scalar === "f32" ? shader.float(identity) : shader.int(identity);

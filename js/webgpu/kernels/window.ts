@@ -1,0 +1,38 @@
+import type { Value } from "../graph/value.js";
+
+/** Along one axis, tap t of output o reads input o * stride - before + t * dilation. */
+export interface Window {
+  input: number;
+  output: number;
+  taps: number;
+  stride: number;
+  dilation: number;
+  before: number;
+}
+
+const SAME = 0;
+
+/** `padding` is a schema.Padding. */
+export function windowOf(sizes: Omit<Window, "before">, padding: number): Window {
+  const { input, taps, stride, dilation } = sizes;
+  const reach = (Math.ceil(input / stride) - 1) * stride + (taps - 1) * dilation + 1;
+  return { ...sizes, before: padding === SAME ? Math.max(reach - input, 0) >> 1 : 0 };
+}
+
+export const overhangs = ({ input, output, taps, stride, dilation, before }: Window): boolean =>
+  before > 0 || (output - 1) * stride + (taps - 1) * dilation >= input;
+
+/** Reads through a PAD with zeros, by taking it for the layer's own padding. */
+export function unpadded(input: Value, windows: readonly Window[]): [Value, readonly Window[]] {
+  if (!input.padded) return [input, windows];
+  const { source, before } = input.padded;
+  if (source.shape[0] !== input.shape[0] || source.shape.at(-1) !== input.shape.at(-1)) {
+    return [input, windows];
+  }
+  const shifted = windows.map((window, axis) => ({
+    ...window,
+    input: source.shape[axis + 1],
+    before: window.before + before[axis + 1],
+  }));
+  return [{ ...source, quantization: input.quantization }, shifted];
+}

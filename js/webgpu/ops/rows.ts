@@ -1,0 +1,67 @@
+// Operators that rescale each row, along the last axis, by something that the row sums to.
+import type { Lower, Op } from "../graph/op.js";
+import { OPTIONS } from "../graph/options.js";
+import { computed, type Value } from "../graph/value.js";
+import { type Combiner, sumOf, Team } from "../kernels/team.js";
+import { boundsOf, clamped, toReal } from "../wgsl/numbers.js";
+import type { Shader } from "../wgsl/shader.js";
+import { floatsLike, storedAs } from "./conversions.js";
+
+/** NaN need not win here, since it reaches every result through the sum. */
+const PEAK: Combiner = {
+  scalar: "f32",
+  identity: -Infinity,
+  combine: (a, b) => `max(${a}, ${b})`,
+  acrossSubgroup: "subgroupMax",
+};
+
+/** From `x`, the row's element k: statements that total the row, and then each result. */
+type RowCode = (shader: Shader, team: Team, x: string) => [totals: string, result: string];
+
+function mapRows(op: Op, code: RowCode): Value {
+  const input = op.input(0);
+  const length = input.shape.at(-1)!;
+  const reals = computed(floatsLike(input), {
+    role: "reduction",
+    inputs: [input],
+    width: 1,
+    launch(shader) {
+      const team = new Team(shader, input.data.count / length, length, true);
+      const [totals, result] = code(
+        shader,
+        team,
+        toReal(shader, shader.read(input, "start + k", 1), input),
+      );
+      return team.launch(`
+        let start = item * ${shader.int(length)};
+        ${totals}
+        if (!isSpare) { ${team.forEach(`finish(start + k, ${result});`)} }`);
+    },
+  });
+  return storedAs(op.output, reals);
+}
+
+function exponentials(op: Op, beta: number, result: (exponent: string) => string): Value {
+  return mapRows(op, (shader, team, x) => {
+    // The peak is taken from every element, so that no exponent is positive.
+    const signed = beta < 0 ? `-${x}` : x;
+    const exponent = `(${signed} - peak) * ${shader.float(Math.abs(beta))}`;
+    const totals =
+      team.reduce("peak", PEAK, signed) + team.reduce("total", sumOf("f32"), `exp(${exponent})`);
+    return [totals, result(exponent)];
+  });
+}
+
+export const softmax: Lower = (op) =>
+  exponentials(op, op.options(OPTIONS.softmax).beta, (exponent) => `exp(${exponent}) / total`);
+
+export const logSoftmax: Lower = (op) =>
+  exponentials(op, 1, (exponent) => `${exponent} - log(total)`);
+
+export const l2Normalization: Lower = (op) => {
+  const bounds = boundsOf(op.options(OPTIONS.l2Norm).activation);
+  return mapRows(op, (shader, team, x) => [
+    team.reduce("total", sumOf("f32"), `${x} * ${x}`),
+    clamped(shader, `${x} / max(sqrt(total), 1e-6)`, bounds),
+  ]);
+};

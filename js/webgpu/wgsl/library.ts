@@ -1,0 +1,98 @@
+// WGSL functions that a shader gets by calling them. Where WGSL leaves a result open or loose
+// (NaN, division, sine), they settle it as the CPU does.
+
+const FUNCTIONS: Readonly<Record<string, string>> = {
+  // Tells the host that only the CPU can give this run's answer, or its error.
+  fault: "() { atomicStore(&faulted, 1u); }",
+  narrow: "(wide: vec2i) -> i32 { if (wide.y != wide.x >> 31) { fault(); } return wide.x; }",
+  inside: `(index: i32, extent: i32) -> i32 {
+    if (u32(index) < u32(extent)) { return index; }
+    fault();
+    return 0;
+  }`,
+
+  packBytes: `(v: vec4i) -> u32 {
+    let bytes = (vec4u(v) & vec4u(255)) << vec4u(0, 8, 16, 24);
+    return bytes.x | bytes.y | bytes.z | bytes.w;
+  }`,
+  signedBytes:
+    "(word: u32) -> vec4i { return vec4i(vec4u(word) << vec4u(24, 16, 8, 0)) >> vec4u(24); }",
+  dotBytes: "(a: u32, b: u32) -> i32 { return dot(signedBytes(a), signedBytes(b)); }",
+  // Exact where the two cancel, and free of overflow where they do not.
+  addWide: "(a: i32, b: i32) -> f32 { return select(f32(a) + f32(b), f32(a + b), (a ^ b) < 0); }",
+
+  // A constant expression may not be NaN or infinite, but a function's result may.
+  fromBits: "(bits: u32) -> f32 { return bitcast<f32>(bits); }",
+  nan: "() -> f32 { return fromBits(0x7fc00000); }",
+  infinity: "() -> f32 { return fromBits(0x7f800000); }",
+  isNan: "(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffff) > 0x7f800000; }",
+  bound: `(x: f32, low: f32, high: f32) -> f32 { return select(clamp(x, low, high), x, isNan(x)); }`,
+  greater:
+    "(a: f32, b: f32) -> f32 { return select(select(b, a, a > b), nan(), isNan(a) || isNan(b)); }",
+  lesser: "(a: f32, b: f32) -> f32 { return -greater(-a, -b); }",
+
+  // A GPU multiplies by the reciprocal. One Newton step makes 6 / 3 a whole 2 again.
+  divide: `(x: f32, y: f32) -> f32 {
+    let rough = x / y;
+    let rest = fma(-rough, y, x) / y;
+    return select(rough + rest, rough, isNan(rest) || abs(rest) > 1e-5 * abs(rough));
+  }`,
+  roundAway: "(x: f32) -> f32 { return trunc(x + select(0.49999997, -0.49999997, x < 0)); }",
+  saturated: `(x: f32, low: i32, high: i32) -> i32 {
+    return select(select(clamp(i32(x), low, high), high, x >= f32(high)), 0, isNan(x));
+  }`,
+  divisor: `(x: i32, y: i32) -> i32 {
+    if (y == 0 || x == -2147483648) { fault(); }
+    return y;
+  }`,
+  flooredRemainder: `(x: i32, y: i32) -> i32 {
+    let rest = x - x / divisor(x, y) * y;
+    return select(rest, rest + y, rest != 0 && (rest < 0) != (y < 0));
+  }`,
+  flooredQuotient: `(x: i32, y: i32) -> i32 {
+    let whole = x / divisor(x, y);
+    return whole - i32(whole * y != x && (x < 0) != (y < 0));
+  }`,
+
+  logistic: "(x: f32) -> f32 { return select(1 / (1 + exp(-x)), 0, x < -87); }",
+  // Some drivers compute tanh from exp(2x), which overflows.
+  tangent: "(x: f32) -> f32 { return tanh(bound(x, -10, 10)); }",
+  logarithm:
+    "(x: f32) -> f32 { return select(select(log(x), -infinity(), x == 0), nan(), x < 0); }",
+  root: "(x: f32) -> f32 { return select(sqrt(x), nan(), x < 0); }",
+  power: `(x: f32, y: f32) -> f32 {
+    if (y == 0 || x == 1) { return 1; }
+    if (y == 1 || y == 2 || y == 3) { return x * select(x, 1, y == 1) * select(1, x, y == 3); }
+    if (x == 0) { return select(0, infinity(), y < 0); }
+    if (x < 0 && y != floor(y)) { return nan(); }
+    return pow(abs(x), y) * select(1.0, -1.0, x < 0 && fract(y * 0.5) != 0);
+  }`,
+  // P(X < x) for a standard normal X, within 1e-7: Abramowitz and Stegun, 7.1.26.
+  normalBelow: `(x: f32) -> f32 {
+    let t = 1 / (1 + 0.23164189 * abs(x));
+    let series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+    let tail = 0.5 * series * exp(-0.5 * min(x * x, 170));
+    return select(1 - tail, tail, x < 0);
+  }`,
+  // sin(x + quarters * pi / 2). WGSL promises 11 bits of its own, and only from -pi to pi.
+  sine: `(x: f32, quarters: i32) -> f32 {
+    if (!(abs(x) < 8192)) { fault(); }
+    let turns = round(x * 0.63661977);
+    let r = fma(turns, -7.54979e-8, fma(turns, -4.837513e-4, fma(turns, -1.5703125, x)));
+    let s = r * r;
+    let odd = r * (1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72))));
+    let even = 1 - s / 2 * (1 - s / 12 * (1 - s / 30 * (1 - s / 56)));
+    let quarter = i32(turns) + quarters;
+    return select(even, odd, (quarter & 1) == 0) * select(-1.0, 1.0, (quarter & 2) == 0);
+  }`,
+};
+
+/** The functions that `code` calls, directly or not, by name. */
+export function libraryFor(code: string, found = new Map<string, string>()): Map<string, string> {
+  for (const [, name] of code.matchAll(/\b([a-z]\w*)\(/g)) {
+    if (found.has(name) || !Object.hasOwn(FUNCTIONS, name)) continue;
+    found.set(name, `fn ${name}${FUNCTIONS[name]}`);
+    libraryFor(FUNCTIONS[name], found);
+  }
+  return found;
+}
