@@ -10,11 +10,14 @@ import type { Inspection, InspectOptions, Source } from "./types.js";
 /** With no prototype, a key such as "constructor" is only there if the model has it. */
 const emptyRecord = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
 
-function describeModel(runtime: Runtime, bytes: Uint8Array): Omit<Inspection, "entries"> {
+async function describeModel(
+  runtime: Runtime,
+  bytes: Uint8Array,
+): Promise<Omit<Inspection, "entries">> {
   const file = new ModelFile(runtime);
   try {
     file.add("", bytes);
-    const description = file.read();
+    const description = await file.read();
     const signatures = emptyRecord<Inspection["signatures"][string]>();
     for (const [key, { inputs, outputs }] of description.signatures) {
       signatures[key] = { inputs: [...inputs], outputs: [...outputs] };
@@ -51,12 +54,12 @@ export function inspect(source: Source, options?: InspectOptions): Promise<Inspe
         Promise.all([leasing, readFiles([["", source]], { signal })]),
         signal,
       );
-      const models = modelsIn(file);
+      const models = await modelsIn(file);
       const entries = [...(models?.keys() ?? [])];
       const entry = options?.entry;
       if (entries.length === 0 || entry !== undefined) {
-        const model = models?.get(entry!) ?? chooseModel(file, entry);
-        return { entries, ...describeModel(runtime, model) };
+        const model = models?.get(entry!) ?? (await chooseModel(file, entry));
+        return { entries, ...(await describeModel(runtime, model)) };
       }
       const nothing = { inputs: [], outputs: [], signatures: {}, operators: {}, unsupported: [] };
       return { entries, ...nothing, metadata: undefined };

@@ -35,9 +35,9 @@ export async function openEngine(
     const maxBytes = settings.maxMemoryBytes;
     file = new ModelFile(lease.runtime, maxBytes);
     const onProgress = options.onProgress?.bind(options);
-    const unpack = (bytes: Uint8Array): Uint8Array => chooseModel(bytes, options.entry);
+    const unpack = (bytes: Uint8Array) => chooseModel(bytes, options.entry);
     await abortable(transferFiles(files, file, { signal, maxBytes, onProgress, unpack }), signal);
-    const description = file.read();
+    const description = await file.read();
     const { intermediates } = options;
     if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
     for (const name of customOps.keys()) file.addCustomOp(name);

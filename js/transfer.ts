@@ -11,7 +11,7 @@ export interface TransferOptions {
   maxBytes?: number;
   onProgress?: LoadOptions["onProgress"];
   /** Gives what to keep of the first file. */
-  unpack?: (file: Uint8Array) => Uint8Array;
+  unpack?: (file: Uint8Array) => Promise<Uint8Array>;
 }
 
 export interface FileSink {
@@ -109,9 +109,10 @@ export async function transferFiles(
     try {
       options.signal.throwIfAborted();
       const bytes = "chunks" in content ? await stream(content, target, options, advance) : content;
-      // The room may have been freed while `stream` returned.
+      const kept = index === 0 && options.unpack ? await options.unpack(bytes) : bytes;
+      // The target may have been freed meanwhile.
       options.signal.throwIfAborted();
-      target.add(name, index === 0 && options.unpack ? options.unpack(bytes) : bytes);
+      target.add(name, kept);
       if (bytes === content) advance(bytes.length);
     } catch (error) {
       throw unreadable(source, error);

@@ -11,7 +11,10 @@ const isModel = (file: Uint8Array): boolean => startOf(file).slice(4) === "TFL3"
  * The models in a bundle, or undefined if the file is none. One in an inner bundle is named
  * "inner.task/model.tflite". With `entry`, only that one is unpacked.
  */
-export function modelsIn(file: Uint8Array, entry?: string): Map<string, Uint8Array> | undefined {
+export async function modelsIn(
+  file: Uint8Array,
+  entry?: string,
+): Promise<Map<string, Uint8Array> | undefined> {
   if (isModel(file)) return undefined;
   const archive = findArchive(file);
   if (!archive) {
@@ -20,34 +23,38 @@ export function modelsIn(file: Uint8Array, entry?: string): Map<string, Uint8Arr
   }
   const models = new Map<string, Uint8Array>();
   const unzipper = new Unzipper();
-  const collect = (archive: Uint8Array, folder: string, depth: number): void => {
+  const collect = async (archive: Uint8Array, folder: string, depth: number): Promise<void> => {
     if (depth > MAX_DEPTH) throw new FlatrunError("limit", `bundles nest over ${MAX_DEPTH} deep`);
     const wants = (name: string): boolean =>
       entry === undefined || `${entry}/`.startsWith(`${folder}${name}/`);
-    for (const [name, bytes] of Object.entries(unzipper.unzip(archive, wants))) {
+    for (const [name, bytes] of await unzipper.unzip(archive, wants)) {
       const inner = isModel(bytes) ? void models.set(folder + name, bytes) : findArchive(bytes);
-      if (inner) collect(inner, `${folder}${name}/`, depth + 1);
+      if (inner) await collect(inner, `${folder}${name}/`, depth + 1);
     }
   };
-  collect(archive, "", 1);
+  await collect(archive, "", 1);
   return models;
 }
 
 /** The .tflite file that `entry` means: one of a bundle's, or else `file` itself. */
-export function chooseModel(file: Uint8Array, entry: string | undefined): Uint8Array {
+export async function chooseModel(
+  file: Uint8Array,
+  entry: string | undefined,
+): Promise<Uint8Array> {
   if (entry !== undefined && typeof entry !== "string") {
     throw invalidInput(`entry must be a string, not ${kindOf(entry)}`);
   }
-  const models = modelsIn(file, entry);
+  const models = await modelsIn(file, entry);
   if (!models) {
     // What is neither is left for the reader to explain.
     if (entry === undefined || !isModel(file)) return file;
     throw invalidInput(`There is no entry ${quote(entry)}: the file is a model, not a bundle`);
   }
   const chosen = entry === undefined ? models.size === 1 && [...models][0][1] : models.get(entry);
-  if (chosen) return chosen;
+  // A copy, since the bundle gives up its place in the heap to it.
+  if (chosen) return chosen.slice();
 
-  const names = [...(entry === undefined ? models : modelsIn(file)!).keys()].map(quote);
+  const names = [...(entry === undefined ? models : (await modelsIn(file))!).keys()].map(quote);
   if (names.length === 0) throw new FlatrunError("invalid_model", "the zip holds no .tflite model");
   const problem = entry === undefined ? "several models" : `no model ${quote(entry)}`;
   throw invalidInput(`The bundle has ${problem}: set \`entry\` to one of ${names.join(", ")}`);

@@ -9,15 +9,17 @@ import { findArchive, Unzipper } from "./zip.js";
 
 const MAX_LABEL_MIB = 16;
 
-function packedFiles(file: Uint8Array, warnings: string[]): ModelMetadata["files"] {
+async function packedFiles(file: Uint8Array, warnings: string[]): Promise<ModelMetadata["files"]> {
+  const files = Object.create(null) as Record<string, Uint8Array>;
   try {
     const archive = findArchive(file);
-    if (archive) return new Unzipper().unzip(archive);
+    const unpacked = archive ? await new Unzipper().unzip(archive) : [];
+    for (const [name, bytes] of unpacked) files[name] = bytes.slice();
   } catch (error) {
     if ((error as FlatrunError).code === "limit") throw error;
     warnings.push(`The model's packed files are left out: ${messageOf(error)}`);
   }
-  return Object.create(null) as ModelMetadata["files"];
+  return files;
 }
 
 /** Gives a function that reads each label file once. */
@@ -30,22 +32,25 @@ function labelReader({ files, warnings }: ModelMetadata): (name: string) => stri
       throw new FlatrunError("limit", `its label files have over ${MAX_LABEL_MIB} MiB`);
     }
     const text = bytes && decodeIfText(bytes);
-    if (typeof text !== "string") {
-      warnings.push(`The label file ${quote(name)} is ${bytes ? "not UTF-8" : "missing"}`);
-      return undefined;
-    }
     // An empty line keeps its place, unless it ends the file. `trim` takes a BOM too.
-    const lines = text.trimEnd();
-    return lines ? lines.split(/\r\n?|\n/).map((label) => label.trim()) : [];
+    const lines = typeof text === "string" ? text.trimEnd() : undefined;
+    if (lines) return lines.split(/\r\n?|\n/).map((label) => label.trim());
+    const problem = lines === "" ? "empty" : bytes ? "not UTF-8" : "missing";
+    warnings.push(`The label file ${quote(name)} is ${problem}`);
+    return undefined;
   };
   return (name) => (known.has(name) ? known : known.set(name, read(name))).get(name);
 }
 
 /** Gives the description its `metadata`, and its tensors their labels and normalisation. */
-export function addMetadata(description: Description, block: Uint8Array, file: Uint8Array): void {
+export async function addMetadata(
+  description: Description,
+  block: Uint8Array,
+  file: Uint8Array,
+): Promise<void> {
   const declared = readMetadataBlock(block);
   const warnings = declared ? [] : ["The model's metadata block is damaged"];
-  description.metadata = { ...declared?.texts, files: packedFiles(file, warnings), warnings };
+  description.metadata = { ...declared?.texts, files: await packedFiles(file, warnings), warnings };
   if (!declared) return;
 
   const labelsIn = labelReader(description.metadata);

@@ -62,7 +62,7 @@ export class ModelFile implements FileSink {
   }
 
   /** Verifies the files that were added. */
-  read(): Description {
+  async read(): Promise<Description> {
     const runtime = this.#runtime;
     const [description, metadataBlock] = runtime.guard((): [Description, Uint8Array] => {
       runtime.check(runtime.exports.model_read(this.address), "invalid_model");
@@ -81,7 +81,7 @@ export class ModelFile implements FileSink {
       };
       return [description, reply.array(Uint8Array)];
     });
-    if (metadataBlock.length > 0) addMetadata(description, metadataBlock, this.#first!);
+    if (metadataBlock.length > 0) await addMetadata(description, metadataBlock, this.#first!);
     return description;
   }
 

@@ -3,7 +3,7 @@ import { colourModel, concat, zip } from "../js/support/labelled.mjs";
 import { startSite } from "./support/site.mjs";
 
 const labelled = concat(colourModel(), zip({ "labels.txt": "赤\n緑\n青", "説明.txt": "" }));
-const { openPage } = await startSite({ "colours.task": zip({ "色.tflite": labelled }) });
+const { openPage } = await startSite({ "colours.task": zip({ "色.tflite": labelled }, 9) });
 
 test("every kind of picture gets its label, from a model in a bundle", async () => {
   const page = await openPage("plain", "./flatrun.min.js");

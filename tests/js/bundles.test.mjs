@@ -1,3 +1,4 @@
+import { deflateRawSync } from "node:zlib";
 import { inspect } from "flatrun";
 import { expectAffineWorks, expectError, open } from "./support/expectations.mjs";
 import { appendZip, colourClassifier, concat, zip } from "./support/labelled.mjs";
@@ -30,10 +31,11 @@ describe("load", () => {
   });
 
   const choices = /one of "colours.tflite", "inner.task\/affine.tflite"$/;
-  const claimed = Buffer.from(zip({ "big.tflite": "x".repeat(300_000) }));
-  // The directory now says that these bytes are compressed, and grow to 290 MB.
-  claimed.writeUInt16LE(8, claimed.lastIndexOf("PK\x01\x02") + 10);
-  claimed.writeUInt32LE(290e6, claimed.lastIndexOf("PK\x01\x02") + 24);
+  // A stored file that holds deflated zeros, and a directory that says it is deflated.
+  const swelling = Buffer.from(
+    zip({ "big.tflite": deflateRawSync(new Uint8Array(130 << 20), { level: 1 }) }),
+  );
+  swelling.writeUInt16LE(8, swelling.lastIndexOf("PK\x01\x02") + 10);
   const crowded = zip(Object.fromEntries(Array.from({ length: 4097 }, (_, i) => [i, ""])));
   const deep = [1, 2, 3, 4].reduce((inner) => zip({ "inner.task": inner }), single);
 
@@ -52,7 +54,7 @@ describe("load", () => {
       "invalid_model",
       /damaged/,
     ],
-    ["too much growth", claimed, undefined, "limit", /grows by over 256 MiB/],
+    ["too much growth", swelling, undefined, "limit", /grows by over 128 MiB/],
     ["too many files", crowded, undefined, "limit", /over 4096 files/],
     ["too deep a nest", deep, undefined, "limit", /over 4 deep/],
   ])("refuses %s", (_, file, entry, code, message) =>

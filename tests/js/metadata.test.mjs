@@ -65,6 +65,7 @@ test.each([
   ["no packed files", bare, /"labels.txt" is missing/],
   ["a zip that is cut short", withLabels("red").slice(0, -5), /"labels.txt" is missing/],
   ["a damaged zip", misdirected, /zip archive is damaged/],
+  ["an empty label file", withLabels("\n"), /"labels.txt" is empty/],
   ["labels in UTF-16", withLabels(Buffer.from("\uFEFFred", "utf16le")), /not UTF-8/],
   ["a block that is cut short", colourModel(block.slice(0, 60)), /block is damaged/],
   ["a block of another kind", colourModel(new Uint8Array(64)), /block is damaged/],
