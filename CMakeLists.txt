@@ -8,8 +8,12 @@ include(tools/cmake/flags.cmake)
 include(tools/cmake/generated.cmake)
 include(tools/cmake/xnnpack.cmake)
 
-flatrun_glob(sources core/*.cc kernels/ops/*.cc)
+flatrun_glob(sources core/base/*.cc core/graph/*.cc core/runtime/*.cc kernels/ops/*.cc)
 flatrun_objects(flatrun_base ${sources})
+
+# For C and C++ programs; the npm package has none of it.
+flatrun_glob(sources core/capi/*.cc core/checker/*.cc)
+flatrun_objects(flatrun_embedding ${sources} kernels/builtins.cc)
 
 # LSH_PROJECTION is defined by FarmHash's fingerprint.
 flatrun_object_library(farmhash "${FARMHASH_DIR}/src/farmhash.cc")
@@ -41,15 +45,18 @@ endfunction()
 flatrun_glob(microkernels kernels/simd/micro/*.cc)
 set_source_files_properties(${microkernels} PROPERTIES COMPILE_OPTIONS "${FLATRUN_HOT_OPTIONS}")
 
+include(tools/cmake/libraries.cmake)
 include(tools/cmake/tests.cmake)
 
 if(EMSCRIPTEN)
   flatrun_runtime(simd "${XNNPACK_SOURCES_WASM}")
   flatrun_runtime(relaxed "${XNNPACK_SOURCES_WASM};${XNNPACK_SOURCES_RELAXED}" -mrelaxed-simd)
   include(tools/cmake/binaries.cmake)
+  flatrun_libraries(simd STATIC)
   flatrun_tests(simd)
   flatrun_tests(relaxed)
 else()
   flatrun_runtime(native "${XNNPACK_SOURCES_NATIVE}")
+  flatrun_libraries(native SHARED)
   flatrun_tests(native)
 endif()

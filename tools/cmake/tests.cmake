@@ -17,21 +17,32 @@ function(flatrun_test_objects name)
 endfunction()
 
 flatrun_glob(support tests/support/*.cc tests/core/*.cc tests/kernels/*.cc)
+if(EMSCRIPTEN)
+  list(FILTER support EXCLUDE REGEX "^tests/core/")
+endif()
+set(cases ${support})
 list(FILTER support EXCLUDE REGEX "_test\\.cc$")
 flatrun_test_objects(test_support ${support})
 
-flatrun_glob(cases tests/core/*_test.cc tests/kernels/*_test.cc)
+list(REMOVE_ITEM cases ${support})
 list(JOIN FLATRUN_TESTS "|" picked)
 list(FILTER cases INCLUDE REGEX "^(${picked})(/|$)")
-if(EMSCRIPTEN)
-  list(FILTER cases EXCLUDE REGEX "^tests/core/")
-endif()
+
+# The C++ of the manual's page on delegates, for tests/core/checker_test.cc to include.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS docs/delegates.md)
+file(READ docs/delegates.md page)
+string(REGEX MATCH "```cpp\n([^`]*)```" _ "${page}")
+file(CONFIGURE OUTPUT "${FLATRUN_GENERATED_DIR}/docs/delegates.inc" CONTENT "${CMAKE_MATCH_1}" @ONLY)
 
 # Only the tests of the tuned kernels include headers that differ between variants.
 set(tuned_cases ${cases})
 list(FILTER tuned_cases INCLUDE REGEX "^tests/kernels/simd/")
 list(REMOVE_ITEM cases ${tuned_cases})
 flatrun_test_objects(test_cases ${cases})
+
+# Compiled, and no more, to show that the C API's headers are C.
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/core/capi" "${FLATRUN_GENERATED_DIR}/flatrun" SYMBOLIC)
+flatrun_objects(c_demo demos/c/classify.c)
 
 # Defines tests_<variant>.
 function(flatrun_tests variant)
@@ -47,5 +58,8 @@ function(flatrun_tests variant)
     target_link_options(tests_${variant} PRIVATE -O1 --profiling-funcs -sENVIRONMENT=node,worker
       -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS -sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH
       -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth)
+  else()
+    target_link_libraries(tests_${variant} PRIVATE flatrun_embedding)
+    add_dependencies(tests_${variant} c_demo)
   endif()
 endfunction()

@@ -8,7 +8,12 @@ import { findSources } from "../setup/sources.mjs";
 import { findToolchain } from "../setup/toolchain.mjs";
 import { ROOT, run } from "./process.mjs";
 
-const FOLDERS = { wasm: "build/wasm", native: "build/sanitize", tsan: "build/tsan" };
+const FOLDERS = {
+  wasm: "build/wasm",
+  release: "build/native",
+  native: "build/sanitize",
+  tsan: "build/tsan",
+};
 
 /** @typedef {keyof typeof FOLDERS} Preset */
 

@@ -33,7 +33,7 @@ FLATRUN_INLINE void ForSteps(int count, Step step, Advance advance) {
 template <Arithmetic kArithmetic, int kRows, int kVectors>
 class GemmKernel {
  public:
-  [[gnu::noinline]] static void Run(const GemmArgs& __restrict args,
+  FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args,
                                     const PanelRun& __restrict panels, int first_row, int end_row) {
     const size_t element_size = args.finish.element_size();
     const int first_column = panels.column, end_column = first_column + panels.count * kWidth;

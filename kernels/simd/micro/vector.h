@@ -18,6 +18,16 @@
 // Loops over registers must vanish; all others stay rolled.
 #define FLATRUN_UNROLL _Pragma("GCC unroll 32")
 
+// For a hot loop, which must be a class's member if it is a template. A release for x86-64 has a
+// second copy of it for processors with AVX and FMA, and glibc's loader picks one.
+#if defined(NDEBUG) && defined(__x86_64__) && defined(__GLIBC__) && __clang_major__ >= 21
+#define FLATRUN_KERNEL [[gnu::target_clones("fma", "default")]]
+#define FLATRUN_MAY_FUSE _Pragma("clang fp contract(on)")
+#else
+#define FLATRUN_KERNEL [[gnu::noinline]]
+#define FLATRUN_MAY_FUSE
+#endif
+
 namespace flatrun::simd {
 
 using F32x4 = float __attribute__((vector_size(16)));
@@ -88,7 +98,7 @@ FLATRUN_INLINE F32x4 MulAdd(F32x4 a, F32x4 b, F32x4 c) {
 #ifdef __wasm_relaxed_simd__
   return __builtin_wasm_relaxed_madd_f32x4(a, b, c);
 #else
-  return a * b + c;
+  FLATRUN_MAY_FUSE return a * b + c;
 #endif
 }
 

@@ -1,0 +1,99 @@
+// Properties of the planner and the partitioner, on seeded random problems.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/base/allocator.h"
+#include "core/runtime/partition.h"
+#include "core/runtime/planner.h"
+
+namespace flatrun {
+namespace {
+
+bool Collide(const Block& a, const Block& b) {
+  return a.first <= b.last && b.first <= a.last && a.bytes > 0 && b.bytes > 0 &&
+         a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+}
+
+void ExpectSoundPlan(std::vector<Block> blocks) {
+  const uint64_t size = PlanArena(blocks);
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    ASSERT_EQ(blocks[i].offset % kAlignment, 0U);
+    ASSERT_LE(blocks[i].offset + blocks[i].bytes, size);
+    for (size_t j = 0; j < i; ++j) ASSERT_FALSE(Collide(blocks[i], blocks[j])) << i << ", " << j;
+  }
+}
+
+TEST(Planner, LiveBlocksNeverOverlap) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<Block> blocks(random() % 40);
+    for (Block& block : blocks) {
+      const int first = static_cast<int>(random() % 20);
+      block = {random() % 8 == 0 ? 0 : random() % 3000, first,
+               first + static_cast<int>(random() % 6)};
+    }
+    ExpectSoundPlan(blocks);
+  }
+}
+
+TEST(Planner, HundredsOfBlocksMayLiveAtOnce) {
+  std::vector<Block> blocks;
+  for (int i = 0; i < 400; ++i) blocks.push_back({100, i, i + 300});
+  ExpectSoundPlan(blocks);
+}
+
+TEST(Planner, AChainNeedsTwoBlocks) {
+  std::vector<Block> blocks;
+  for (int i = 0; i < 100; ++i) blocks.push_back({1024, i, i + 1});
+  EXPECT_EQ(PlanArena(blocks), 2048U);
+}
+
+std::vector<PartitionNode> RandomNodes(std::mt19937& random, int delegates) {
+  std::vector<PartitionNode> nodes(random() % 30);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    nodes[i].owner = static_cast<int>(random() % (delegates + 1)) + kNoDelegate;
+    while (i > 0 && random() % 3 != 0) nodes[i].after.push_back(static_cast<int>(random() % i));
+  }
+  return nodes;
+}
+
+TEST(Partition, EachNodeRunsOnceWithItsOwnerAfterWhatItNeeds) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 300; ++round) {
+    const std::vector<PartitionNode> nodes = RandomNodes(random, 3);
+    std::vector<int> runs(nodes.size());
+    for (const NodeGroup& group : Partition(nodes)) {
+      ASSERT_TRUE(std::ranges::is_sorted(group.nodes));
+      for (const int node : group.nodes) {
+        ASSERT_EQ(nodes[node].owner, group.owner);
+        for (const int earlier : nodes[node].after) ASSERT_EQ(runs[earlier], 1);
+        ++runs[node];
+      }
+    }
+    ASSERT_EQ(std::ranges::count(runs, 1), std::ssize(nodes));
+  }
+}
+
+// No partition has fewer subsets than the most times that one path enters the delegate.
+TEST(Partition, OneDelegateGetsTheFewestSubsets) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 300; ++round) {
+    const std::vector<PartitionNode> nodes = RandomNodes(random, 1);
+    std::vector<int> entries;
+    int fewest = 0;
+    for (const PartitionNode& node : nodes) {
+      int most = node.owner == 0 ? 1 : 0;
+      for (const int earlier : node.after) {
+        const bool enters = node.owner == 0 && nodes[earlier].owner != 0;
+        most = std::max(most, entries[earlier] + (enters ? 1 : 0));
+      }
+      fewest = std::max(fewest, entries.emplace_back(most));
+    }
+    ASSERT_EQ(std::ranges::count(Partition(nodes), 0, &NodeGroup::owner), fewest);
+  }
+}
+
+}  // namespace
+}  // namespace flatrun
