@@ -2,7 +2,8 @@ import { abortable } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
 import { invalidInput, kindOf } from "./errors.js";
 import { load } from "./load.js";
-import { deviationOf } from "./tensors/deviation.js";
+import { namedLike } from "./source.js";
+import { departs, deviationOf, firstNodeOf } from "./tensors/deviation.js";
 import { readFiles, sourcesOf } from "./transfer.js";
 import type { Comparison, Input, LoadOptions, Model, Source, Tensor, Tolerance } from "./types.js";
 
@@ -10,25 +11,20 @@ interface Run extends Pick<Model, "outputs" | "placement"> {
   tensors: Tensor[];
 }
 
-function checkTolerance(given: Tolerance | undefined): Required<Tolerance> {
-  const { absolute = 1e-5, relative = 1e-3, steps = 3 } = given ?? {};
-  const tolerance = { absolute, relative, steps };
-  for (const [name, value] of Object.entries(tolerance)) {
-    if (typeof value !== "number" || !(value >= 0)) {
+function checkTolerance(tolerance: Tolerance): void {
+  for (const name of ["absolute", "relative", "steps"] as const) {
+    const value = tolerance[name];
+    if (value !== undefined && (typeof value !== "number" || !(value >= 0))) {
       throw invalidInput(`tolerance.${name} must be a number, 0 or more`);
     }
   }
-  return tolerance;
 }
 
 /** The indices of the tensors that depart between two runs. */
-function departures(a: Run, b: Run, tolerance: Required<Tolerance>): Set<number> {
-  const departed = a.outputs.filter(({ dtype, quantization }, i) => {
-    const { maxAbs, largest } = deviationOf(a.tensors[i], b.tensors[i]);
-    return /float|complex/.test(dtype)
-      ? maxAbs > tolerance.absolute + tolerance.relative * largest
-      : maxAbs > (quantization ? tolerance.steps : 0);
-  });
+function departures(a: Run, b: Run, tolerance: Tolerance): Set<number> {
+  const departed = a.outputs.filter((info, i) =>
+    departs(a.tensors[i], b.tensors[i], info, tolerance),
+  );
   return new Set(departed.map(({ index }) => index));
 }
 
@@ -37,8 +33,7 @@ function readWhole(source: Source, options: LoadOptions): Promise<Source> {
   return attemptLoad(source, options.signal, async (signal) => {
     const reading = readFiles([["", source]], { signal, maxBytes: options.maxMemoryBytes });
     const [[, bytes]] = await abortable(reading, signal);
-    if (!["String", "URL"].includes(kindOf(source))) return bytes;
-    return new File([bytes as Uint8Array<ArrayBuffer>], (source as URL).toString());
+    return namedLike(source, bytes);
   });
 }
 
@@ -55,7 +50,8 @@ export async function compare(
 ): Promise<Comparison> {
   if (kindOf(inputs) !== "Array") throw invalidInput("compare takes the inputs as an Array");
   [a, b] = [a ?? {}, b ?? {}];
-  const limits = checkTolerance(tolerance);
+  const limits = tolerance ?? {};
+  checkTolerance(limits);
   const files = new Map<Source, Source>();
   async function run(options: LoadOptions, feeds: readonly Input[]): Promise<Run> {
     const named: [string, Source][] = [];
@@ -90,9 +86,6 @@ export async function compare(
     // An error that only fused nodes make is laid on the node that writes the output.
     departed = departures(first, second, limits);
   }
-  const result = kept.outputs.find(({ node, index }) => node !== undefined && departed.has(index));
-  if (!result) return { outputs };
-  // The first subgraph's nodes come first.
-  const { subgraph, node, op } = kept.placement[result.node!];
-  return { outputs, firstDeparture: { subgraph, node, op } };
+  const firstDeparture = firstNodeOf(kept, departed);
+  return firstDeparture ? { outputs, firstDeparture } : { outputs };
 }

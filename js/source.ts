@@ -12,6 +12,12 @@ export function nameOf(source: Source): string {
   return name ? quote(name) : "the model";
 }
 
+/** The bytes of a source that has been read, as a source that messages call by the same name. */
+export function namedLike(source: Source, bytes: Uint8Array): Source {
+  if (!["String", "URL"].includes(kindOf(source))) return bytes;
+  return new File([bytes as Uint8Array<ArrayBuffer>], (source as URL).toString());
+}
+
 function checkOk(response: Response): Response {
   if (response.ok) return response;
   throw new Error(`HTTP ${response.status} ${response.statusText}`.trim());

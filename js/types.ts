@@ -86,6 +86,8 @@ export interface TensorInfo {
   labels?: string[];
   /** From the model's metadata: it takes (value - mean) / std, for all channels or for each. */
   normalization?: { mean: number[]; std: number[] };
+  /** From the model's metadata, of a waveform: samples a second. */
+  sampleRate?: number;
 }
 
 export interface ModelMetadata {

@@ -22,6 +22,12 @@ async function packedFiles(file: Uint8Array, warnings: string[]): Promise<ModelM
   return files;
 }
 
+/** An empty line keeps its place, unless it ends the file. `trim` takes a BOM too. */
+export function parseLabels(text: string): string[] {
+  const lines = text.trimEnd();
+  return lines ? lines.split(/\r\n?|\n/).map((label) => label.trim()) : [];
+}
+
 /** Gives a function that reads each label file once. */
 function labelReader({ files, warnings }: ModelMetadata): (name: string) => string[] | undefined {
   const known = new Map<string, string[] | undefined>();
@@ -32,10 +38,9 @@ function labelReader({ files, warnings }: ModelMetadata): (name: string) => stri
       throw new FlatrunError("limit", `its label files have over ${MAX_LABEL_MIB} MiB`);
     }
     const text = bytes && decodeIfText(bytes);
-    // An empty line keeps its place, unless it ends the file. `trim` takes a BOM too.
-    const lines = typeof text === "string" ? text.trimEnd() : undefined;
-    if (lines) return lines.split(/\r\n?|\n/).map((label) => label.trim());
-    const problem = lines === "" ? "empty" : bytes ? "not UTF-8" : "missing";
+    const labels = typeof text === "string" ? parseLabels(text) : undefined;
+    if (labels?.length) return labels;
+    const problem = labels ? "empty" : bytes ? "not UTF-8" : "missing";
     warnings.push(`The label file ${quote(name)} is ${problem}`);
     return undefined;
   };
@@ -59,10 +64,12 @@ export async function addMetadata(
   for (const side of ["inputs", "outputs"] as const) {
     const notesByIndex = new Map(main[side].map(({ index }, i) => [index, declared[side][i]]));
     const annotate = (info: TensorInfo): void => {
-      const { labelFile, normalization }: TensorNotes = notesByIndex.get(info.index) ?? {};
+      const { labelFile, normalization, sampleRate }: TensorNotes =
+        notesByIndex.get(info.index) ?? {};
       const labels = labelFile && labelsIn(labelFile);
       if (labels) info.labels = labels;
       if (normalization) info.normalization = normalization;
+      if (sampleRate) info.sampleRate = sampleRate;
     };
     for (const entry of entries) if (entry.subgraph === 0) entry[side].forEach(annotate);
   }

@@ -30,6 +30,11 @@ export class Table {
     return at && this.#reading.view.getUint8(at);
   }
 
+  uint32(slot: number): number {
+    const at = this.#field(slot);
+    return at && this.#reading.view.getUint32(at, true);
+  }
+
   table(slot: number): Table | undefined {
     const at = this.#field(slot);
     return at ? new Table(this.#reading, at) : undefined;

@@ -1,5 +1,5 @@
 // How far one tensor is from another, between stored values and not dequantised ones.
-import type { Tensor } from "../types.js";
+import type { Comparison, Model, Tensor, TensorInfo, Tolerance } from "../types.js";
 import { ENCODINGS } from "./dtypes.js";
 import { fromHalfBits } from "./half.js";
 
@@ -41,4 +41,24 @@ export function deviationOf(a: Tensor, b: Tensor): Deviation {
     maxRel = Math.max(maxRel, gap / Math.max(sizeOf(x), sizeOf(y)));
   }
   return { maxAbs, maxRel, largest };
+}
+
+export function departs(a: Tensor, b: Tensor, info: TensorInfo, tolerance: Tolerance): boolean {
+  const { absolute = 1e-5, relative = 1e-3, steps = 3 } = tolerance;
+  const { maxAbs, largest } = deviationOf(a, b);
+  return /float|complex/.test(info.dtype)
+    ? maxAbs > absolute + relative * largest
+    : maxAbs > (info.quantization ? steps : 0);
+}
+
+/** The first node that writes one of these tensors, in a model loaded with `intermediates`. */
+export function firstNodeOf(
+  { outputs, placement }: Pick<Model, "outputs" | "placement">,
+  indices: ReadonlySet<number>,
+): Comparison["firstDeparture"] {
+  const result = outputs.find(({ node, index }) => node !== undefined && indices.has(index));
+  if (!result) return undefined;
+  // The first subgraph's nodes come first.
+  const { subgraph, node, op } = placement[result.node!];
+  return { subgraph, node, op };
 }
