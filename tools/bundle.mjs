@@ -3,6 +3,7 @@ import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { licencesOf } from "./lib/licences.mjs";
 import { main, ROOT, runPackage } from "./lib/process.mjs";
 
 const DIST = join(ROOT, "dist");
@@ -73,7 +74,9 @@ const COMPAT = ["litert", "tfjs"];
 const mainEntryAt = (path) => ({
   name: "main-entry",
   setup: (build) =>
-    build.onResolve({ filter: /\.\.\/index\.js$/ }, () => ({ path, external: true })),
+    build.onResolve({ filter: /\.\.\/index\.js$/ }, ({ importer }) =>
+      importer.endsWith(".ts") ? { path, external: true } : undefined,
+    ),
 });
 
 /** @param {string} name */
@@ -92,6 +95,24 @@ async function bundleCompat(name) {
     plugins: [mainEntryAt("./flatrun.node.cjs")],
   });
   await writeFile(join(DIST, `${stem}.node.mjs`), `export * from "./${stem}.node.cjs";\n`);
+}
+
+/** flatrun/node and the command hold their libraries, so that the package installs no others. */
+async function bundleServices() {
+  /** @type {import("esbuild").BuildOptions} */
+  const options = {
+    platform: "node",
+    format: "cjs",
+    plugins: [mainEntryAt("./flatrun.node.cjs")],
+    minifyWhitespace: true,
+    metafile: true,
+  };
+  const results = await Promise.all([
+    bundle("node/index.ts", "flatrun-services.cjs", options),
+    bundle("cli/main.ts", "flatrun-cli.cjs", options),
+  ]);
+  await writeFile(join(DIST, "flatrun-services.mjs"), 'export * from "./flatrun-services.cjs";\n');
+  await writeFile(join(DIST, "LICENSES.txt"), await licencesOf(results));
 }
 
 /** The script for `worker: true`, by platform. */
@@ -131,7 +152,7 @@ async function bundleInline(platform, output) {
 async function writeTypes() {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
   await runPackage("tsc", ["--project", "tsconfig.json", ...flags]);
-  for (const folder of [".", ...COMPAT.map((name) => `compat/${name}`)]) {
+  for (const folder of [".", "node", ...COMPAT.map((name) => `compat/${name}`)]) {
     await writeFile(join(DIST, "types", folder, "index.d.mts"), 'export * from "./index.js";\n');
   }
 }
@@ -151,6 +172,7 @@ await main(async () => {
     }),
     ...COMPAT.map(bundleCompat),
     bundleForNode(),
+    bundleServices(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
     bundle("webgpu/index.ts", "flatrun-webgpu.js", { minify: true }),
     bundleModelWorker("browser"),

@@ -14,7 +14,10 @@ const SUITES = [
 ];
 
 /** Too slow for every change. */
-const FULL_SUITES = [["test:cpp", "--on", "tsan"]];
+const FULL_SUITES = [
+  ["test:cpp", "--on", "tsan"],
+  ["test:js", "--testMatch", "**/*.slow.mjs"],
+];
 
 await main(async () => {
   // Says so now, and not after minutes of compiling.

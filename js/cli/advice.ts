@@ -1,0 +1,10 @@
+/** The library's errors advise in terms of its options. A command's user has flags instead. */
+const REWORDINGS: [RegExp, string][] = [
+  [/give range, such as .*/, "give --range 0,1 or --range -1,1, or --mean and --std"],
+  [/set `entry`/, "set --entry"],
+  [/load it with resize: "any"/, "start flatrun with --resize any"],
+  [/\. Custom and Flex operators can be supplied as customOps$/, ""],
+];
+
+export const inTermsOfFlags = (message: string): string =>
+  REWORDINGS.reduce((text, [advice, flags]) => text.replace(advice, flags), message);

@@ -1,0 +1,92 @@
+// Fits the array of a .npy or JSON file to one of a model's tensors.
+import { quantize } from "../../index.js";
+import { ENCODINGS } from "../../tensors/dtypes.js";
+import { toFeed } from "../../tensors/input.js";
+import { mismatch } from "../../tensors/values.js";
+import type { DType, Shaped, TensorInfo } from "../../types.js";
+import { fromJsonValues } from "../json.js";
+
+export interface StoredArray {
+  /** JSON has none. */
+  dtype?: DType;
+  shape: readonly number[];
+  /** Row-major. A complex number is two of them. */
+  values: unknown[];
+}
+
+export type ValueKind = "real" | "stored" | undefined;
+
+const withoutOnes = (shape: readonly number[]): string => String(shape.filter((dim) => dim !== 1));
+
+/**
+ * A file may be flat, or leave out dimensions of 1, such as the batch. Any other difference stays,
+ * to be refused: the same values in another layout would give a wrong answer.
+ */
+function shapeFor(shape: readonly number[], info: TensorInfo): readonly number[] | undefined {
+  const missing = info.shape.length - shape.length;
+  if (missing === 0 || info.unknownRank) return shape;
+  if (shape.length <= 1) return undefined;
+  const ones = Array<number>(Math.max(missing, 0)).fill(1);
+  const candidates =
+    missing > 0
+      ? [
+          [...ones, ...shape],
+          [...ones.slice(1), ...shape, 1],
+        ]
+      : [];
+  const padded = candidates.find((candidate) =>
+    info.shape.every((dim, axis) => dim === -1 || dim === candidate[axis]),
+  );
+  return padded ?? (withoutOnes(shape) === withoutOnes(info.shape) ? info.shape : shape);
+}
+
+/** Refuses numbers that could be meant in two ways, unless `--values` says which. */
+function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
+  const isFraction = (value: unknown): boolean =>
+    typeof value === "number" && !Number.isInteger(value);
+  if (isQuantized(info) && (dtype?.startsWith("float") || values.some(isFraction))) {
+    throw mismatch(
+      info,
+      "it is quantised and the file has floats: say --values real to quantise them, or " +
+        "--values stored if they are the tensor's own integers",
+    );
+  }
+  if (dtype === "uint8" && info.dtype.includes("float")) {
+    throw mismatch(
+      info,
+      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them as they are",
+    );
+  }
+}
+
+const isQuantized = (info: TensorInfo): boolean =>
+  info.quantization !== undefined && ENCODINGS[info.dtype]?.range !== undefined;
+
+/** NumPy saves any integer as int64 unless it is told otherwise, and people write booleans as 0 and 1. */
+function toElement(value: unknown, dtype: DType): unknown {
+  const isSmall = typeof value === "bigint" && Number.isSafeInteger(Number(value));
+  const element = isSmall ? Number(value) : value;
+  return dtype === "bool" && (element === 0 || element === 1) ? element === 1 : element;
+}
+
+export function fitArray(array: StoredArray, info: TensorInfo, kind: ValueKind): Required<Shaped> {
+  const isComplex = info.dtype.startsWith("complex");
+  if (array.dtype && array.dtype.startsWith("complex") !== isComplex) {
+    throw mismatch(info, `the file is ${array.dtype}`);
+  }
+  if (!kind) checkMeaning(array, info);
+  const hasPairs = isComplex && !array.dtype && array.shape.length > 1 && array.shape.at(-1) === 2;
+  const given = hasPairs ? array.shape.slice(0, -1) : array.shape;
+  const elements = array.values.map((value) => toElement(value, info.dtype));
+  const values = fromJsonValues(elements, info);
+  const shape = shapeFor(given, info);
+  const { dtype } = info;
+  if (kind === "real" && isQuantized(info)) {
+    return quantize(values as number[], {
+      ...info,
+      shape: shape ?? info.shape,
+      unknownRank: undefined,
+    });
+  }
+  return { dtype, ...toFeed({ data: values, shape }, info, true) };
+}

@@ -1,0 +1,86 @@
+// The flags that several commands share, and parsers for their values.
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { LoadOptions } from "../types.js";
+
+export const BACKENDS = ["cpu", "reference"] as const;
+
+export interface LoadFlags extends Pick<LoadOptions, "entry" | "resize" | "threads"> {
+  backend: (typeof BACKENDS)[number];
+  json?: boolean;
+}
+
+export function wholeNumber(least: number, most = 2 ** 31 - 1): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It takes a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function amount(text: string): number {
+  if (text.trim() && Number(text) >= 0 && Number(text) < Infinity) return Number(text);
+  throw new InvalidArgumentError("It takes a number, 0 or more.");
+}
+
+export function numberList(text: string): number[] {
+  const numbers = text.split(",").map((part) => (part.trim() ? Number(part) : NaN));
+  if (numbers.every(Number.isFinite)) return numbers;
+  throw new InvalidArgumentError("It takes numbers with commas between them.");
+}
+
+export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
+  new Option(flags, description).choices(choices);
+
+export const modelCommand = (name: string, description: string): Command =>
+  new Command(name)
+    .description(description)
+    .option("--json", "print JSON")
+    .option("--entry <name>", "which model of a .task bundle");
+
+export const withLoadFlags = (command: Command): Command =>
+  command
+    .addOption(
+      choice("--backend <name>", "the tuned kernels, or the plain ones", BACKENDS).default("cpu"),
+    )
+    .addOption(
+      choice("--resize <which>", "the dimensions that an input may change", ["dynamic", "any"]),
+    );
+
+/** A command that runs one model on input files. */
+export const runningCommand = (name: string, description: string): Command =>
+  withLoadFlags(modelCommand(name, description))
+    .argument("<model>", "a .tflite or .task file, or its URL")
+    .argument(
+      "[inputs...]",
+      "JPEG, PNG, WAV, .npy or JSON files, in order or as NAME=FILE; random if there are none",
+    )
+    .option("--threads <n>", "threads (default: one for each core, up to 4)", wholeNumber(1))
+    .optionsGroup("Input options:")
+    .addOption(
+      choice("--values <kind>", "whether a file has real numbers, or a quantised input's own", [
+        "real",
+        "stored",
+      ]),
+    )
+    .addOption(
+      choice("--fit <how>", "how a picture meets the input's proportions", [
+        "fill",
+        "contain",
+        "cover",
+      ]),
+    )
+    .option("--range <low,high>", "what a picture's 0 and 255 become", numberList)
+    .option("--mean <numbers>", "pixels become (pixel - mean) / std", numberList)
+    .option("--std <numbers>", "see --mean", numberList)
+    .option(
+      "--sample-rate <hz>",
+      "the rate of sound that the model takes",
+      wholeNumber(1000, 384_000),
+    )
+    .option("--seed <n>", "of random inputs", wholeNumber(0), 1)
+    .option(
+      "--dynamic-size <n>",
+      "of random inputs' dynamic dimensions, but the batch",
+      wholeNumber(1),
+      1,
+    )
+    .optionsGroup("Options:");

@@ -1,0 +1,45 @@
+// Tensors as the binary tensor extension lays them out: little-endian, row-major, no padding.
+import { ENCODINGS } from "../../tensors/dtypes.js";
+import { mismatch } from "../../tensors/values.js";
+import type { TensorData, TensorInfo } from "../../types.js";
+
+/** Gives the length of the JSON, where binary data follows it. */
+export const HEADER_LENGTH = "Inference-Header-Content-Length";
+
+/** Each string follows its length, a uint32. */
+const LENGTH_BYTES = 4;
+
+function readStrings(bytes: Buffer, info: TensorInfo): Uint8Array[] {
+  const strings = [];
+  for (let at = 0; at < bytes.length;) {
+    const start = at + LENGTH_BYTES;
+    at = start <= bytes.length ? start + bytes.readUInt32LE(at) : Infinity;
+    if (at > bytes.length)
+      throw mismatch(info, `its binary data ends in element ${strings.length}`);
+    strings.push(bytes.subarray(start, at));
+  }
+  return strings;
+}
+
+export function fromBinary(bytes: Buffer, info: TensorInfo): TensorData {
+  const array = ENCODINGS[info.dtype]?.array;
+  if (!array) return readStrings(bytes, info);
+  const size = array.BYTES_PER_ELEMENT;
+  if (bytes.length % size !== 0) {
+    throw mismatch(info, `its binary_data_size, ${bytes.length}, is not a multiple of ${size}`);
+  }
+  const aligned = bytes.byteOffset % size === 0 ? bytes : new Uint8Array(bytes);
+  return new array(aligned.buffer, aligned.byteOffset, bytes.length / size);
+}
+
+export function toBinary(data: TensorData): Buffer {
+  if (!Array.isArray(data)) return Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+  return Buffer.concat(
+    data.flatMap((string) => {
+      const bytes = Buffer.from(string);
+      const length = Buffer.alloc(LENGTH_BYTES);
+      length.writeUInt32LE(bytes.length);
+      return [length, bytes];
+    }),
+  );
+}

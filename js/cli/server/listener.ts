@@ -1,0 +1,59 @@
+// An HTTP server that stops without losing a request that it has accepted.
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
+import { type AddressInfo, Server as TcpServer } from "node:net";
+import { setImmediate, setTimeout } from "node:timers/promises";
+
+/** Longer than proxies keep an idle connection, so that it never closes under a new request. */
+const KEEP_ALIVE_MS = 75_000;
+/** Time for a request that is already on its way to arrive. */
+const LINGER_MS = 250;
+
+export class Listener {
+  readonly #server: Server;
+  readonly #unanswered = new Set<ServerResponse>();
+  #connections = 0;
+  #isStopping = false;
+
+  constructor(handle: RequestListener) {
+    this.#server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+      this.#unanswered.add(response);
+      response.once("close", () => this.#unanswered.delete(response));
+      if (this.#isStopping) response.shouldKeepAlive = false;
+      handle(request, response);
+    }).on("connection", () => this.#connections++);
+  }
+
+  /** Resolves to the server's URL. */
+  async listen(port: number, host: string): Promise<string> {
+    await once(this.#server.listen(port, host), "listening");
+    const { address, family, port: given } = this.#server.address() as AddressInfo;
+    return `http://${family === "IPv6" ? `[${address}]` : address}:${given}`;
+  }
+
+  /** Resolves to the number of requests that were still unanswered after `graceMs`. */
+  async stop(graceMs: number): Promise<number> {
+    const deadline = performance.now() + graceMs;
+    this.#isStopping = true;
+    for (const response of this.#unanswered) response.shouldKeepAlive = false;
+    await this.#acceptBacklog();
+    // HTTP's own `close` would also drop idle connections, and answers that are still being sent.
+    TcpServer.prototype.close.call(this.#server);
+    do await setTimeout(LINGER_MS);
+    while (this.#unanswered.size > 0 && performance.now() < deadline);
+    const dropped = this.#unanswered.size;
+    this.#server.closeAllConnections();
+    return dropped;
+  }
+
+  /** Closing resets what the kernel has accepted and Node has not, and Node takes one at a turn. */
+  async #acceptBacklog(): Promise<void> {
+    const deadline = performance.now() + LINGER_MS;
+    let before = -1;
+    await setImmediate();
+    while (before !== this.#connections && performance.now() < deadline) {
+      before = this.#connections;
+      await setImmediate();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { availableParallelism } from "node:os";
+import { types } from "node:util";
+import { abortable, checkSignal } from "../abort.js";
+import { attemptLoad } from "../attempt.js";
+import { FlatrunError, invalidInput, kindOf } from "../errors.js";
+import { load } from "../index.js";
+import { namedLike } from "../source.js";
+import { readFiles, sourcesOf } from "../transfer.js";
+import type { InputList, LoadOptions, Model, Runner, RunOptions, Source } from "../types.js";
+import { Scheduler } from "./scheduler.js";
+import { Slot } from "./slot.js";
+import type { Pool, PoolOptions, PoolRunner } from "./types.js";
+
+const MAX_SIZE = 256;
+const DEFAULT_MAX_QUEUE = 1024;
+/** A record of tensors whose data is an Array of byte strings. */
+const MAX_INPUT_DEPTH = 4;
+
+function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
+  const { size = Math.min(availableParallelism(), MAX_SIZE), maxQueue = DEFAULT_MAX_QUEUE } =
+    options;
+  if (!Number.isInteger(size) || size < 1) {
+    throw invalidInput(`size must be a whole number from 1, not ${String(size)}`);
+  }
+  if (size > MAX_SIZE) throw new FlatrunError("limit", `${size} workers; the most is ${MAX_SIZE}`);
+  if (!(Number.isInteger(maxQueue) && maxQueue >= 0) && maxQueue !== Infinity) {
+    throw invalidInput(`maxQueue must be a whole number from 0, not ${String(maxQueue)}`);
+  }
+  return { size, maxQueue };
+}
+
+/** Reads the files once, so that a worker that starts later gets the same model. */
+async function createLoader(
+  source: Source,
+  options: PoolOptions,
+): Promise<(signal?: AbortSignal) => Promise<Model>> {
+  const { backend = "auto", resize, entry, maxMemoryBytes, customOps } = options;
+  if ((backend as string) === "webgpu") {
+    throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
+  }
+  const onProgress = options.onProgress?.bind(options);
+  const [[, bytes], ...weights] = await attemptLoad(source, options.signal, (signal) =>
+    abortable(readFiles(sourcesOf(source, options), { signal, onProgress }), signal),
+  );
+  const file = namedLike(source, bytes);
+  const settings: LoadOptions = {
+    resize,
+    entry,
+    maxMemoryBytes,
+    customOps,
+    externalWeights: Object.fromEntries(weights),
+    backend: backend === "auto" ? "cpu" : backend,
+    threads: 1,
+    worker: true,
+  };
+  return (signal) => load(file, { ...settings, signal });
+}
+
+/** A copy that the caller can no longer change. What is no input stays, for the model to refuse. */
+function copyOf(input: unknown, depth = MAX_INPUT_DEPTH): unknown {
+  if (typeof input !== "object" || input === null || depth === 0) return input;
+  if (Array.isArray(input)) return input.map((item) => copyOf(item, depth - 1));
+  // A Buffer's own `slice` makes no copy.
+  if (types.isTypedArray(input)) return Uint8Array.prototype.slice.call(input);
+  if (kindOf(input) !== "Object" && !("data" in input)) return input;
+  const keys = new Set([...Object.keys(input), ...["data", "shape"].filter((key) => key in input)]);
+  return Object.fromEntries(
+    [...keys].map((key) => [key, copyOf(Reflect.get(input, key), depth - 1)]),
+  );
+}
+
+function poolRunner(scheduler: Scheduler, model: Model, signature?: string): PoolRunner {
+  const runnerOf = (model: Model): Runner =>
+    signature === undefined ? model : model.signatures[signature];
+  async function run(inputs: unknown, options?: RunOptions) {
+    const settings = { ...options, signal: checkSignal(options?.signal) };
+    const copy = copyOf(inputs) as InputList;
+    return scheduler.run((model) => runnerOf(model).run(copy, settings), settings);
+  }
+  const { inputs, outputs } = runnerOf(model);
+  return { inputs, outputs, run: run as PoolRunner["run"] };
+}
+
+/** Loads a model in several worker threads. */
+export async function createPool(source: Source, options?: PoolOptions): Promise<Pool> {
+  const { size, maxQueue } = sizesOf(options ?? {});
+  const loadModel = await createLoader(source, options ?? {});
+  // The caller's signal is for these first loads only.
+  let signal = options?.signal;
+  const slots = Array.from({ length: size }, () => new Slot(() => loadModel(signal)));
+  const scheduler = new Scheduler(slots, maxQueue);
+  const dispose = (): void => scheduler.dispose();
+  const [model] = await Promise.all(slots.map((slot) => slot.fresh())).catch((error: unknown) => {
+    dispose();
+    throw error;
+  });
+  signal = undefined;
+
+  // With no prototype, a key such as "constructor" is only there if the model has it.
+  const signatures = Object.create(null) as Record<string, PoolRunner>;
+  for (const key of Object.keys(model.signatures))
+    signatures[key] = poolRunner(scheduler, model, key);
+  return {
+    ...poolRunner(scheduler, model),
+    signatures,
+    metadata: model.metadata,
+    size,
+    get pending() {
+      return scheduler.pending;
+    },
+    dispose,
+    [Symbol.dispose]: dispose,
+  };
+}

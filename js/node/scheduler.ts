@@ -1,0 +1,69 @@
+import PQueue from "p-queue";
+import { abortError } from "../abort.js";
+import { FlatrunError } from "../errors.js";
+import type { Model, RunOptions } from "../types.js";
+import type { Slot } from "./slot.js";
+
+/** Gives each run the next free slot, first come first served, with a bound on those that wait. */
+export class Scheduler {
+  readonly #slots: readonly Slot[];
+  readonly #free: Slot[];
+  readonly #queue: PQueue;
+  readonly #maxQueue: number;
+  /** For each run that has not ended, the function that fails it. */
+  readonly #pending = new Set<(error: FlatrunError) => void>();
+  #isDisposed = false;
+
+  constructor(slots: readonly Slot[], maxQueue: number) {
+    this.#slots = slots;
+    this.#free = [...slots];
+    this.#queue = new PQueue({ concurrency: slots.length });
+    this.#maxQueue = maxQueue;
+  }
+
+  get pending(): number {
+    return this.#pending.size;
+  }
+
+  run<T>(start: (model: Model) => Promise<T>, options: RunOptions): Promise<T> {
+    const { signal } = options;
+    if (this.#isDisposed) throw new FlatrunError("disposed", "The pool was used after dispose()");
+    if (signal?.aborted) throw abortError(signal);
+    if (this.pending >= this.#slots.length + this.#maxQueue) {
+      throw new FlatrunError(
+        "busy",
+        `Every worker is busy, and the queue of ${this.#maxQueue} is full`,
+      );
+    }
+    return new Promise((resolve, reject) => {
+      // The queue is only told while the run waits, or it would count the slot as free too early.
+      let waiting: AbortController | undefined = new AbortController();
+      const end = (): void => {
+        this.#pending.delete(fail);
+        signal?.removeEventListener("abort", abort);
+      };
+      const fail = (error: FlatrunError): void => {
+        end();
+        waiting?.abort(error);
+        reject(error);
+      };
+      const abort = (): void => fail(abortError(signal!));
+      this.#pending.add(fail);
+      signal?.addEventListener("abort", abort);
+      const inSlot = (): Promise<T> => {
+        waiting = undefined;
+        const slot = this.#free.pop()!;
+        return slot.run(start, options).finally(() => this.#free.push(slot));
+      };
+      this.#queue.add(inSlot, { signal: waiting.signal }).finally(end).then(resolve, reject);
+    });
+  }
+
+  dispose(): void {
+    this.#isDisposed = true;
+    for (const fail of this.#pending) {
+      fail(new FlatrunError("disposed", "The pool was disposed before this run ended"));
+    }
+    for (const slot of this.#slots) slot.dispose();
+  }
+}

@@ -1,0 +1,141 @@
+// Each model gives back its input, so `run` shows what a file became.
+import { join } from "node:path";
+import { ROOT } from "../../tools/lib/process.mjs";
+import { compile, writeModel } from "../js/support/model-writer.mjs";
+import { saved } from "../js/support/scripts.mjs";
+import { flatrun, flatrunJson } from "./support/command.mjs";
+import { json, npy, wav } from "./support/files.mjs";
+
+const quantization = { scale: [0.5], zero_point: [1] };
+const TENSORS = {
+  grid: { shape: [-1, 2, 3] },
+  ids: { dtype: "int32", shape: [2] },
+  big: { dtype: "int64", shape: [1] },
+  steps: { dtype: "int8", shape: [2], fields: { quantization } },
+  words: { dtype: "string", shape: [-1] },
+  clip: { shape: [1, 4] },
+  sound: { shape: [-1] },
+};
+const names = Object.keys(TENSORS);
+const audio = { content: { properties_type: "Audio", properties: { sample_rate: 16_000 } } };
+const metadata = compile(
+  { subgraphs: [{ inputs: names.map((name) => (name === "sound" ? audio : {})) }] },
+  join(ROOT, "tests/js/support/metadata.fbs"),
+  "tflitemeta",
+);
+const graph = { tensors: TENSORS, inputs: names, outputs: names };
+const echo = saved("echo.tflite", writeModel(graph, {}, metadata));
+const argsFor = (files) => names.map((name) => `${name}=${files[name] ?? "random"}`);
+
+async function echoed(files, ...flags) {
+  const { outputs } = await flatrunJson([
+    "run",
+    echo,
+    ...argsFor(files),
+    "--threads",
+    "1",
+    ...flags,
+  ]);
+  return Object.fromEntries(outputs.map(({ name, shape, data }) => [name, { shape, data }]));
+}
+
+const grid = { shape: [1, 2, 3], data: [1, 2, 3, 4, 5, 6] };
+
+test("reads .npy in Fortran order, as float64 and int64, and with no batch", async () => {
+  const files = {
+    grid: npy("<f8", "(2, 3)", Float64Array.of(1, 4, 2, 5, 3, 6), true),
+    ids: npy("<i8", "(2,)", BigInt64Array.of(7n, -8n)),
+    steps: npy("<f4", "(2,)", Float32Array.of(1.5, -1000)),
+    clip: npy("<f2", "(1, 4)", Uint16Array.of(0x3c00, 0xc000, 0, 0x7c00)),
+  };
+  expect(await echoed(files, "--values", "real")).toMatchObject({
+    grid,
+    ids: { data: [7, -8] },
+    steps: { data: [4, -128] },
+    clip: { data: [1, -2, 0, "Infinity"] },
+  });
+});
+
+test("reads JSON with a BOM and Python's NaN: nested, flat, or with a shape", async () => {
+  const files = {
+    grid: json("\uFEFF[[[1, 2, 3],\r\n [4, 5, 6]]]\r\n"),
+    steps: json('{ "data": [3, 4], "shape": [2] }'),
+    words: json('["é", "\\" NaN"]'),
+    clip: json("[1, 2, NaN, -Infinity]"),
+  };
+  expect(await echoed(files)).toMatchObject({
+    grid,
+    steps: { data: [3, 4] },
+    words: { data: ["é", '" NaN'] },
+    clip: { shape: [1, 4], data: [1, 2, "NaN", "-Infinity"] },
+  });
+});
+
+test("one JSON file may name several inputs, and keeps all 64 bits", async () => {
+  const record = json('{ "big": [9007199254740993], "grid": [1, 2, 3, 4, 5, 6] }');
+  const { stdout } = await flatrun("run", echo, record, ...names.slice(2).map(() => "random"));
+  expect(stdout).toMatch(/grid {2}float32\[1,2,3\]\n {2}1 2 3 4 5 6\n.*\n {2}9007199254740993\n/s);
+});
+
+test("averages a stereo WAV, pads it, and reads floats", async () => {
+  const files = {
+    clip: wav(Int16Array.of(16384, 0, -32768, -32768, 8192, -8192), { channels: 2 }),
+    sound: wav(Float32Array.of(0.5, -0.25)),
+  };
+  expect(await echoed(files)).toMatchObject({
+    clip: { data: [0.25, -1, 0, 0] },
+    sound: { data: [0.5, -0.25] },
+  });
+});
+
+test("expands µ-law and A-law", async () => {
+  const files = {
+    clip: wav(Uint8Array.of(0x80, 0, 0xff, 0xfe), { encoding: 7 }),
+    sound: wav(Uint8Array.of(0xaa, 0x55), { encoding: 6 }),
+  };
+  const { clip, sound } = await echoed(files);
+  expect([...clip.data, ...sound.data].map((sample) => sample * 32768)).toEqual([
+    32124, -32124, 0, 8, 32256, -8,
+  ]);
+});
+
+test("resamples a WAV to the metadata's rate, and filters out what the new rate cannot hold", async () => {
+  const tone = (hertz, rate, i) => 0.4 * Math.sin((2 * Math.PI * hertz * i) / rate);
+  const samples = Float32Array.from(
+    { length: 4800 },
+    (_, i) => tone(200, 48_000, i) + tone(15_000, 48_000, i),
+  );
+  const { sound } = await echoed({ sound: wav(samples, { rate: 48_000 }) });
+  expect(sound.shape).toEqual([1600]);
+  const errors = sound.data.map((sample, i) => Math.abs(sample - tone(200, 16_000, i)));
+  expect(Math.max(...errors.slice(50, -50))).toBeLessThan(0.03);
+});
+
+test("random inputs follow the seed", async () => {
+  const [first, again, other] = await Promise.all(
+    ["1", "1", "2"].map((seed) => echoed({}, "--seed", seed)),
+  );
+  expect(again).toEqual(first);
+  expect(other.grid).not.toEqual(first.grid);
+});
+
+test.each([
+  [
+    "another layout",
+    "grid",
+    npy("<f4", "(1, 3, 2)", new Float32Array(6)),
+    /the shape \[1,3,2\].*--resize any/,
+  ],
+  ["raw pixels", "grid", npy("|u1", "(2, 3)", new Uint8Array(6)), /raw pixels.*--values real/],
+  ["a cut .npy", "grid", npy("<f4", "(2, 3)", new Float32Array(5)), /says \[2,3\], but it has 5/],
+  ["floats for a quantised input", "steps", json("[0.5, 1]"), /--values real.*--values stored/],
+  ["a fraction for an integer", "ids", json("[0.5, 1]"), /element 0 is 0.5/],
+  ["ragged JSON", "grid", json("[[1, 2, 3], [4]]"), /rows of different lengths/],
+  ["an unknown format", "grid", saved("a.csv", "1;2;3"), /not a JPEG, PNG, WAV or .npy file/],
+  ["sound for what is no waveform", "grid", wav(new Int16Array(6)), /waveform/],
+])("refuses %s", async (_, name, file, cause) => {
+  const { status, stdout, stderr } = await flatrun("run", echo, `${name}=${file}`);
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(cause);
+  expect(stderr).toContain(file);
+});
