@@ -29,8 +29,9 @@ FLATRUN_INLINE void ForSteps(int count, Step step, Advance advance) {
 }
 
 // Many layers have only 16 or 24 steps, so what happens between two tiles counts: the rows are
-// found once for all panels, and the weights are read straight through.
-template <Arithmetic kArithmetic, int kRows, int kVectors>
+// found once for all panels, and the weights are read straight through. The commonest tiles
+// have a second kernel for rows in one piece, since the loop over segments costs them spills.
+template <Arithmetic kArithmetic, int kRows, int kVectors, bool kIsOneSegment = false>
 class GemmKernel {
  public:
   FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args,
@@ -130,7 +131,7 @@ class GemmKernel {
         move_rows(kUnroll * 4);
       });
       w += last_steps * kStepBytes;
-      if (segment == &args.segments.back()) [[likely]]
+      if (kIsOneSegment || segment == &args.segments.back()) [[likely]]
         return;
       move_rows(segment[1] - segment[0] - (steps - last_steps) * 4);
       ++segment;
@@ -184,8 +185,11 @@ class GemmKernel {
 template <Arithmetic kArithmetic>
 void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   const int rows = end_row - first_row;
+  const bool is_one_segment = args.segments.size() == 1;
   auto run = GemmKernel<kArithmetic, 1, 8>::Run;
-  if (panels.vectors == 3) {
+  if (panels.vectors == 3 && rows >= 3 && is_one_segment) {
+    run = GemmKernel<kArithmetic, 3, 3, true>::Run;
+  } else if (panels.vectors == 3) {
     run = rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
   } else if (panels.vectors == 2) {
     run = rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
@@ -193,8 +197,9 @@ void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_ro
       // One or two low tiles make up the rest, so that at most one row is computed twice.
       const int low_rows = std::array{0, 7, 8, 4, 4, 0}[rows % 6];
       if (rows - low_rows >= 5 && rows >= 6) {
-        GemmKernel<kArithmetic, 6, 2>::Run(args, panels, first_row,
-                                           first_row + std::max(rows - low_rows, 6));
+        const auto tall = is_one_segment ? GemmKernel<kArithmetic, 6, 2, true>::Run
+                                         : GemmKernel<kArithmetic, 6, 2>::Run;
+        tall(args, panels, first_row, first_row + std::max(rows - low_rows, 6));
         if (low_rows == 0) return;
         first_row = end_row - low_rows;
       }
