@@ -67,7 +67,7 @@ class GemmKernel {
  private:
   static constexpr bool kIsFloat = IsFloat(kArithmetic);
   static constexpr int kWidth = kVectors * kLanes;
-  static constexpr int kUnroll = kRows > 1 ? 4 : 1;
+  static constexpr int kUnroll = kIsOneSegment ? 8 : kRows > 1 ? 4 : 1;
   static constexpr size_t kVectorBytes = size_t{kLanes} * WeightBytesPerStep(kArithmetic);
   static constexpr size_t kStepBytes = kVectors * kVectorBytes;
   using Sum = std::conditional_t<kIsFloat, F32x4, I32x4>;
