@@ -75,7 +75,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
       TakeEpilogue(op, geometry.activation,
                    conv.groups == 1 ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
   if (!epilogue) return;
-  conv.input = &LookThroughPad(*conv.input, conv.rows, conv.columns, lowering);
+  conv.input = LookThroughPad(*conv.input, conv.rows, conv.columns, lowering);
   int value = 0;
   if (IsDepthwise(conv)) {
     value = AddDepthwiseConv(op, conv, *epilogue, lowering);

@@ -28,11 +28,11 @@ int PaddingBefore(const OpContext& pad, int axis) {
 }
 
 // x + PAD(y, channels at the end) -> add y to the first channels of x.
-const Tensor& WithoutExtraChannels(const Tensor& tensor, Lowering& lowering) {
+const Tensor* WithoutExtraChannels(const Tensor& tensor, Lowering& lowering) {
   const int last = tensor.rank() - 1;
   const OpContext* pad = PadAlong(tensor, 1U << last, lowering);
-  if (pad == nullptr || PaddingBefore(*pad, last) > 0) return tensor;
-  return pad->input(0).dim(last) % 4 == 0 && tensor.dim(last) % 4 == 0 ? pad->input(0) : tensor;
+  if (pad == nullptr || PaddingBefore(*pad, last) > 0) return &tensor;
+  return pad->input(0).dim(last) % 4 == 0 && tensor.dim(last) % 4 == 0 ? &pad->input(0) : &tensor;
 }
 
 const float* Slopes(const OpContext& op, int channels, Lowering& lowering) {
@@ -99,7 +99,7 @@ std::optional<Epilogue> TakeEpilogue(const OpContext& op, Activation activation,
       if (lowering.PostponeUntil(*add)) return std::nullopt;
       return epilogue;
     }
-    const Tensor& residual = WithoutExtraChannels(other, lowering);
+    const Tensor& residual = *WithoutExtraChannels(other, lowering);
     epilogue.residual = lowering.Read(residual);
     epilogue.residual_columns = residual.dims().back();
     epilogue.output = &add->output(0);
@@ -111,15 +111,15 @@ std::optional<Epilogue> TakeEpilogue(const OpContext& op, Activation activation,
   return epilogue;
 }
 
-const Tensor& LookThroughPad(const Tensor& input, Window& rows, Window& columns,
+const Tensor* LookThroughPad(const Tensor& input, Window& rows, Window& columns,
                              Lowering& lowering) {
   const OpContext* pad = PadAlong(input, 0b0110, lowering);
-  if (pad == nullptr) return input;
+  if (pad == nullptr) return &input;
   rows.before += PaddingBefore(*pad, 1);
   rows.input = pad->input(0).dim(1);
   columns.before += PaddingBefore(*pad, 2);
   columns.input = pad->input(0).dim(2);
-  return pad->input(0);
+  return &pad->input(0);
 }
 
 Range RowsRead(const Window& rows, Range output_rows) {

@@ -31,7 +31,7 @@ std::optional<Epilogue> TakeEpilogue(const OpContext& op, Activation activation,
 
 // What a convolution should read in place of `input`: if that is a PAD of rows and columns, the
 // tensor before it, and the windows take on the padding.
-const Tensor& LookThroughPad(const Tensor& input, Window& rows, Window& columns,
+const Tensor* LookThroughPad(const Tensor& input, Window& rows, Window& columns,
                              Lowering& lowering);
 
 // The input rows that a range of output rows reads, where both are numbered on through the batch.

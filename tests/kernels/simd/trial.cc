@@ -64,7 +64,7 @@ Ints Trial::ImageDims(int channels) {
 }
 
 Literal Trial::Declare(Type of, double range) {
-  const Literal empty = Of(of, {0});
+  Literal empty = Of(of, {0});
   if (!kQuantizedTypes.Has(of)) return empty;
   const auto scale = static_cast<float>(range * Real(0.8, 1.2) / HalfSpan(of));
   return empty.Quantized(scale,
