@@ -96,7 +96,8 @@ void Lower(const OpContext& op, Lowering& lowering) {
 
 Coding Reads(const OpContext& op, const Tensor& input) {
   const Conv conv = ConvOf(op, GeometryOf(op));
-  return IsDepthwise(conv) ? kReal : InputCoding(input, ChooseArithmetic(MatrixOf(conv)));
+  if (IsDepthwise(conv) || WinogradTile(conv) > 0) return kReal;
+  return InputCoding(input, ChooseArithmetic(MatrixOf(conv)));
 }
 
 }  // namespace

@@ -24,6 +24,13 @@ int TilesOf(const Conv& conv, int side) {
   return conv.batch * DivideUp(conv.rows.output, side) * DivideUp(conv.columns.output, side);
 }
 
+// Of the direct products, the share that Winograd's float ones and their transforms must beat.
+double WorthwhileShare(const Conv& conv) {
+  if (conv.input->type() == Type::kFloat32) return 0.8;
+  const bool is_wide = std::min(conv.input_channels(), conv.output_channels) >= 2 * kLeastChannels;
+  return is_wide && ChooseArithmetic(MatrixOf(conv)) == Arithmetic::kPairs ? 0.35 : 0;
+}
+
 // An odd number of cache lines, so that the points of a tile do not fall into one set of L1.
 size_t PointStride(int tiles, int channels) {
   return (DivideUp(sizeof(float) * tiles * channels, kAlignment) | 1) * kAlignment;
@@ -183,13 +190,13 @@ class WinogradLayer final : public Layer {
 int WinogradTile(const Conv& conv) {
   const auto fits = [](const Window& w) { return w.taps == 3 && w.stride == 1 && w.dilation == 1; };
   if (!fits(conv.rows) || !fits(conv.columns) || conv.groups != 1 ||
-      conv.input->type() != Type::kFloat32 || conv.weights->count() > kMostWeights ||
+      conv.weights->count() > kMostWeights ||
       std::min(conv.input_channels(), conv.output_channels) < kLeastChannels) {
     return 0;
   }
   int best = 0;
-  // In products for each pair of channels; Winograd's must save a fifth to pay for its transforms.
-  double least = 0.8 * 9 * conv.batch * conv.rows.output * conv.columns.output;
+  // In products for each pair of channels.
+  double least = WorthwhileShare(conv) * 9 * conv.batch * conv.rows.output * conv.columns.output;
   for (const int side : {2, 4}) {
     const double products = 1.0 * TilesOf(conv, side) * (side + 2) * (side + 2);
     if (TilesOf(conv, side) < kLeastTiles || products >= least) continue;

@@ -123,6 +123,17 @@ TEST(TunedConv, WideEnoughForWinograd) {
   });
 }
 
+TEST(TunedConv, QuantisedAndWideEnoughForWinograd) {
+  RunTrials({2, 0, {Type::kInt8, Type::kUInt8}}, [](Trial& trial) {
+    const ConvSpec spec = {.outputs = 33,
+                           .height = 3,
+                           .width = 3,
+                           .padding = "SAME",
+                           .activation = trial.Activation()};
+    trial.Check({Conv(trial, trial.Input({1, 12, 15, 32}), spec)}, kSummed);
+  });
+}
+
 TEST(TunedConv, Depthwise) {
   RunTrials({200, 10}, [](Trial& trial) {
     const int channels = Channels(trial, 36);
