@@ -1,5 +1,6 @@
 // npm run test:cpp [-- --on native,simd,relaxed,tsan] [--filter PATTERN] [FILE_OR_FOLDER...]
 import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
@@ -34,6 +35,30 @@ const { values: flags, positionals } = parseArgs({
   options: { on: { type: "string", default: "native" }, filter: { type: "string", default: "*" } },
 });
 
+/**
+ * Runs a share of a program's tests, and returns how many that was.
+ * @param {string} program
+ * @param {string[] | undefined} nodeFlags Given if the program is wasm.
+ * @param {number} shard
+ * @param {number} shards
+ * @returns {Promise<number>}
+ */
+async function runShard(program, nodeFlags, shard, shards) {
+  const report = `${program}.${shard}.json`;
+  const args = [
+    "--gtest_brief=1",
+    `--gtest_filter=${flags.filter}`,
+    `--gtest_output=json:${report}`,
+  ];
+  if (nodeFlags) {
+    await run(process.execPath, [...nodeFlags, `${program}.cjs`, ...args]);
+  } else {
+    const share = { GTEST_TOTAL_SHARDS: `${shards}`, GTEST_SHARD_INDEX: `${shard}` };
+    await run(program, args, { env: { ...SANITIZER_OPTIONS, ...process.env, ...share } });
+  }
+  return JSON.parse(readFileSync(report, "utf8")).tests;
+}
+
 await main(async () => {
   const paths = positionals.map(userPath);
   const missing = paths.find((path) => !existsSync(path));
@@ -46,19 +71,13 @@ await main(async () => {
     console.error(`Building and running the C++ tests: ${name}`);
     const folder = await buildTargets(suite.preset, [suite.target], { FLATRUN_TESTS: picked });
     const program = join(folder, suite.target);
-    const report = `${program}.json`;
-    const args = [
-      "--gtest_brief=1",
-      `--gtest_filter=${flags.filter}`,
-      `--gtest_output=json:${report}`,
-    ];
-    if (suite.nodeFlags) {
-      await run(process.execPath, [...suite.nodeFlags, `${program}.cjs`, ...args]);
-    } else {
-      await run(program, args, { env: { ...SANITIZER_OPTIONS, ...process.env } });
-    }
-    if (JSON.parse(readFileSync(report, "utf8")).tests === 0) {
-      throw new ToolError(`No test matched on ${name}`);
-    }
+    // A wasm program has no environment from which to learn its shard.
+    const shards = suite.nodeFlags ? 1 : availableParallelism();
+    const counts = await Promise.all(
+      Array.from({ length: shards }, (_, shard) =>
+        runShard(program, suite.nodeFlags, shard, shards),
+      ),
+    );
+    if (counts.every((count) => count === 0)) throw new ToolError(`No test matched on ${name}`);
   }
 });
