@@ -2,8 +2,8 @@
 import { platform } from "#platform";
 import { abortable, ignore } from "./abort.js";
 import type { Engine } from "./engine.js";
-import { FlatrunError, kindOf, wrapError } from "./errors.js";
-import { locate } from "./runtime/assets.js";
+import { FlatrunError, wrapError } from "./errors.js";
+import { findScript } from "./runtime/assets.js";
 import type { Interpreter, InterpreterSettings } from "./runtime/interpreter.js";
 import type { ModelFile } from "./runtime/model-file.js";
 import type { Runtime } from "./runtime/runtime.js";
@@ -22,11 +22,7 @@ export async function importWebGpu(): Promise<WebGpuModule> {
   const name = "flatrun-webgpu.js";
   if (imported) return imported;
   try {
-    const found = locate(name);
-    const isPlace = typeof found === "string" || kindOf(found) === "URL";
-    await platform.importScript(
-      isPlace ? platform.absolute(found as string) : (found as BufferSource),
-    );
+    await platform.importScript(findScript(name));
     return (imported = Reflect.get(globalThis, Symbol.for("flatrun.webgpu")) as WebGpuModule);
   } catch (error) {
     throw wrapError("fetch", `flatrun could not load its ${name}`, error);

@@ -1,5 +1,4 @@
-// A bilinear filter that widens when it shrinks, so that every pixel counts. It is TensorFlow's
-// `resize` with `antialias`.
+// A bilinear filter that widens when it shrinks, so that every pixel counts.
 import type { Pixels } from "../types.js";
 import type { Size, Window } from "./image-plan.js";
 

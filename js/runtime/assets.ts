@@ -24,6 +24,13 @@ export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
   return configuration?.locate(name) ?? findAsset(name);
 }
 
+/** Gives a script's bytes, or a place that any thread can find. */
+export function findScript(name: AssetName): string | BufferSource {
+  const found = locate(name);
+  const isPlace = typeof found === "string" || kindOf(found) === "URL";
+  return isPlace ? platform.absolute(found as string | URL) : (found as BufferSource);
+}
+
 function pickBinary(): AssetName {
   if (BINARIES.length === 1) return BINARIES[0];
   return hasRelaxedSimd() ? "flatrun-relaxed.wasm" : "flatrun-simd.wasm";

@@ -1,16 +1,10 @@
 import { platform } from "#platform";
-import { disposedError, type FlatrunError, kindOf, wrapError } from "../errors.js";
+import { disposedError, type FlatrunError, wrapError } from "../errors.js";
 import type { AssetName, ThreadWorker } from "../platform/platform.js";
-import { locate } from "../runtime/assets.js";
+import { findScript } from "../runtime/assets.js";
 import type { Answer, Request, Scripts } from "./protocol.js";
 
 const SCRIPTS: readonly AssetName[] = ["flatrun-thread.js", "flatrun-webgpu.js"];
-
-function findScript(name: AssetName): string | BufferSource {
-  const found = locate(name);
-  const isPlace = typeof found === "string" || kindOf(found) === "URL";
-  return isPlace ? platform.absolute(found as string | URL) : (found as BufferSource);
-}
 
 /** The line to one worker. It keeps a process alive only while an answer is due. */
 export class Link {

@@ -1,9 +1,12 @@
 // Each program runs against the package that it was written for, and then against ours.
 import { join } from "node:path";
-import { withBrowser } from "../../tools/lib/browser.mjs";
+import { jest } from "@jest/globals";
+import { WEBGPU_FLAGS, withBrowser } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { folder, inNewProcess } from "../js/support/scripts.mjs";
 import "./models.mjs";
+
+jest.setTimeout(180_000);
 
 const FOLDERS = {
   "/dist": join(ROOT, "dist"),
@@ -13,26 +16,43 @@ const FOLDERS = {
 };
 
 /** Resolves to what `use` gives for each variant, on a page of its own. */
-const onPages = (variants, use) =>
-  withBrowser(FOLDERS, async ({ newPage }) => {
-    const results = [];
-    for (const variant of variants) results.push(await use(await newPage(), variant));
-    return results;
-  });
+const onPages = (variants, use, flags) =>
+  withBrowser(
+    FOLDERS,
+    async ({ newPage }) => {
+      const results = [];
+      for (const variant of variants) results.push(await use(await newPage(), variant));
+      return results;
+    },
+    flags,
+  );
 
-function runLiteRtProgram(name) {
+function runLiteRtProgram(name, flags) {
   const packages = ["/modules/@litertjs/core/dist/index.js", "/dist/flatrun.litert.mjs"];
-  return onPages(packages, async (page, url) => {
-    const utils = "/modules/@litertjs/wasm-utils/dist/index.js";
-    const imports = { "@litertjs/core": url, "@litertjs/wasm-utils": utils };
-    await page.addScriptTag({ type: "importmap", content: JSON.stringify({ imports }) });
-    return page.evaluate(`import("/programs/litert.mjs").then((it) => it.${name}())`);
-  });
+  return onPages(
+    packages,
+    async (page, url) => {
+      const utils = "/modules/@litertjs/wasm-utils/dist/index.js";
+      const imports = { "@litertjs/core": url, "@litertjs/wasm-utils": utils };
+      await page.addScriptTag({ type: "importmap", content: JSON.stringify({ imports }) });
+      return page.evaluate(`import("/programs/litert.mjs").then((it) => it.${name}())`);
+    },
+    flags,
+  );
 }
 
 test("a program for @litertjs/core sees the same on the CPU", async () => {
   const [theirs, ours] = await runLiteRtProgram("onCpu");
   expect(Object.fromEntries(theirs.byKey).more.data).toEqual([10, 60]);
+  expect(ours).toEqual(theirs);
+});
+
+test("a program for @litertjs/core sees the same on WebGPU", async () => {
+  const [theirs, ours] = await runLiteRtProgram("onGpu", WEBGPU_FLAGS);
+  expect(Object.fromEntries(theirs.second).more).toMatchObject({
+    accelerator: "webgpu",
+    data: [12, 33],
+  });
   expect(ours).toEqual(theirs);
 });
 

@@ -149,12 +149,16 @@ test("Node waits for a run, but not for an idle, failed or aborted worker", asyn
   expect(result).toEqual(["aborted", "invalid_model", "timeout"]);
 });
 
-test("a model that is forgotten during a run still finishes it", async () => {
+test("a model that is forgotten finishes its run, and then its worker ends", async () => {
   const code = await inNewProcess(
     async ({ load }, path) => {
       const collecting = setInterval(globalThis.gc, 10);
+      const ended = new Promise((done) => process.once("worker", (it) => it.on("exit", done)));
       const run = load(path, { worker: true }).then((it) => it.run([[true]], { timeoutMs: 200 }));
-      return run.catch(({ code }) => code).finally(() => clearInterval(collecting));
+      const code = await run.catch(({ code }) => code);
+      await ended;
+      clearInterval(collecting);
+      return code;
     },
     [saved("loop.tflite", looping)],
     ["--expose-gc"],

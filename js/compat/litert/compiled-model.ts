@@ -1,14 +1,20 @@
 import { FlatrunError, invalidInput, quote } from "../../errors.js";
 import type { Model, Runner } from "../../index.js";
 import type { CompileOptions } from "./compile.js";
-import { type Results, SignatureRunner, type TensorDetails, type Tensors } from "./signature.js";
+import {
+  type Results,
+  Signature,
+  type SignatureRunner,
+  type TensorDetails,
+  type Tensors,
+} from "./signature.js";
 import type { Tensor } from "./tensor.js";
 
 /** LiteRT's key for the first subgraph of a model that has no signatures. */
 const NO_SIGNATURE = "<placeholder signature>";
 
 /** It runs its first signature, unless another is named. */
-export class CompiledModel {
+export class CompiledModel implements SignatureRunner {
   readonly key: string;
   readonly options: Required<CompileOptions>;
   readonly #signatures: Readonly<Record<string, SignatureRunner>>;
@@ -22,7 +28,7 @@ export class CompiledModel {
     this.key = runners[0][0];
     this.options = options;
     this.#signatures = Object.fromEntries(
-      runners.map(([key, runner]) => [key, new SignatureRunner(key, runner, model, options)]),
+      runners.map(([key, runner]) => [key, new Signature(key, runner, model, options)]),
     );
     this.#onDelete = onDelete;
     this.#model = model;

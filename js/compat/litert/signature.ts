@@ -1,5 +1,6 @@
+import { DISPOSE } from "../../dispose.js";
 import { invalidInput, kindOf, quote } from "../../errors.js";
-import type { Input, Model, Runner, Tensor as Output, TensorInfo } from "../../index.js";
+import type { GpuTensor, Input, Model, Runner, Tensor as Output, TensorInfo } from "../../index.js";
 import type { CompileOptions } from "./compile.js";
 import { BUFFER_TYPES, checkDType, type DType, Tensor, type TensorBufferType } from "./tensor.js";
 
@@ -15,15 +16,16 @@ export interface TensorDetails {
 export type Tensors = Tensor | Tensor[] | Record<string, Tensor>;
 export type Results = Tensor[] | Record<string, Tensor>;
 
-type GpuOutput = Pick<Output, "dtype" | "shape"> & { buffer: GPUBuffer };
-
 /** LiteRT lists a signature's tensors in the order of its subgraph. */
 function inSubgraphOrder(runner: Runner, side: "inputs" | "outputs"): TensorInfo[] {
   const order = runner.subgraphOrder[side];
   return [...runner[side]].sort((a, b) => order.indexOf(a.index) - order.indexOf(b.index));
 }
 
-export class SignatureRunner {
+/** What a signature and a compiled model have in common. */
+export type SignatureRunner = Pick<Signature, keyof Signature>;
+
+export class Signature {
   readonly key: string;
   readonly options: Required<CompileOptions>;
   readonly #runner: Runner;
@@ -39,7 +41,7 @@ export class SignatureRunner {
     this.key = key;
     this.options = options;
     this.#runner = runner;
-    this.#device = (model as { device?: GPUDevice }).device;
+    this.#device = model.device;
     const details = ({ name, dtype, shape }: TensorInfo, index: number): TensorDetails => ({
       name,
       index,
@@ -75,10 +77,10 @@ export class SignatureRunner {
       throw invalidInput(`It takes ${this.#inputs.length} input(s), not ${tensors.length}`);
     }
     const inputs = await Promise.all(this.#inputPlaces.map((i) => this.#toInput(tensors[i], i)));
-    const outputs = await this.#runner.run(
-      inputs,
-      (this.#device && { outputs: "gpu" }) as undefined,
-    );
+    const runner = this.#runner;
+    const outputs = await (this.#device
+      ? runner.run(inputs, { outputs: "gpu" })
+      : runner.run(inputs));
     const results = this.#outputPlaces.map((i) => this.#toTensor(outputs[i]));
     if (isList) return results;
     return Object.fromEntries(this.#outputs.map(({ name }, i) => [name, results[i]]));
@@ -93,11 +95,11 @@ export class SignatureRunner {
     const shape = [...layout.dimensions];
     const staysOnGpu =
       tensor.accelerator === "webgpu" && tensor.environment.webGpuDevice === this.#device;
-    if (staysOnGpu) return { dtype, shape, buffer: tensor.toGpuBuffer() } as unknown as Input;
-    return { dtype, shape, data: await tensor.data() };
+    if (!staysOnGpu) return { dtype, shape, data: await tensor.data() };
+    return { dtype, shape, buffer: tensor.toGpuBuffer(), [DISPOSE]: () => tensor.delete() };
   }
 
-  #toTensor(output: Output | GpuOutput): Tensor {
+  #toTensor(output: Output | GpuTensor): Tensor {
     const { environment } = this.options;
     const shape = [...output.shape];
     if ("data" in output) return new Tensor(output.data as Float32Array, shape, environment);
