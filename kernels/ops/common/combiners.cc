@@ -33,6 +33,14 @@ constinit const Combiner kProduct = {OrderedLoops<kMultiply>(EachPair<Complex, M
 constinit const Combiner kMaximum = {OrderedLoops<kGreater>(), Combiner::kLeast};
 constinit const Combiner kMinimum = {OrderedLoops<kLesser>(), Combiner::kGreatest};
 
+void KeepGreaterUnsigned(void* x, const void* y, int count) {
+  EachPair<uint64_t, kGreater>(x, y, count);
+}
+
+void KeepLesserUnsigned(void* x, const void* y, int count) {
+  EachPair<uint64_t, kLesser>(x, y, count);
+}
+
 void Combiner::Start(Domain domain, Type type, bool finite, void* values, int count) const {
   const bool is_extreme = identity == kLeast || identity == kGreatest;
   const int unit = identity == kLeast ? -1 : identity == kZero ? 0 : 1;

@@ -49,4 +49,8 @@ struct Combiner {
 
 extern const Combiner kSum, kProduct, kMaximum, kMinimum;
 
+// The loops of the last two for uint64, which an int64_t would misorder.
+void KeepGreaterUnsigned(void* x, const void* y, int count);
+void KeepLesserUnsigned(void* x, const void* y, int count);
+
 }  // namespace flatrun

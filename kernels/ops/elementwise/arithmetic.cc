@@ -89,13 +89,9 @@ constexpr BinaryRule kMul = {.loops = kProduct.loops,
 constexpr BinaryRule kDiv = {
     .loops = kQuotient, .activation = ActivationIn<schema::DivOptions>, .screen = RefuseZero};
 constexpr BinaryRule kMax = {
-    .loops = kMaximum.loops,
-    .more_types = kMoreIntegers,
-    .on_uint64 = EachPair<uint64_t, [](uint64_t x, uint64_t y) { return std::max(x, y); }>};
+    .loops = kMaximum.loops, .more_types = kMoreIntegers, .on_uint64 = KeepGreaterUnsigned};
 constexpr BinaryRule kMin = {
-    .loops = kMinimum.loops,
-    .more_types = kMoreIntegers,
-    .on_uint64 = EachPair<uint64_t, [](uint64_t x, uint64_t y) { return std::min(x, y); }>};
+    .loops = kMinimum.loops, .more_types = kMoreIntegers, .on_uint64 = KeepLesserUnsigned};
 constexpr BinaryRule kSquaredDifference = {.loops = kSquaredDistance};
 constexpr BinaryRule kFloorDiv = {.loops = kFlooredQuotient, .screen = RefuseZero};
 constexpr BinaryRule kFloorMod = {.loops = kFlooredRemainder, .screen = RefuseZero};

@@ -9,6 +9,12 @@
 namespace flatrun {
 namespace {
 
+BinaryLoop LoopFor(const Combiner& combiner, Domain domain, Type type) {
+  if (type == Type::kUInt64 && &combiner == &kMaximum) return KeepGreaterUnsigned;
+  if (type == Type::kUInt64 && &combiner == &kMinimum) return KeepLesserUnsigned;
+  return combiner.loops.For(domain);
+}
+
 Result<const Combiner*> CombinerOf(const Node& node, bool on_bools) {
   const bool is_plain = node.options.As<schema::AddOptions>().fused_activation_function() == 0 &&
                         node.options.As<schema::MulOptions>().fused_activation_function() == 0;
@@ -49,12 +55,13 @@ void Combine(const Combiner* combiner, const Tensor& source, int from, Tensor& t
     return;
   }
   const Domain domain = kFloatTypes.Has(target.type()) ? DomainOf(target) : Domain::kInteger;
+  const BinaryLoop combine = LoopFor(*combiner, domain, target.type());
   Block held, arriving;
   for (int done = 0, length = 0; done < count; done += length) {
     length = std::min(kBlockSize, count - done);
     Widen(domain, target, to + done, length, held.data());
     Widen(domain, source, from + done, length, arriving.data());
-    combiner->loops.For(domain)(held.data(), arriving.data(), length);
+    combine(held.data(), arriving.data(), length);
     Narrow(domain, target, to + done, length, held.data());
   }
 }

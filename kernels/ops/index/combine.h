@@ -5,7 +5,7 @@
 
 namespace flatrun {
 
-constexpr TypeSet kCombinedTypes = {kOrderedTypes, Type::kBool};
+constexpr TypeSet kCombinedTypes = {kOrderedTypes, Type::kUInt64, Type::kBool};
 
 // target[to + i] = combiner(target[to + i], source[from + i]), on the stored values of tensors of
 // one of kCombinedTypes. With no combiner the source replaces the target.

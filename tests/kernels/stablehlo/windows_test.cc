@@ -55,16 +55,17 @@ const OpCases kWindows("HloWindows", {
 });
 // clang-format on
 
-// Runs a node whose subgraph 1 applies `body` to two floats, or with no body returns the second.
+// Runs a node whose subgraph 1 applies `body` to two scalars, or with no body returns the second.
 Result<Literals> RunWithBody(const std::string& op, const OpOptions& options,
                              const Literals& inputs, const std::string& body) {
+  const Literal scalar = Of(inputs[0].type, {});
   ModelBuilder model;
   GraphBuilder &main = model.AddGraph(), &callee = model.AddGraph();
   Ints operands;
   for (const Literal& input : inputs) operands.push_back(main.AddInput(input));
-  main.outputs = {main.Apply(op, options, operands, F32({}))};
-  const Ints pair = {callee.AddInput(F32({})), callee.AddInput(F32({}))};
-  callee.outputs = {body.empty() ? pair[1] : callee.Apply(body, {}, pair, F32({}))};
+  main.outputs = {main.Apply(op, options, operands, scalar)};
+  const Ints pair = {callee.AddInput(scalar), callee.AddInput(scalar)};
+  callee.outputs = {body.empty() ? pair[1] : callee.Apply(body, {}, pair, scalar)};
   return RunModel(model.Finish(), inputs, Backend::kReference);
 }
 
@@ -86,6 +87,16 @@ TEST(HloScatter, CombinesRepeatedColumns) {
                 {F32({3, 3}, {1, 1, 3, 4, 1, 6, 7, 1, 9})});
   ExpectFailure(RunWithBody("STABLEHLO_SCATTER", columns, inputs, "SUB").status,
                 "(SUB), is no plain sum");
+}
+
+TEST(HloScatter, OrdersUnsignedValues) {
+  const Literals inputs = {U64({2}, {1, UINT64_MAX}), I32({2, 1}, {0, 1}),
+                           U64({2}, {UINT64_MAX, 2})};
+  const OpOptions elements = Scattering({}, {0}, {0});
+  ExpectOutputs(RunWithBody("STABLEHLO_SCATTER", elements, inputs, "STABLEHLO_MAXIMUM"),
+                {U64({2}, {UINT64_MAX, UINT64_MAX})});
+  ExpectOutputs(RunWithBody("STABLEHLO_SCATTER", elements, inputs, "STABLEHLO_MINIMUM"),
+                {U64({2}, {1, 2})});
 }
 
 TEST(HloScatter, DropsWhatFallsOutside) {
