@@ -63,7 +63,7 @@ Status SliceAxis(const OpContext& op, const SliceMasks& masks, int entry, int64_
   const int64_t first = step > 0 ? 0 : size - 1, past_last = step > 0 ? size : -1;
   const auto from_front = [size](int64_t index) { return index < 0 ? index + size : index; };
   const auto clamped = [&](int64_t index) {
-    return std::clamp(from_front(index), std::min(first, past_last), std::max(first, past_last));
+    return std::clamp(index, std::min(first, past_last), std::max(first, past_last));
   };
   const int64_t named = HasAxis(masks.begin, entry) ? first : BoundedAt(op.input(1), entry);
   if (HasAxis(masks.shrink, entry)) {
@@ -73,8 +73,9 @@ Status SliceAxis(const OpContext& op, const SliceMasks& masks, int entry, int64_
     view.start += from_front(named) * stride;
     return Ok();
   }
-  const int64_t begin = clamped(named);
-  int64_t end = clamped(BoundedAt(op.input(2), entry) + (masks.end_is_offset ? begin : 0));
+  const int64_t begin = clamped(from_front(named));
+  const int64_t limit = BoundedAt(op.input(2), entry);
+  int64_t end = clamped(masks.end_is_offset ? begin + limit : from_front(limit));
   if (HasAxis(masks.end, entry) && !masks.end_is_offset) end = past_last;
   const int64_t distance = std::max<int64_t>(step > 0 ? end - begin : begin - end, 0);
   view.start += begin * stride;

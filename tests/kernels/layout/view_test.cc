@@ -72,6 +72,8 @@ const OpCases kSlice("Slice", {
      {kLine, List({3}), List({2}), List({1})}, I32({2}, {0, 1})},
     {"Offset", "STRIDED_SLICE", Masks({{"offset", true}, {"end_mask", 1}}),
      {kLine, List({1}), List({2}), List({1})}, I32({2}, {1, 2})},
+    {"OffsetNeverWraps", "STRIDED_SLICE", Masks({{"offset", true}}),
+     {kLine, List({2}), List({-3}), List({-1})}, I32({3}, {2, 1, 0})},
     {"EllipsisAndIndex", "STRIDED_SLICE", Masks({{"ellipsis_mask", 1}, {"shrink_axis_mask", 2}}),
      {kGrid, List({0, -1}), List({0, 0}), List({1, 1})}, F32({2}, {3, 6})},
     {"NewAxis", "STRIDED_SLICE", Masks({{"new_axis_mask", 2}}),
