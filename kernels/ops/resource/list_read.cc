@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/flex_attributes.h"
 #include "kernels/ops/common/held_tensor.h"
 #include "kernels/ops/common/lists.h"
@@ -79,6 +80,45 @@ Status Stack(const OpContext& op, const TensorList& list) {
   return ReadItems(op, list, {nullptr, 0, {list.size()}}, op.output(0));
 }
 
+// The shape that the items share. Their first dimensions may differ, and then that one is -1.
+Result<Shape> RaggedItemShape(const OpContext& op, const TensorList& list, Tensor& item) {
+  FLATRUN_TRY_ASSIGN(PartialShape shape, ReadPartialShape(op.input(1)));
+  FLATRUN_TRY_ASSIGN(shape, Merged(shape, list.item_shape()));
+  for (int i = 0; i < list.size(); ++i) {
+    if (!list.Get(i, item)) continue;
+    if (item.rank() == 0) return Invalid("the list's items are scalars, which have no rows");
+    FLATRUN_TRY_ASSIGN(shape, Merged(shape, Shape{-1, item.dims().subspan(1)}));
+  }
+  if (shape && shape->rank() > 0 && IsKnown(Shape{shape->dims().subspan(1)})) return *shape;
+  return Invalid("no item of the list is set, and their shape is unknown");
+}
+
+// Joins the items' rows, and says how many each has. Input 2 may say so for those that are not set.
+Status Concatenate(const OpContext& op, const TensorList& list) {
+  Tensor &output = op.output(0), &lengths = op.output(1);
+  FLATRUN_TRY(ExpectItemType(list, output));
+  HeldTensor item(list.type(), op.allocator());
+  FLATRUN_TRY_ASSIGN(const Shape shape, RaggedItemShape(op, list, item));
+  FLATRUN_TRY(SetIndexOutput(op, 1, {list.size()}));
+  FLATRUN_TRY(lengths.Allocate());
+  int64_t total = 0;
+  for (int i = 0; i < list.size(); ++i) {
+    const int64_t blank_rows = i < op.input(2).count() ? op.input(2).IndexAt(i) : shape[0];
+    const int64_t rows = list.Get(i, item) ? item.dim(0) : blank_rows;
+    if (!InRange(rows, kMaxTensorSize)) return Invalid("item {} is not set, and has no length", i);
+    WriteIndex(lengths, i, rows);
+    total += rows;
+  }
+  FLATRUN_TRY(output.Resize({total, shape.dims().subspan(1)}));
+  Mover mover(op);
+  mover.Fill(nullptr);
+  for (int i = 0, to = 0; i < list.size(); ++i) {
+    if (list.Get(i, item)) mover.Copy(item, {0, to, item.count()});
+    to += static_cast<int>(lengths.IndexAt(i)) * Count(output.dims().subspan(1));
+  }
+  return mover.Finish();
+}
+
 Status PopBack(const OpContext& op, const TensorList& list) {
   if (list.size() == 0) return Invalid("the list is empty");
   FLATRUN_TRY(ReadItems(op, list, {nullptr, list.size() - 1, {}}, op.output(1)));
@@ -98,6 +138,8 @@ Status Length(const OpContext& op, const TensorList& list) {
 
 constexpr Signature kPick = {{kList, kItemIndex, kItemShape}, 1, kDynamicOutputs};
 constexpr Signature kStack = {{kList, kItemShape}, 1, kDynamicOutputs};
+constexpr Signature kConcatenate = {
+    {kList, kItemShape, {"leading_dims", kIndexTypes}}, 2, kDynamicOutputs};
 constexpr Signature kPopBack = {{kList, kItemShape}, 2, kDynamicOutputs};
 constexpr Signature kLength = {{kList}, 1, kDynamicOutputs};
 
@@ -119,6 +161,7 @@ struct ReadFromList {
 FLATRUN_CUSTOM_OP(FlexTensorListGetItem, ReadFromList{&kPick, GetItem});
 FLATRUN_CUSTOM_OP(FlexTensorListGather, ReadFromList{&kPick, Gather});
 FLATRUN_CUSTOM_OP(FlexTensorListStack, ReadFromList{&kStack, Stack});
+FLATRUN_CUSTOM_OP(FlexTensorListConcatV2, ReadFromList{&kConcatenate, Concatenate});
 FLATRUN_CUSTOM_OP(FlexTensorListPopBack, ReadFromList{&kPopBack, PopBack});
 FLATRUN_CUSTOM_OP(FlexTensorListLength, ReadFromList{&kLength, Length});
 

@@ -27,30 +27,43 @@ Status Reserve(const OpContext& op, TensorList& list) {
 
 Status Empty(const OpContext& op, TensorList& list) { return StartList(op, 0, list); }
 
-Status FromTensor(const OpContext& op, TensorList& list) {
-  const auto [stacked, dims] = op.inputs<2>();
-  if (stacked.rank() == 0) return Invalid("{} has no rows", stacked);
-  const Shape row = stacked.dims().subspan(1);
-  FLATRUN_TRY_ASSIGN(const PartialShape shape, ReadPartialShape(dims));
-  FLATRUN_TRY(Merged(shape, row).status);
-  FLATRUN_TRY(list.Start(op.allocator(), stacked.type(), shape, stacked.dim(0)));
-  HeldTensor item(stacked.type(), op.allocator());
-  FLATRUN_TRY(item.Resize(row));
-  for (int i = 0; i < list.size(); ++i) {
-    FLATRUN_TRY(op.Poll());
-    Mover mover(op, item);
-    mover.Copy(stacked, {i * item.count(), 0, item.count()});
-    FLATRUN_TRY(mover.Finish());
-    FLATRUN_TRY(list.Set(i, item));
-  }
-  return Ok();
-}
-
 Status Store(TensorList& list, int index, const Tensor& item) {
   FLATRUN_TRY(ExpectItemType(list, item));
   FLATRUN_TRY(Merged(list.item_shape(), item.shape()).status);
   FLATRUN_TRY(list.Resize(std::max<int64_t>(list.size(), int64_t{index} + 1)));
   return list.Set(index, item);
+}
+
+// Row i goes to indices[i], or with no indices to i.
+Status StoreRows(const OpContext& op, TensorList& list, const Tensor& rows, const Tensor* indices) {
+  HeldTensor item(rows.type(), op.allocator());
+  FLATRUN_TRY(item.Resize(rows.dims().subspan(1)));
+  for (int i = 0; i < rows.dim(0); ++i) {
+    FLATRUN_TRY(op.Poll());
+    Mover mover(op, item);
+    mover.Copy(rows, {i * item.count(), 0, item.count()});
+    FLATRUN_TRY(mover.Finish());
+    FLATRUN_TRY_ASSIGN(const int index,
+                       indices == nullptr ? i : CheckedIndex(*indices, i, kMaxTensorSize));
+    FLATRUN_TRY(Store(list, index, item));
+  }
+  return Ok();
+}
+
+Status FromTensor(const OpContext& op, TensorList& list) {
+  const auto [rows, dims] = op.inputs<2>();
+  if (rows.rank() == 0) return Invalid("{} has no rows", rows);
+  FLATRUN_TRY_ASSIGN(const PartialShape shape, ReadPartialShape(dims));
+  FLATRUN_TRY(list.Start(op.allocator(), rows.type(), shape, rows.dim(0)));
+  return StoreRows(op, list, rows, nullptr);
+}
+
+Status Scatter(const OpContext& op, TensorList& list) {
+  const Tensor &rows = op.input(1), &indices = op.input(2);
+  if (rows.rank() == 0 || rows.dim(0) != indices.count()) {
+    return Invalid("{} must have a row for each of {}", rows, indices);
+  }
+  return StoreRows(op, list, rows, &indices);
 }
 
 Status SetItem(const OpContext& op, TensorList& list) {
@@ -77,6 +90,7 @@ constexpr Operand kItem = {"item", kItemTypes}, kSize = {"size", kIndexTypes};
 constexpr Signature kShapeAndSize = {{kItemShape, kSize}};
 constexpr Signature kFromTensor = {{{{"tensor", kItemTypes}, kItemShape}}};
 constexpr Signature kSetItem = {{kList, kItemIndex, kItem}};
+constexpr Signature kScatter = {{kList, {"tensor", kItemTypes}, kItemIndex}};
 constexpr Signature kPushBack = {{kList, kItem}};
 constexpr Signature kResize = {{kList, kSize}};
 
@@ -105,6 +119,7 @@ FLATRUN_CUSTOM_OP(FlexTensorListReserve, WriteList{&kShapeAndSize, Reserve});
 FLATRUN_CUSTOM_OP(FlexEmptyTensorList, WriteList{&kShapeAndSize, Empty});
 FLATRUN_CUSTOM_OP(FlexTensorListFromTensor, WriteList{&kFromTensor, FromTensor});
 FLATRUN_CUSTOM_OP(FlexTensorListSetItem, WriteList{&kSetItem, SetItem});
+FLATRUN_CUSTOM_OP(FlexTensorListScatterIntoExistingList, WriteList{&kScatter, Scatter});
 FLATRUN_CUSTOM_OP(FlexTensorListPushBack, WriteList{&kPushBack, PushBack});
 FLATRUN_CUSTOM_OP(FlexTensorListResize, WriteList{&kResize, Resize});
 

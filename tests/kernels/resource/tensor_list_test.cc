@@ -35,6 +35,13 @@ class Lists : public testing::Test {
     return Apply("TensorListStack", {list, Constant(kAnyShape)}, F32({}),
                  {{"num_elements", count}});
   }
+  // The rows, and how many each item has.
+  Ints Concatenate(int list, const Literal& leading_dims = I64({0})) {
+    const Ints inputs = {list, Constant(kAnyShape), Constant(leading_dims)};
+    const Ints outputs = {graph_.AddTensor(F32({})), graph_.AddTensor(I64({}))};
+    graph_.nodes.push_back({"FlexTensorListConcatV2", {}, inputs, outputs});
+    return outputs;
+  }
   Result<Literals> Evaluate(const Ints& outputs) {
     graph_.outputs = outputs;
     return RunModel(model_.Finish(), {}, Backend::kCpu);
@@ -83,6 +90,24 @@ TEST_F(Lists, ServeAsStacks) {
   graph_.nodes.push_back({"FlexTensorListPopBack", {}, {list, Constant(kAnyShape)}, popped});
   ExpectOutputs(Evaluate({popped[1], Stack(popped[0]), Apply("TensorListLength", {list}, I32({}))}),
                 {F32({1}, {9}), F32({1, 2}, {1, 2}), I32({}, {2})});
+}
+
+TEST_F(Lists, GrowToTakeScatteredRows) {
+  const int list =
+      Apply("TensorListScatterIntoExistingList",
+            {Reserve(kAnyShape, 1), Constant(F32({2, 2}, Iota(4))), Constant(I32({2}, {2, 0}))});
+  ExpectOutputs(Evaluate({Stack(list)}), {F32({3, 2}, {3, 4, 0, 0, 1, 2})});
+}
+
+TEST_F(Lists, JoinItemsOfDifferentLengths) {
+  const int list = Set(Set(Reserve(kAnyShape, 3), 0, F32({1, 1}, {9})), 2, F32({3, 1}, Iota(3)));
+  ExpectOutputs(Evaluate(Concatenate(list, I64({3}, {1, 2, 3}))),
+                {F32({6, 1}, {9, 0, 0, 1, 2, 3}), I64({3}, {1, 2, 3})});
+  ExpectFailure(Evaluate(Concatenate(list)).status, "item 1 is not set, and has no length");
+}
+
+TEST_F(Lists, RefuseToJoinScalars) {
+  ExpectFailure(Evaluate(Concatenate(Set(Reserve(kAnyShape, 1), 0, F32({})))).status, "scalars");
 }
 
 TEST_F(Lists, HoldStrings) {
