@@ -1,67 +1,17 @@
 """What a generator returns: one operator, its operands, and how far two runtimes may differ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
-import ml_dtypes  # noqa: F401  (It teaches NumPy "bfloat16", "int4", "uint4" and "int2".)
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-if TYPE_CHECKING:
-    from draw import Draw
-
-Array = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Tensor:
-    """`dtype` is flatrun's name for a type. The shape of an output is only a hint."""
-
-    dtype: str
-    shape: Sequence[int] = ()
-    data: Array | None = None
-    scales: Sequence[float] = ()
-    zero_points: Sequence[int] = ()
-    axis: int = 0
-    role: Literal["fed", "constant", "variable"] = "fed"
-
-    @staticmethod
-    def of(dtype: str, values: ArrayLike) -> "Tensor":
-        data = np.array(values, dtype=object if dtype == "string" else dtype)
-        return Tensor(dtype, data.shape, data)
-
-    def constant(self) -> "Tensor":
-        return replace(self, role="constant")
-
-    def variable(self) -> "Tensor":
-        return replace(self, role="variable", data=None)
-
-    def quantized(self, scale: float, zero_point: int = 0) -> "Tensor":
-        return replace(self, scales=[scale], zero_points=[zero_point])
-
-    def per_channel(self, scales: Sequence[float], axis: int = 0) -> "Tensor":
-        return replace(self, scales=scales, zero_points=[0] * len(scales), axis=axis)
-
-    def like(self, shape: Sequence[int] = ()) -> "Tensor":
-        """An output of the same type and quantisation."""
-        return replace(self, shape=shape, data=None, role="fed")
-
-    def __str__(self) -> str:
-        text = f"{self.dtype}{[int(n) for n in self.shape]}"
-        if len(self.scales) == 1:
-            text += f"({self.scales[0]:.3g}, {self.zero_points[0]})"
-        if self.data is not None and 0 < self.data.size <= 4:
-            text += f"={self.data.tolist()}"
-        return text
+from draw import Draw
+from graph import Graph, Node
+from tensor import Tensor
 
 
 @dataclass(frozen=True)
 class Case:
-    """`op` is a builtin operator's name, or else a custom one's. `None` is an absent input.
-
-    `table` names the options, as in schema/options.fbs, and `options` holds their fields.
-    """
+    """The fields of a `Node`, with tensors in place of indices. `None` is an absent input."""
 
     op: str
     inputs: Sequence[Tensor | None]
@@ -70,10 +20,28 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
     custom_options: bytes | None = None
     intermediates: Sequence[Tensor] = ()
+    subgraphs: Sequence[Graph] = ()  # They are numbered from 1.
+    main: Graph | None = None  # For an operator that shows nothing without others around it.
     runs: int = 1  # More than one shows how state carries over.
     # Floats may differ by tolerance * (1 + |expected|), and quantised values by `steps`.
     tolerance: float = 1e-5
     steps: int = 1
+
+    @staticmethod
+    def around(op: str, main: Graph, **fields: Any) -> "Case":
+        inputs, outputs = ([main.tensors[i] for i in ends] for ends in (main.inputs, main.outputs))
+        return Case(op, inputs, outputs, main=main, **fields)
+
+    def graphs(self) -> list[Graph]:
+        if self.main:
+            return [self.main, *self.subgraphs]
+        graph = Graph()
+        inputs = [graph.operand(tensor) for tensor in self.inputs]
+        graph.outputs = [graph.add(tensor) for tensor in self.outputs]
+        node = Node(self.op, inputs, graph.outputs, self.table, self.options, self.custom_options)
+        node.intermediates = [graph.add(tensor) for tensor in self.intermediates]
+        graph.nodes.append(node)
+        return [graph, *self.subgraphs]
 
     def fed(self) -> list[Tensor]:
         return [tensor for tensor in self.inputs if tensor and tensor.role == "fed"]
@@ -83,7 +51,7 @@ class Case:
         return f"{inputs} -> {outputs} {self.options or ''}"
 
 
-Generator = Callable[[str, "Draw"], Case]
+Generator = Callable[[str, Draw], Case]
 GENERATORS: dict[str, list[Generator]] = {}
 
 

@@ -3,8 +3,9 @@
 from itertools import cycle
 
 import numpy as np
-from case import Array, Case, Tensor
+from case import Case
 from runtimes import Answer
+from tensor import Array, Tensor
 
 # One rounding of a 16-bit float is more than a case's own tolerance.
 LEAST_TOLERANCES = {"float16": 2**-9, "bfloat16": 2**-6}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from case import Tensor
+from tensor import Tensor
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from case import GENERATORS, Case
 from compare import difference
 from draw import Draw
 from model_file import model_file
-from runtimes import Flatrun, run_litert
+from runtimes import Flatrun, LiteRt
 
 HERE = Path(__file__).parent
 KEPT_MODELS = HERE.parents[1] / "build" / "differential"
@@ -21,16 +21,18 @@ LITERT_KERNELS = (OpResolverType.BUILTIN_REF, OpResolverType.BUILTIN_WITHOUT_DEF
 AGREE, DIFFER, ONLY_FLATRUN, NEITHER = "agree", "differ", "only flatrun runs", "neither runs"
 
 
-def judge(case: Case, model: bytes, flatrun: Flatrun, backends: list[str]) -> tuple[str, str]:
+def judge(
+    case: Case, model: bytes, flatrun: Flatrun, litert: LiteRt, backends: list[str]
+) -> tuple[str, str]:
     """The verdict and its reason. It is enough to agree with either set of LiteRT's kernels."""
-    ours = {backend: flatrun.run(case, model, backend) for backend in backends}
+    ours = {backend: flatrun.run(model, case.fed(), case.runs, backend) for backend in backends}
     errors = [answer for answer in ours.values() if isinstance(answer, str)]
     if any(error.startswith(("internal", "timeout")) for error in errors):
         return DIFFER, "; ".join(errors)
     misses: list[str] = []
     refusal = ""
     for kernels in LITERT_KERNELS:
-        want = run_litert(case, model, kernels)
+        want = litert.run(model, case.fed(), case.runs, kernels)
         if isinstance(want, str):
             refusal = want
             continue
@@ -43,13 +45,20 @@ def judge(case: Case, model: bytes, flatrun: Flatrun, backends: list[str]) -> tu
     return (NEITHER, f"{errors[0]}; LiteRT: {refusal}") if errors else (ONLY_FLATRUN, refusal)
 
 
-def try_operator(op: str, flags: argparse.Namespace, flatrun: Flatrun) -> Counter[str]:
+def try_operator(
+    op: str, flags: argparse.Namespace, flatrun: Flatrun, litert: LiteRt
+) -> Counter[str]:
     verdicts: Counter[str] = Counter()
+    backends = flags.backends.split(",")
     for seed in range(flags.seed, flags.seed + flags.cases):
         draw = Draw([seed, *op.encode()])
         case = draw.one_of(*GENERATORS[op])(op, draw)
-        model = model_file(case)
-        verdict, reason = judge(case, model, flatrun, flags.backends.split(","))
+        model = model_file(case.graphs())
+        verdict, reason = judge(case, model, flatrun, litert, backends)
+        if verdict == DIFFER:
+            # An earlier case may have damaged LiteRT's memory.
+            litert.restart()
+            verdict, reason = judge(case, model, flatrun, litert, backends)
         verdicts[verdict] += 1
         if verdict == DIFFER or (flags.verbose and verdict != AGREE):
             print(f"  {op} seed {seed}, {verdict}: {case}\n    {reason}")
@@ -78,10 +87,10 @@ def main() -> int:
     ops = [op for op in sorted(GENERATORS) if re.search(flags.only, op)]
     if not ops:
         parser.error("no operator matches")
-    flatrun = Flatrun()
+    flatrun, litert = Flatrun(), LiteRt()
     total: Counter[str] = Counter()
     for op in ops:
-        verdicts = try_operator(op, flags, flatrun)
+        verdicts = try_operator(op, flags, flatrun, litert)
         print(f"{op}: {summary(verdicts)}", flush=True)
         total += verdicts
     print(f"In all: {summary(total)}")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from case import Case, Tensor
+from case import Case
 from draw import Draw
+from tensor import Tensor
 
 COMMON = ("float32", "float32", "int32", "int64", "int8", "uint8", "int16", "bool")
 RARE = ("float16", "bfloat16", "float64", "uint16", "uint32", "complex64", "string")

@@ -1,59 +1,85 @@
-"""Runs a case's model. Each runtime gives the outputs of all its runs, or the reason for none."""
+"""Runs a model. Each runtime gives the outputs of all its runs, or the reason for none."""
 
 import json
 import multiprocessing
 import os
 import subprocess
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from case import Array, Case, Tensor
+from tensor import Array, Tensor
 
 Answer = list[Array] | str
-TIME_LIMIT_S = 20
+TIME_LIMIT_S = 60
 
 
-def run_litert(case: Case, model: bytes, kernels: OpResolverType) -> Answer:
+class LiteRt:
     """In a process of its own, since LiteRT aborts on some models."""
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.get_context("fork").Process(
-        target=send_litert_answer, args=(case, model, kernels, sender)
-    )
-    child.start()
-    sender.close()
-    try:
-        answer: Answer = receiver.recv() if receiver.poll(TIME_LIMIT_S) else "it hung"
-    except EOFError:
-        answer = "it crashed"
-    child.kill()
-    child.join()
-    return answer
+
+    def __init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
+        self.pipe, far_end = multiprocessing.Pipe()
+        context = multiprocessing.get_context("fork")
+        self.child = context.Process(target=serve_litert, args=(far_end,), daemon=True)
+        self.child.start()
+        far_end.close()
+
+    def restart(self) -> None:
+        self.child.kill()
+        self.child.join()
+        self.start()
+
+    def run(
+        self, model: bytes, inputs: Sequence[Tensor], runs: int, kernels: OpResolverType
+    ) -> Answer:
+        try:
+            self.pipe.send((model, inputs, runs, kernels))
+            if self.pipe.poll(TIME_LIMIT_S):
+                answer: Answer = self.pipe.recv()
+                return answer
+        except (EOFError, ConnectionError):
+            pass
+        self.restart()
+        return "it crashed or hung"
 
 
-def send_litert_answer(case: Case, model: bytes, kernels: OpResolverType, to: Connection) -> None:
+def serve_litert(pipe: Connection) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    try:
-        interpreter = Interpreter(model_content=model, experimental_op_resolver_type=kernels)
-        interpreter.allocate_tensors()
-        outputs: list[Array] = []
-        for _ in range(case.runs):
-            for details, tensor in zip(interpreter.get_input_details(), case.fed()):
-                interpreter.set_tensor(details["index"], tensor.data)
-            interpreter.invoke()
-            for details in interpreter.get_output_details():
-                # get_tensor refuses a tensor with no elements.
-                shape, dtype = details["shape"], details["dtype"]
-                empty = 0 in shape
-                outputs.append(
-                    np.zeros(shape, dtype) if empty else interpreter.get_tensor(details["index"])
-                )
-        to.send(outputs)
-    except (RuntimeError, ValueError) as error:
-        to.send(" ".join(str(error).split()))
+    while True:
+        try:
+            pipe.send(interpret(*pipe.recv()))
+        except (RuntimeError, ValueError) as error:
+            pipe.send(" ".join(str(error).split()))
+
+
+def interpret(
+    model: bytes, inputs: Sequence[Tensor], runs: int, kernels: OpResolverType
+) -> list[Array]:
+    interpreter = Interpreter(model_content=model, experimental_op_resolver_type=kernels)
+    fed = list(zip(interpreter.get_input_details(), inputs))
+    for details, tensor in fed:
+        if -1 in details["shape_signature"]:
+            interpreter.resize_tensor_input(details["index"], tensor.shape)
+    interpreter.allocate_tensors()
+    outputs: list[Array] = []
+    for _ in range(runs):
+        for details, tensor in fed:
+            interpreter.set_tensor(details["index"], tensor.data)
+        interpreter.invoke()
+        for details in interpreter.get_output_details():
+            # get_tensor refuses a tensor with no elements.
+            shape, dtype = details["shape"], details["dtype"]
+            outputs.append(
+                np.zeros(shape, dtype) if 0 in shape else interpreter.get_tensor(details["index"])
+            )
+    return outputs
 
 
 class Flatrun:
@@ -65,13 +91,13 @@ class Flatrun:
             ["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
 
-    def run(self, case: Case, model: bytes, backend: str) -> Answer:
+    def run(self, model: bytes, inputs: Sequence[Tensor], runs: int, backend: str) -> Answer:
         assert self.node.stdin and self.node.stdout
         request = {
             "model": b64encode(model).decode(),
             "backend": backend,
-            "inputs": [encode(tensor) for tensor in case.fed()],
-            "runs": case.runs,
+            "inputs": [encode(tensor) for tensor in inputs],
+            "runs": runs,
             "timeoutMs": TIME_LIMIT_S * 1000,
         }
         print(json.dumps(request), file=self.node.stdin, flush=True)

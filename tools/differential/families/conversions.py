@@ -2,8 +2,9 @@
 
 import math
 
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import FLOATS, INTEGERS, QUANTIZED, Draw
+from tensor import Tensor
 
 
 @generates("CAST")

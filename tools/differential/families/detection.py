@@ -1,9 +1,10 @@
 """Non-maximum suppression, alone and at the end of an SSD detector."""
 
 import numpy as np
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import Draw
 from flatbuffers import flexbuffers
+from tensor import Tensor
 
 
 @generates("NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5")
@@ -18,7 +19,7 @@ def suppression(op: str, draw: Draw) -> Case:
     ]
     if op.endswith("V4"):
         return Case(op, inputs, [Tensor("int32"), Tensor("int32")])
-    # At a threshold of 1, LiteRT may take a box twice when rounding puts its own overlap below that.
+    # At a threshold of 1, LiteRT may take a box twice when its own overlap rounds below that.
     inputs[3] = Tensor.of("float32", draw.real(0, 0.99))
     inputs.append(Tensor.of("float32", draw.one_of(0, draw.real(0.1, 1))))
     return Case(op, inputs, [Tensor("int32"), Tensor("float32"), Tensor("int32")])

@@ -1,9 +1,12 @@
 """Operators that gather, scatter, or look things up."""
 
+from dataclasses import replace
+
 import numpy as np
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import Draw
 from operands import COMMON, alike, any_axis, data, index_type, integers, moves
+from tensor import Tensor
 
 
 def points(draw: Draw, leading: list[int], box: list[int], dtype: str) -> Tensor:
@@ -92,12 +95,22 @@ def gather_windows(op: str, draw: Draw) -> Case:
 
 @generates("EMBEDDING_LOOKUP")
 def embedding_lookup(op: str, draw: Draw) -> Case:
-    rows, dtype = draw.integer(2, 9), draw.one_of("float32", "int8", "uint8", "int4")
+    rows, dtype = draw.integer(2, 9), draw.one_of("float32", "int8", "uint8", "int4", "int2")
     ids = draw.tensor("int32", draw.shape(1, 1), 0, rows - 1)
     table = draw.tensor(dtype, [rows, *draw.shape(0, 2, empty=0), 4], -200, 200).constant()
     if dtype != "float32":
         table = table.per_channel([draw.real(0.01, 1) for _ in range(draw.one_of(1, rows))])
     return Case(op, [ids, table], [Tensor("float32")])
+
+
+@generates("EMBEDDING_LOOKUP")
+def blockwise_lookup(op: str, draw: Draw) -> Case:
+    rows, blocks = draw.integer(1, 9), draw.integer(1, 4)
+    table = draw.tensor(draw.one_of("int4", "int2"), [rows, blocks * draw.one_of(4, 32)], -8, 7)
+    scales = draw.tensor("float16", [rows, blocks], 0.01, 1).constant()
+    ids = draw.tensor("int32", draw.shape(1, 1), 0, rows - 1)
+    output = Tensor(draw.one_of("float32", "float16"))
+    return Case(op, [ids, replace(table, block_scales=scales).constant()], [output])
 
 
 @generates("EMBEDDING_LOOKUP_SPARSE")

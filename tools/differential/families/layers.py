@@ -1,4 +1,4 @@
-"""Convolutions, matrix products, pools and resizes."""
+"""Convolutions and matrix products, with weights in every form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from case import Case, Tensor, generates
-from draw import Draw
+from case import Case, generates
+from draw import Draw, integer_range
+from tensor import Tensor
+from windows import VALID, draw_windows
 
-SAME, VALID = 0, 1
 FORMS = ("float32", "hybrid", "uint8", "int8", "int16")
+NARROW = ("int8", "int8", "int4")
 
 
 @dataclass
@@ -26,7 +28,13 @@ class Layer:
 
 
 def draw_layer(
-    draw: Draw, form: str, shape: list[int], weights_shape: list[int], axis: int, per_channel: bool
+    draw: Draw,
+    form: str,
+    shape: list[int],
+    weights_shape: list[int],
+    axis: int,
+    per_channel: bool,
+    weight_types: Sequence[str] = ("int8",),
 ) -> Layer:
     """`axis` is that of the units. Outputs are about 1 in size, whatever the depth."""
     units = weights_shape[axis]
@@ -35,8 +43,11 @@ def draw_layer(
     if form == "float32":
         weights = draw.maybe_constant(draw.tensor(form, weights_shape, -reach, reach))
         return Layer(x, weights, bias, Tensor(form), 1e-5)
-    scales = [draw.real(reach / 200, reach / 100) for _ in range(units if per_channel else 1)]
-    weights = draw.tensor("int8", weights_shape, -127, 127).per_channel(scales, axis).constant()
+    dtype = draw.one_of(*weight_types)
+    greatest = integer_range(dtype)[1]
+    scales = [draw.real(0.6, 1.2) * reach / greatest for _ in range(units if per_channel else 1)]
+    weights = draw.tensor(dtype, weights_shape, -greatest, greatest)
+    weights = weights.per_channel(scales, axis).constant()
     if form == "hybrid":
         # LiteRT rounds the input to 8 bits, and flatrun's reference does not.
         return Layer(x, weights, bias, Tensor("float32"), 0.03)
@@ -49,21 +60,6 @@ def draw_layer(
     return Layer(x, weights, bias, draw.quantized(form, reach=3).like(), 0)
 
 
-def draw_windows(draw: Draw, axes: str, dilated: bool) -> tuple[list[int], list[int], dict[str, int]]:
-    """The input's sides, the filter's, and the options."""
-    options = {"padding": draw.one_of(SAME, VALID), "fused_activation_function": draw.integer(0, 3)}
-    sides, taps = [], []
-    for axis in axes:
-        taps.append(draw.integer(1, 4))
-        options[f"stride_{axis}"] = draw.integer(1, 3)
-        dilation = draw.one_of(1, 1, 2, 3) if dilated else 1
-        if dilated:
-            options[f"dilation_{axis}_factor"] = dilation
-        least = (taps[-1] - 1) * dilation + 1 if options["padding"] == VALID else 1
-        sides.append(least + draw.integer(0, 7))
-    return sides, taps, options
-
-
 @generates("CONV_2D")
 def conv(op: str, draw: Draw) -> Case:
     sides, taps, options = draw_windows(draw, "hw", dilated=True)
@@ -73,7 +69,7 @@ def conv(op: str, draw: Draw) -> Case:
     form = draw.one_of(*FORMS)
     # LiteRT has groups in a dynamic-range convolution only with a scale for each channel.
     per_channel = draw.chance() or (form == "hybrid" and groups > 1)
-    layer = draw_layer(draw, form, shape, filter_shape, 0, per_channel)
+    layer = draw_layer(draw, form, shape, filter_shape, 0, per_channel, NARROW)
     return layer.case(op, [layer.input, layer.weights, layer.bias], "Conv2DOptions", **options)
 
 
@@ -83,7 +79,10 @@ def depthwise(op: str, draw: Draw) -> Case:
     multiplier, channels = draw.one_of(1, 1, 2, 5), draw.integer(1, 19)
     shape, form = [draw.integer(1, 2), *sides, channels], draw.one_of(*FORMS)
     per_channel = form == "hybrid" or draw.chance()
-    layer = draw_layer(draw, form, shape, [1, *taps, multiplier * channels], 3, per_channel)
+    filter_shape = [1, *taps, multiplier * channels]
+    # Beside int16, LiteRT reads int4 weights as if they were int8.
+    types = ("int8",) if form == "int16" else NARROW
+    layer = draw_layer(draw, form, shape, filter_shape, 3, per_channel, types)
     inputs = [layer.input, layer.weights, layer.bias]
     return layer.case(op, inputs, "DepthwiseConv2DOptions", depth_multiplier=multiplier, **options)
 
@@ -122,7 +121,9 @@ def transpose_conv(op: str, draw: Draw) -> Case:
 def fully_connected(op: str, draw: Draw) -> Case:
     depth, units = draw.one_of(draw.integer(1, 40), 700), draw.integer(1, 40)
     shape = [*(draw.integer(1, 4) for _ in range(draw.integer(0, 3))), depth]
-    layer = draw_layer(draw, draw.one_of(*FORMS), shape, [units, depth], 0, draw.chance())
+    form = draw.one_of(*FORMS)
+    types = (*NARROW, "int2", "int16" if form == "int16" else "int8")
+    layer = draw_layer(draw, form, shape, [units, depth], 0, draw.chance(), types)
     return layer.case(
         op,
         [layer.input, layer.weights, draw.one_of(layer.bias, None)],
@@ -133,17 +134,48 @@ def fully_connected(op: str, draw: Draw) -> Case:
     )
 
 
+def pruned(draw: Draw, weights: Tensor, block: int) -> Tensor:
+    assert weights.data is not None
+    rows, columns = weights.shape
+    kept = (draw.rng.random((rows, columns // block)) < 0.4).repeat(block, 1)
+    kept[0] = True
+    data = np.where(kept, weights.data, 0).astype(weights.data.dtype)
+    return replace(weights, data=data, sparse_block=block, role="constant")
+
+
+@generates("FULLY_CONNECTED")
+def packed_fully_connected(op: str, draw: Draw) -> Case:
+    """Its weights are sparse, or have a scale for each block."""
+    form, block = draw.one_of(("float32", 1), ("float32", 4), ("hybrid", 16), ("int8", 16))
+    units, blocks = 4 * draw.integer(1, 6), draw.integer(1, 4)
+    shape = [units, 32 * blocks]
+    layer = draw_layer(draw, form, [draw.integer(1, 5), shape[1]], shape, 0, draw.chance())
+    weights = pruned(draw, layer.weights, block)
+    if form == "hybrid" and draw.chance():
+        scales = draw.tensor("float16", [units, blocks], 0.01, 0.03).constant()
+        weights = replace(draw.tensor("int4", shape, -8, 7), block_scales=scales).constant()
+    inputs = [layer.input, weights, layer.bias]
+    activation = draw.integer(0, 3)
+    return layer.case(op, inputs, "FullyConnectedOptions", fused_activation_function=activation)
+
+
+@generates("DENSIFY")
+def densify(op: str, draw: Draw) -> Case:
+    block = draw.one_of(1, 2, 4)
+    shape = [draw.integer(1, 9), block * draw.integer(1, 9)]
+    dense = draw.tensor(draw.one_of("float32", "float16", "int8"), shape, 1, 9)
+    return Case(op, [pruned(draw, dense, block)], [dense.like(shape)], tolerance=0)
+
+
 @generates("BATCH_MATMUL")
 def batch_matmul(op: str, draw: Draw) -> Case:
-    outer = [draw.integer(1, 3) for _ in range(draw.integer(0, 3))]
+    form = draw.one_of("float32", "hybrid", "int8", "int16")
+    # With two batch axes, LiteRT's dynamic-range product takes the scales of the wrong rows.
+    outer = [draw.integer(1, 3) for _ in range(draw.integer(0, 1 if form == "hybrid" else 3))]
     rows, depth, columns = (draw.integer(1, 24) for _ in range(3))
     adj_x, adj_y = draw.chance(), draw.chance()
     left = draw.narrowed(outer) + ([depth, rows] if adj_x else [rows, depth])
     right = draw.narrowed(outer) + ([columns, depth] if adj_y else [depth, columns])
-    form = draw.one_of("float32", "hybrid", "int8", "int16")
-    if form == "hybrid":
-        # LiteRT's dynamic-range product is right only for the first few matrices of a batch.
-        right = right[-2:]
     layer = draw_layer(draw, form, left, right, len(right) - (2 if adj_y else 1), False)
     if form in ("int8", "int16") and draw.chance():
         layer.weights = draw.maybe_constant(draw.quantized(form, right, 0.5))
@@ -151,32 +183,3 @@ def batch_matmul(op: str, draw: Draw) -> Case:
         layer.output = Tensor("int32")
     inputs = [layer.input, layer.weights]
     return layer.case(op, inputs, "BatchMatMulOptions", adj_x=adj_x, adj_y=adj_y)
-
-
-def draw_image(draw: Draw, dtype: str, sides: list[int]) -> Tensor:
-    shape = [draw.integer(1, 2), *sides, draw.integer(1, 19)]
-    return draw.tensor(dtype, shape) if dtype == "float32" else draw.quantized(dtype, shape)
-
-
-@generates("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D")
-def pool(op: str, draw: Draw) -> Case:
-    sides, (height, width), options = draw_windows(draw, "hw", dilated=False)
-    dtype = "float32" if op == "L2_POOL_2D" else draw.one_of("float32", "uint8", "int8", "int16")
-    image = draw_image(draw, dtype, sides)
-    options |= {"filter_height": height, "filter_width": width}
-    return Case(op, [image], [image.like()], "Pool2DOptions", options)
-
-
-@generates("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")
-def resize(op: str, draw: Draw) -> Case:
-    dtype = draw.one_of("float32", "uint8", "int8", "int16")
-    image = draw_image(draw, dtype, [draw.integer(1, 12), draw.integer(1, 12)])
-    size = draw.maybe_constant(Tensor.of("int32", draw.rng.integers(1, 25, 2, np.int32)))
-    options = {"align_corners": draw.chance(0.3), "half_pixel_centers": draw.chance(0.3)}
-    case = Case(op, [image, size], [image.like()], "ResizeNearestNeighborOptions", options, steps=0)
-    if op == "RESIZE_NEAREST_NEIGHBOR":
-        return case
-    options["align_corners"] &= not options["half_pixel_centers"]
-    # For signed types LiteRT keeps the scale in 10 bits, so its error grows along each axis.
-    steps = {"int8": 5, "int16": 1300}.get(dtype, 1)
-    return replace(case, table="ResizeBilinearOptions", steps=steps)

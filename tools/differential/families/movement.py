@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import Draw
 from operands import COMMON, alike, any_axis, any_type, data, index_type, integers, moves
+from tensor import Tensor
 
 
 @generates("RESHAPE")
@@ -142,10 +143,22 @@ def strided_slice(op: str, draw: Draw) -> Case:
         entry = draw.integer(0, count - 1)
         masks[special] = 1 << entry
         begin[entry], strides[entry] = any_axis(draw, x.shape[entry]), 1
-    # With `offset`, LiteRT reads an end that is not there for each axis that has no entry.
-    offset = count == len(x.shape) and special in (None, "shrink_axis_mask") and draw.chance(0.4)
     lists = (integers(draw, values) for values in (begin, end, strides))
-    return moves(op, x, *lists, table="StridedSliceOptions", offset=offset, **masks)
+    return moves(op, x, *lists, table="StridedSliceOptions", **masks)
+
+
+@generates("STRIDED_SLICE")
+def slice_by_offsets(op: str, draw: Draw) -> Case:
+    """LiteRT takes each offset on trust, so there is one for each axis, and it stays inside."""
+    x = data(draw, draw.shape(1, 4, empty=0))
+    begin = [draw.integer(0, n - 1) for n in x.shape]
+    strides = [draw.one_of(1, 1, 2, 3, -1, -2) for _ in x.shape]
+    offsets = [
+        draw.integer(-at, n - at) if step > 0 else draw.integer(-at, 2) or 1
+        for n, at, step in zip(x.shape, begin, strides)
+    ]
+    lists = (integers(draw, values) for values in (begin, offsets, strides))
+    return moves(op, x, *lists, table="StridedSliceOptions", offset=True)
 
 
 @generates("DYNAMIC_UPDATE_SLICE")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import Draw
+from tensor import Tensor
 
 RUNS = 3
 NONE, RELU, RELU6, TANH = 0, 1, 3, 4
@@ -83,7 +84,9 @@ def svdf(op: str, draw: Draw) -> Case:
         state(batch, rank * units * memory),
     ]
     activation = draw.integer(NONE, TANH)
-    return weights.case(op, inputs, 1, "SVDFOptions", rank=rank, fused_activation_function=activation)
+    return weights.case(
+        op, inputs, 1, "SVDFOptions", rank=rank, fused_activation_function=activation
+    )
 
 
 @dataclass
@@ -100,8 +103,13 @@ class LstmCell:
 
     def parameters(self, width: int) -> list[Tensor | None]:
         draw, cells, outputs = self.weights.draw, self.cells, self.projected or self.cells
-        peepholes = [None if self.coupled and i == 0 else self.weights.matrix(cells) for i in range(3)]
-        projection = [self.weights.matrix(outputs, cells), draw.one_of(self.weights.vector(outputs), None)]
+        peepholes = [
+            None if self.coupled and i == 0 else self.weights.matrix(cells) for i in range(3)
+        ]
+        projection = [
+            self.weights.matrix(outputs, cells),
+            draw.one_of(self.weights.vector(outputs), None),
+        ]
         return [
             *self.gates(cells, width),
             *self.gates(cells, outputs),
@@ -130,7 +138,9 @@ def lstm(op: str, draw: Draw) -> Case:
     aux = draw.one_of(None, draw.tensor("float32", [*outer, width], -1, 1))
     inputs += [*cell.parameters(width), *cell.states(batch), *cell.states(batch), aux]
     weighted = aux and draw.chance()
-    inputs += cell.gates(cell.cells, width) + cell.gates(cell.cells, width) if weighted else [None] * 8
+    inputs += (
+        cell.gates(cell.cells, width) + cell.gates(cell.cells, width) if weighted else [None] * 8
+    )
     # LiteRT steps through a batch-major state by the width of the merged output.
     options["merge_outputs"] &= options["time_major"] or batch == 1
     outputs = 1 if options["merge_outputs"] else 2

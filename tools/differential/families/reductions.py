@@ -1,8 +1,9 @@
 """Reductions, scans, rankings and normalisations."""
 
 import numpy as np
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import FLOATS, INTEGERS, QUANTIZED, Draw
+from tensor import Tensor
 
 
 def axis_of(draw: Draw, tensor: Tensor) -> int:

@@ -2,9 +2,10 @@
 
 import math
 
-from case import Case, Tensor, generates
+from case import Case, generates
 from draw import Draw
 from flatbuffers import flexbuffers
+from tensor import Tensor
 
 
 @generates("RFFT2D")
