@@ -1,26 +1,16 @@
 #include "tests/support/options_writer.h"
 
-#include <flatbuffers/reflection_generated.h>
 #include <gtest/gtest.h>
 
 #include <optional>
 
-#include "schema/model_bfbs_generated.h"
+#include "tests/support/reflection.h"
 
 namespace flatrun::test {
 namespace {
 
 using flatbuffers::FlatBufferBuilder;
 using Kind = FieldValue::Kind;
-
-const reflection::Schema& Schema() {
-  // A copy, because the embedded bytes have no alignment.
-  static const std::vector<uint8_t> bytes(schema::ModelBinarySchema().begin(),
-                                          schema::ModelBinarySchema().end());
-  return *reflection::GetSchema(bytes.data());
-}
-
-std::string Qualified(const std::string& name) { return "flatrun.schema." + name; }
 
 std::optional<int> FindValue(const reflection::Enum& type, const std::string& name) {
   for (const reflection::EnumVal* value : *type.values()) {
@@ -30,16 +20,7 @@ std::optional<int> FindValue(const reflection::Enum& type, const std::string& na
 }
 
 std::optional<int> FindValue(const std::string& type, const std::string& name) {
-  return FindValue(*Schema().enums()->LookupByKey(Qualified(type).c_str()), name);
-}
-
-// Calls `use` with a value of the C++ type that is as wide as `type`.
-template <typename Use>
-auto WithScalarType(reflection::BaseType type, Use use) {
-  if (type == reflection::Float) return use(float{});
-  if (type == reflection::Long) return use(int64_t{});
-  if (type == reflection::Int || type == reflection::UInt) return use(int32_t{});
-  return use(int8_t{});
+  return FindValue(EnumNamed(type), name);
 }
 
 int64_t IntegerOf(const reflection::Field& field, const FieldValue& value) {
@@ -106,7 +87,7 @@ flatbuffers::Offset<void> WriteTable(FlatBufferBuilder& builder, const reflectio
 
 WrittenOptions WriteOptions(FlatBufferBuilder& builder, const OpOptions& options) {
   if (options.table.empty()) return {};
-  const auto* table = Schema().objects()->LookupByKey(Qualified(options.table).c_str());
+  const auto* table = TableNamed(options.table);
   if (table == nullptr) {
     ADD_FAILURE() << "the schema has no table " << options.table;
     return {};
