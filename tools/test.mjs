@@ -11,6 +11,7 @@ const SUITES = [
   ["test:cpp", "--on", "simd"],
   ["test:cpp", "--on", "relaxed"],
   ["test:js"],
+  ["docs:operators", "--check"],
 ];
 
 /** Too slow for every change. */
