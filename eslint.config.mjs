@@ -18,4 +18,8 @@ export default defineConfig(
   },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   { files: ["tests/**"], languageOptions: { globals: globals.jest } },
+  {
+    files: ["tests/packaging/project/**"],
+    rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" },
+  },
 );

@@ -3,6 +3,8 @@
 export default {
   roots: ["tests"],
   testMatch: ["**/*.test.mjs"],
+  // It has a configuration of its own.
+  modulePathIgnorePatterns: ["<rootDir>/tests/packaging/"],
   transform: {},
   testTimeout: 60_000,
 };

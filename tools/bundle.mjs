@@ -39,7 +39,11 @@ function bundle(entry, output, options) {
 
 /** Node's ES module wraps the CommonJS one, so that both share one runtime. */
 async function bundleForNode() {
-  await bundle("index.ts", "flatrun.node.cjs", { platform: "node", format: "cjs" });
+  await bundle("index.ts", "flatrun.node.cjs", {
+    platform: "node",
+    format: "cjs",
+    inject: ["js/platform/node-globals.ts"],
+  });
   await writeFile(join(DIST, "flatrun.node.mjs"), 'export * from "./flatrun.node.cjs";\n');
 }
 
@@ -54,12 +58,9 @@ function bundleForScriptTag(entry, output, alias) {
     format: "iife",
     globalName: "flatrun",
     minify: true,
-    define: { "import.meta.url": "scriptUrl" },
-    // `currentScript` is only set while the script first runs.
-    banner: { js: "(scriptUrl=>{" },
-    footer: {
-      js: "globalThis.flatrun=flatrun})(globalThis.document?.currentScript?.src||location.href);",
-    },
+    inject: ["js/platform/script-url.ts"],
+    // It is a global even where the file is loaded as a module.
+    footer: { js: "globalThis.flatrun=flatrun;" },
   });
 }
 

@@ -18,6 +18,7 @@ const SUITES = [
 const FULL_SUITES = [
   ["test:cpp", "--on", "tsan"],
   ["test:js", "--testMatch", "**/*.slow.mjs"],
+  ["test:packaging"],
 ];
 
 await main(async () => {

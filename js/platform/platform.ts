@@ -9,7 +9,7 @@ export type AssetName =
   | "flatrun-worker.node.mjs";
 
 /** Gives one of the package's own files, or its place. "#assets" resolves to an assets-*.ts. */
-export type FindAsset = (name: AssetName) => URL | Uint8Array<ArrayBuffer>;
+export type FindAsset = (name: AssetName) => string | URL | Uint8Array<ArrayBuffer>;
 
 /** A file on its way in. */
 export interface Download {

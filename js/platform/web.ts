@@ -4,7 +4,8 @@ import type { Platform } from "./platform.js";
 const WORKER_START_MS = 5000;
 
 async function greet(url: string | URL, greeting: unknown): Promise<Worker> {
-  const worker = new Worker(url);
+  // As a module, because Vite's server adds imports to the scripts that it serves.
+  const worker = new Worker(url, { type: "module" });
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     await new Promise((resolve, reject) => {

@@ -11,7 +11,7 @@ const ISOLATION = {
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
-const HEADERS = {
+export const HEADERS = {
   plain: {},
   isolated: ISOLATION,
   strict: { ...ISOLATION, "Content-Security-Policy": STRICT },

@@ -1,0 +1,4 @@
+import { load } from "flatrun";
+import "../../sums.js";
+
+answerWithSums(load);

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { condaEnvironment } from "../../tools/setup/conda.mjs";
+import { MODES } from "./support/outcomes.mjs";
+import { execute, tool } from "./support/project.mjs";
+
+const CPU_MODES = MODES.filter(([, { backend }]) => backend === "cpu");
+
+async function fromConda(name, version, program) {
+  const otherwise = "leave out the packaging tests";
+  const folder = await condaEnvironment(`${name}-${version}`, [`${name}=${version}`], otherwise);
+  return join(folder, "bin", program);
+}
+
+describe.each([
+  [`Node ${process.versions.node}`, [process.execPath]],
+  ["Node 26", [await fromConda("nodejs", "26.10.0", "node")]],
+  ["Bun", [await fromConda("bun", "1.3.11", "bun")]],
+  ["Deno", [await fromConda("deno", "2.8.0", "deno"), "run", "--allow-read"]],
+])("%s", (_, command) => {
+  describe.each(["import.mjs", "require.cjs"])("%s", (script) => {
+    test.each(CPU_MODES)("%s, and then ends", async (_, options, outcome) => {
+      const args = [`servers/${script}`, JSON.stringify(options)];
+      const { stdout, stderr } = await execute(".", ...command, ...args);
+      expect(stderr).toBe("");
+      expect(JSON.parse(stdout)).toEqual(outcome);
+    });
+  });
+});
+
+test.each(["node", "jsdom"])("inside Jest, with its %s environment", async (environment) => {
+  const { stderr } = await execute(
+    ".",
+    tool(".bin/jest"),
+    "--roots=servers",
+    `--env=${environment}`,
+  );
+  expect(stderr).toMatch(/Tests: +(\d+) passed, \1 total/);
+});
