@@ -3,16 +3,13 @@ import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { samplePhoto } from "../../tools/setup/photo.mjs";
 import { runScript, saved } from "../js/support/scripts.mjs";
+import { FACE_WIDTH, NOSE } from "./support/sample.mjs";
 
 const vips = await createRequire(import.meta.url)("wasm-vips")({ dynamicLibraries: [] });
 afterAll(() => vips.shutdown());
 
 const sampleBytes = readFileSync(await samplePhoto());
 const sample = vips.Image.newFromBuffer(new Uint8Array(sampleBytes));
-
-// Read off the 512 x 512 photograph: the tip of the nose, and the face's width from ear to ear.
-const NOSE = [224, 126];
-const FACE_WIDTH = 100;
 
 const start = (...args) => runScript("demos/faces/main.mjs", args);
 

@@ -1,0 +1,16 @@
+/** @param {number} value */
+export const formatNumber = (value) =>
+  value !== 0 && Math.abs(value) < 1e-3
+    ? value.toExponential(1)
+    : value.toLocaleString("en", Number.isInteger(value) ? {} : { maximumSignificantDigits: 3 });
+
+/** @param {number} ms */
+export const formatTime = (ms) => `${ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0)} ms`;
+
+/** @param {{ dtype: string, shape: readonly number[] }} tensor */
+export const formatType = ({ dtype, shape }) => `${dtype} [${shape.join(", ")}]`;
+
+const BACKEND_NAMES = { cpu: "CPU", webgpu: "WebGPU", reference: "Reference" };
+
+/** @param {import("flatrun").Model["backend"]} backend */
+export const formatBackend = (backend) => BACKEND_NAMES[backend];

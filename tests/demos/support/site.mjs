@@ -1,0 +1,45 @@
+// `npm run demo`'s server, and Chromium on its pages.
+import { chromium } from "playwright-core";
+import { findChromium } from "../../../tools/lib/browser.mjs";
+import { ROOT } from "../../../tools/lib/process.mjs";
+import { spawnServer } from "../../browser/support/server.mjs";
+
+export const PHONE = { viewport: { width: 360, height: 740 } };
+
+/** Gives a function that opens a demo. `flags` are Chromium's. */
+export async function startDemos(flags = []) {
+  const [origin, browser] = await Promise.all([
+    spawnServer(process.execPath, ["demos/serve.mjs", "--port=0"], { cwd: ROOT }),
+    chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", ...flags] }),
+  ]);
+  afterAll(() => browser.close());
+
+  const uncaught = [];
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(uncaught.splice(0)).toEqual([]);
+  });
+
+  return async function openDemo(path, options) {
+    const page = await browser.newPage(options);
+    page.setDefaultTimeout(55_000);
+    page.on("pageerror", (error) => uncaught.push(error.message));
+    await page.goto(origin + path);
+    return page;
+  };
+}
+
+export const figureOf = (page, caption) => page.locator(`dt:text-is("${caption}") + dd`);
+
+export const scrollsSideways = (page) =>
+  page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+
+/** The RGBA of a canvas at each point, where x and y go from 0 to 1. */
+export const coloursAt = (locator, points) =>
+  locator.evaluate(
+    (canvas, points) =>
+      points.map(([x, y]) => [
+        ...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data,
+      ]),
+    points,
+  );
