@@ -36,9 +36,11 @@ function count(flag) {
   return Number(flags[flag]);
 }
 
-/** @param {number[]} values */
-const geometricMean = (values) =>
-  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+/** @param {(number | undefined)[]} values */
+function geometricMean(values) {
+  const logs = values.flatMap((value) => (value === undefined ? [] : Math.log(value)));
+  return logs.length > 0 ? Math.exp(logs.reduce((sum, log) => sum + log) / logs.length) : undefined;
+}
 
 await main(async () => {
   const options = { threads: count("threads"), rounds: count("rounds") };
@@ -54,7 +56,6 @@ await main(async () => {
       console.error("Timing %j", model.name);
       models.push(await race(session, model, options));
     }
-    const speedups = models.flatMap(({ speedup }) => speedup ?? []);
     return {
       machine: {
         cpu: cpus()[0].model.trim(),
@@ -64,7 +65,8 @@ await main(async () => {
       },
       threads: options.threads,
       models,
-      speedup: speedups.length > 0 ? geometricMean(speedups) : undefined,
+      speedup: geometricMean(models.map(({ speedup }) => speedup)),
+      simd128Speedup: geometricMean(models.map(({ simd128Speedup }) => simd128Speedup)),
       chains: await scaling(session),
     };
   });

@@ -5,14 +5,14 @@ import { CHAINS } from "./chains.mjs";
 /** @typedef {{ runMs: number, firstResultMs: number, error?: undefined } | { error: string }} Timing */
 
 /**
- * Times one model on both engines. They take turns, so that a busy moment costs both alike, and
+ * Times one model on every engine. They take turns, so that a busy moment costs all alike, and
  * each keeps its best round.
  * @param {Session} session
  * @param {Session["models"][number]} model
  * @param {{ threads: number, rounds: number }} options
  */
 export async function race(session, { name, url }, { threads, rounds }) {
-  /** @param {"flatrun" | "litert"} engine */
+  /** @param {"flatrun" | "simd128" | "litert"} engine */
   async function enter(engine) {
     const page = await session.open();
     /** @type {Timing} */
@@ -24,21 +24,31 @@ export async function race(session, { name, url }, { threads, rounds }) {
   }
 
   const ours = await enter("flatrun");
+  const simd128 = await enter("simd128");
   const theirs = await enter("litert");
+  const entrants = [ours, simd128, theirs];
   for (let round = 0; round < rounds; round++) {
-    for (const { page, timing } of [ours, theirs]) {
+    for (const { page, timing } of entrants) {
       if (timing.error !== undefined) continue;
       timing.runMs = Math.min(timing.runMs, await page.call("timeRound"));
     }
   }
   const memory = ours.timing.error === undefined ? await ours.page.call("memory") : undefined;
-  await Promise.all([ours.page.close(), theirs.page.close()]);
+  await Promise.all(entrants.map(({ page }) => page.close()));
 
-  const speedup =
-    ours.timing.error === undefined && theirs.timing.error === undefined
-      ? theirs.timing.runMs / ours.timing.runMs
+  /** @param {Timing} timing */
+  const speedupOf = (timing) =>
+    timing.error === undefined && theirs.timing.error === undefined
+      ? theirs.timing.runMs / timing.runMs
       : undefined;
-  return { name, flatrun: ours.timing, litert: theirs.timing, speedup, memory };
+  return {
+    name,
+    flatrun: ours.timing,
+    litert: theirs.timing,
+    speedup: speedupOf(ours.timing),
+    simd128Speedup: speedupOf(simd128.timing),
+    memory,
+  };
 }
 
 /**
@@ -64,5 +74,6 @@ export async function scaling(session) {
  * @property {number} threads
  * @property {Awaited<ReturnType<typeof race>>[]} models
  * @property {number} [speedup] The geometric mean over the models that both engines ran.
+ * @property {number} [simd128Speedup] The same for the SIMD128 binary.
  * @property {Awaited<ReturnType<typeof scaling>>} chains
  */

@@ -22,11 +22,12 @@ export function describeSetting({ machine, threads }) {
 function printSpeed(results) {
   console.log(`\nMilliseconds beside LiteRT.js ${results.machine.litert}`);
   console.table(
-    results.models.map(({ name, flatrun, litert, speedup }) => ({
+    results.models.map(({ name, flatrun, litert, speedup, simd128Speedup }) => ({
       model: name,
       flatrun: cell(flatrun, "runMs"),
       "LiteRT.js": cell(litert, "runMs"),
       "speed-up": speedup ? rounded(speedup) : "none",
+      "with SIMD128": simd128Speedup ? rounded(simd128Speedup) : "none",
       "flatrun, first result": cell(flatrun, "firstResultMs"),
       "LiteRT.js, first result": cell(litert, "firstResultMs"),
     })),
@@ -36,6 +37,8 @@ function printSpeed(results) {
     if (litert.error) console.log("LiteRT.js fails on %j: %j", name, litert.error);
   }
   if (results.speedup) console.log(`Speed-up, geometric mean: ${results.speedup.toFixed(2)}x`);
+  if (results.simd128Speedup)
+    console.log(`With the SIMD128 binary: ${results.simd128Speedup.toFixed(2)}x`);
 }
 
 /** @param {import("./measure.mjs").Results} results */
