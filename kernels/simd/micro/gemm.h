@@ -35,6 +35,13 @@ constexpr bool kHasTallTile = true;
 constexpr bool kHasTallTile = false;
 #endif
 
+// Whether 3 x 12 fits. Node 20 loads all of a step's operands first, and then only 4 x 8 does.
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+constexpr bool kWideTileFits = false;
+#else
+constexpr bool kWideTileFits = true;
+#endif
+
 // What the machine's four-way dot product makes of a row's bytes. Wasm defines it for only 7 bits.
 enum class QuadDot : uint8_t { kUnusable, kUnsigned, kSigned };
 // Probed once. A test may assign to it.

@@ -34,8 +34,8 @@ FLATRUN_INLINE void ForSteps(int count, Step step, Advance advance) {
 template <Arithmetic kArithmetic, int kRows, int kVectors, bool kIsOneSegment = false>
 class GemmKernel {
  public:
-  FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args,
-                                    const PanelRun& __restrict panels, int first_row, int end_row) {
+  FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args, const PanelRun& __restrict panels,
+                                 int first_row, int end_row) {
     const size_t element_size = args.finish.element_size();
     const int first_column = panels.column, end_column = first_column + panels.count * kWidth;
     // The last tile is moved back, and computes some rows again.
@@ -185,10 +185,11 @@ class GemmKernel {
 template <Arithmetic kArithmetic>
 void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   const int rows = end_row - first_row;
+  constexpr int kBestRows = kWideTileFits ? 3 : 4, kBestVectors = kWideTileFits ? 3 : 2;
   const bool is_one_segment = args.segments.size() == 1;
   auto run = GemmKernel<kArithmetic, 1, 8>::Run;
-  if (panels.vectors == 3 && rows >= 3 && is_one_segment) {
-    run = GemmKernel<kArithmetic, 3, 3, true>::Run;
+  if (is_one_segment && rows >= kBestRows && panels.vectors == kBestVectors) {
+    run = GemmKernel<kArithmetic, kBestRows, kBestVectors, true>::Run;
   } else if (panels.vectors == 3) {
     run = rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
   } else if (panels.vectors == 2) {

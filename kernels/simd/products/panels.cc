@@ -32,7 +32,8 @@ Panels::Panels(Arithmetic arithmetic, int columns, int steps, int rows, int bits
   const bool is_tall = kHasTallTile && arithmetic == Arithmetic::kFloat && rows > 40;
   if (rows < 3) {
     style_ = Style::kOneRow;
-  } else if (is_tall || (rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) ||
+  } else if (is_tall || !kWideTileFits ||
+             (rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) ||
              (steps <= 32 && vectors <= 8 && vectors % 3 != 0)) {
     style_ = Style::kEightColumns;
   }
