@@ -31,6 +31,8 @@ async function streamFile(path: string | URL): Promise<Download> {
 
 export const platform: Platform = {
   cores: availableParallelism,
+  // Before Node 24, V8 cannot keep the relaxed binary's larger tiles in x64's registers.
+  prefersSimd128: process.arch === "x64" && parseInt(process.versions.node) < 24,
   canShareMemory: () => true,
   modelWorker: "flatrun-worker.node.mjs",
   absolute: (location) => String(localPath(location) ?? location),

@@ -32,6 +32,8 @@ export interface ThreadWorker {
 
 export interface Platform {
   cores(): number;
+  /** Whether the relaxed-SIMD binary would be the slower one, even if it runs. */
+  prefersSimd128?: boolean;
   /** These two give undefined if `location` is not a local file, and has to be fetched. */
   openFile?(location: string | URL): Promise<Download> | undefined;
   readFile?(location: string | URL): Promise<BufferSource> | undefined;

@@ -33,7 +33,9 @@ export function findScript(name: AssetName): string | BufferSource {
 
 function pickBinary(): AssetName {
   if (BINARIES.length === 1) return BINARIES[0];
-  return hasRelaxedSimd() ? "flatrun-relaxed.wasm" : "flatrun-simd.wasm";
+  return !platform.prefersSimd128 && hasRelaxedSimd()
+    ? "flatrun-relaxed.wasm"
+    : "flatrun-simd.wasm";
 }
 
 async function compile(name: AssetName): Promise<WebAssembly.Module> {
