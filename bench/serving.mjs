@@ -20,7 +20,7 @@ const { values: flags, positionals } = parseArgs({
   options: { workers: { type: "string", default: "2" }, seconds: { type: "string", default: "2" } },
 });
 
-/** @typedef {{ shape: number[], data: Float32Array | Int32Array | Int8Array | Uint8Array }} Input */
+/** @typedef {{ shape: number[], data: InstanceType<(typeof ARRAYS)[keyof ARRAYS]> }} Input */
 
 /**
  * @param {import("flatrun").TensorInfo} info

@@ -105,6 +105,7 @@ async function bundleServices() {
     platform: "node",
     format: "cjs",
     plugins: [mainEntryAt("./flatrun.node.cjs")],
+    external: ["webgpu"],
     minifyWhitespace: true,
     metafile: true,
   };

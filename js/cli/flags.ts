@@ -1,8 +1,10 @@
 // The flags that several commands share, and parsers for their values.
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { LoadOptions } from "../types.js";
+import { startWebGpu } from "./gpu.js";
 
-export const BACKENDS = ["cpu", "reference"] as const;
+export const CPU_BACKENDS = ["cpu", "reference"] as const;
+export const BACKENDS = [...CPU_BACKENDS, "webgpu"] as const;
 
 export interface LoadFlags extends Pick<LoadOptions, "entry" | "resize" | "threads"> {
   backend: (typeof BACKENDS)[number];
@@ -36,10 +38,10 @@ export const modelCommand = (name: string, description: string): Command =>
     .option("--json", "print JSON")
     .option("--entry <name>", "which model of a .task bundle");
 
-export const withLoadFlags = (command: Command): Command =>
+export const withLoadFlags = (command: Command, backends: readonly string[]): Command =>
   command
     .addOption(
-      choice("--backend <name>", "the tuned kernels, or the plain ones", BACKENDS).default("cpu"),
+      choice("--backend <name>", "reference has plain kernels only", backends).default("cpu"),
     )
     .addOption(
       choice("--resize <which>", "the dimensions that an input may change", ["dynamic", "any"]),
@@ -47,7 +49,11 @@ export const withLoadFlags = (command: Command): Command =>
 
 /** A command that runs one model on input files. */
 export const runningCommand = (name: string, description: string): Command =>
-  withLoadFlags(modelCommand(name, description))
+  withLoadFlags(modelCommand(name, description), BACKENDS)
+    .hook("preAction", async (command) => {
+      const { backend, against } = command.opts<Record<string, unknown>>();
+      if ([backend, against].includes("webgpu")) await startWebGpu();
+    })
     .argument("<model>", "a .tflite or .task file, or its URL")
     .argument(
       "[inputs...]",

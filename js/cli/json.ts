@@ -1,10 +1,11 @@
 // Tensors in JSON, for files and for HTTP: with all 64 bits of an integer, and with NaN.
-import { isInteger, isSafeNumber, parse, stringify } from "lossless-json";
+import { isSafeNumber, parse, stringify } from "lossless-json";
 import { invalidInput, wrapError } from "../errors.js";
 import { ENCODINGS, MAX_RANK } from "../tensors/dtypes.js";
 import { fromHalfBits } from "../tensors/half.js";
 import { encodeValues } from "../tensors/values.js";
 import type { Tensor, TensorInfo, Values } from "../types.js";
+import { checkLimit, MAX_JSON_BYTES, MAX_JSON_OUTPUT_VALUES } from "./limits.js";
 
 export type Scalar = number | bigint | boolean | string;
 
@@ -24,10 +25,11 @@ function quoteNotFinite(text: string): string {
 }
 
 const exactNumber = (text: string): number | bigint =>
-  isInteger(text) && !isSafeNumber(text) ? BigInt(text) : Number(text);
+  /^-?\d{1,20}$/.test(text) && !isSafeNumber(text) ? BigInt(text) : Number(text);
 
 /** `what` is the subject of the error's message. */
 export function parseJson(bytes: Uint8Array, what: string): unknown {
+  checkLimit(bytes.length, MAX_JSON_BYTES, "bytes of JSON");
   try {
     const text = quoteNotFinite(utf8.decode(bytes));
     return LONG_INTEGER.test(text) ? parse(text, null, exactNumber) : JSON.parse(text);
@@ -74,6 +76,7 @@ export function fromJsonValues(values: unknown[], info: TensorInfo): Values {
 
 /** What each element stands for. Bytes that are not UTF-8 stay bytes. */
 export function scalarsOf({ dtype, data }: Tensor): (Scalar | Uint8Array)[] {
+  checkLimit(data.length, MAX_JSON_OUTPUT_VALUES, "values are too many for JSON, so use binary");
   const fractionBits = ENCODINGS[dtype]?.fractionBits;
   if (fractionBits)
     return Array.from(data as Uint16Array, (bits) => fromHalfBits(bits, fractionBits));

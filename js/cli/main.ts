@@ -8,6 +8,7 @@ import { inspectCommand } from "./commands/inspect.js";
 import { runCommand } from "./commands/run.js";
 import { serveCommand } from "./commands/serve.js";
 import { EXIT, EXIT_BY_ERROR, EXIT_HELP } from "./exit.js";
+import { exitIfWebGpuIsStarted } from "./gpu.js";
 import { note, printJson } from "./terminal.js";
 import { VERSION } from "./version.js";
 
@@ -37,4 +38,4 @@ const program = new Command("flatrun")
 for (const command of [inspectCommand, runCommand, benchCommand, compareCommand, serveCommand]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
-program.parseAsync().catch(fail);
+void program.parseAsync().catch(fail).then(exitIfWebGpuIsStarted);

@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
-import { FlatrunError } from "../errors.js";
+import { quote } from "../errors.js";
 import { countOf, ENCODINGS } from "../tensors/dtypes.js";
-import { mismatch } from "../tensors/values.js";
 import type { Shaped, TensorInfo } from "../types.js";
 import { fromJsonValues } from "./json.js";
-
-const MAX_VALUES = 2 ** 26;
+import { checkLimit, MAX_ARRAY_VALUES } from "./limits.js";
 
 /** Turns a number from 0 to 1 into a value for this input. */
 function valueMaker({ dtype, quantization }: TensorInfo): (unit: number) => unknown {
@@ -23,12 +21,7 @@ export function randomInput(info: TensorInfo, seed: number, dynamicSize: number)
   const isBatch = (axis: number): boolean => axis === 0 && info.shape.length > 1;
   const shape = info.shape.map((dim, axis) => (dim >= 0 ? dim : isBatch(axis) ? 1 : dynamicSize));
   const count = countOf(shape) * (ENCODINGS[info.dtype]?.parts ?? 1);
-  if (count > MAX_VALUES) {
-    throw new FlatrunError(
-      "limit",
-      mismatch(info, `a random input has at most ${MAX_VALUES} values`).message,
-    );
-  }
+  checkLimit(count, MAX_ARRAY_VALUES, `random values for ${quote(info.name)}`);
   const noise = createHash("shake128", { outputLength: 4 * count })
     .update(`${seed} ${info.index}`)
     .digest();

@@ -46,7 +46,7 @@ export async function saveResults(
   return paths;
 }
 
-/** For each of `infos` its file, if it has one. `paths` is a folder, or the outputs' files in order. */
+/** The file of each of `infos`, if any. `paths` is a folder, or the outputs' files in order. */
 export async function findResults(
   paths: readonly string[],
   infos: readonly TensorInfo[],

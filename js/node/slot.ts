@@ -2,7 +2,7 @@ import { ignore } from "../abort.js";
 import { FlatrunError, messageOf } from "../errors.js";
 import type { Model, RunOptions } from "../types.js";
 
-/** A run stops itself between layers. One that has not after this long is stopped with its thread. */
+/** A run stops itself between layers. One that takes this much longer ends with its thread. */
 const GRACE_MS = 250;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

@@ -16,7 +16,7 @@ const CLIENTS = 16;
 const TIME_LIMIT_MS = 900_000;
 const model = saved("affine.tflite", affine());
 
-/** Calls `ask` with each number of the range, from several clients. Gives those that got a wrong answer. */
+/** Calls `ask` with each number of the range, from several clients, and lists what went wrong. */
 async function wrongAnswers(from, to, ask) {
   const wrong = [];
   let next = from;

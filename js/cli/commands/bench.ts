@@ -5,7 +5,7 @@ import { openModel } from "../open.js";
 import { runnerOf } from "../signature.js";
 import { report, rounded, section, withProgress } from "../terminal.js";
 
-/** The engine optimises the code in this first share of the time or the runs, which is not counted. */
+/** Runs for this share of the time come first, uncounted, while the engine optimises the code. */
 const WARM_UP = 0.2;
 const PROFILES = 5;
 const MAX_RUNS = 1_000_000;
@@ -39,7 +39,7 @@ async function timed<T>(work: () => Promise<T>): Promise<[ms: number, result: T]
   return [performance.now() - start, result];
 }
 
-/** Sorted times of `share` of the runs or seconds that the flags ask for, and of one run at least. */
+/** Sorted times, for `share` of the runs or seconds that the flags ask for. */
 function timeRuns(
   title: string,
   run: () => Promise<unknown>,

@@ -84,7 +84,7 @@ function toLines(result: Report): string[] {
   ];
 }
 
-/** Only loading shows the memory that a model takes, and the types and options that flatrun lacks. */
+/** Only loading shows a model's memory, and the types and options that flatrun lacks. */
 async function tryToLoad(
   path: string,
   entry?: string,

@@ -4,7 +4,7 @@ import { invalidInput, quote, wrapError } from "../../errors.js";
 import { createPool } from "../../node/pool.js";
 import type { Pool } from "../../node/types.js";
 import { EXIT } from "../exit.js";
-import { type LoadFlags, modelCommand, wholeNumber, withLoadFlags } from "../flags.js";
+import { CPU_BACKENDS, type LoadFlags, modelCommand, wholeNumber, withLoadFlags } from "../flags.js";
 import { createApp } from "../server/app.js";
 import { metadataOf } from "../server/datatypes.js";
 import { Listener } from "../server/listener.js";
@@ -12,6 +12,7 @@ import type { LogEntry } from "../server/monitoring.js";
 import { note, report, withProgress } from "../terminal.js";
 
 interface Flags extends LoadFlags {
+  backend: (typeof CPU_BACKENDS)[number];
   host: string;
   port: number;
   workers?: number;
@@ -85,6 +86,7 @@ async function serve(paths: string[], flags: Flags): Promise<void> {
 
 export const serveCommand = withLoadFlags(
   modelCommand("serve", "serve models by the Open Inference Protocol, over HTTP"),
+  CPU_BACKENDS,
 )
   .argument("<models...>", "a model's name is its file's, less the extension")
   .option("--port <n>", "0 picks a free one", wholeNumber(0, 65535), 8000)

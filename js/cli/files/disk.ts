@@ -1,6 +1,6 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { invalidInput, messageOf, quote, wrapError } from "../../errors.js";
+import { FlatrunError, messageOf, quote, wrapError } from "../../errors.js";
 
 /** Gives a file's bytes to `use`. Any failure of either names the file. */
 export async function fromFile<T>(
@@ -12,7 +12,8 @@ export async function fromFile<T>(
     if (bytes.length === 0) throw new Error("it is empty");
     return await use(bytes);
   } catch (error) {
-    throw invalidInput(`Could not use ${quote(path)}: ${messageOf(error)}`);
+    const code = (error as FlatrunError).code === "limit" ? "limit" : "invalid_input";
+    throw new FlatrunError(code, `Could not use ${quote(path)}: ${messageOf(error)}`);
   }
 }
 

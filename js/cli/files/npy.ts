@@ -2,8 +2,9 @@
 import { type DType as NpyType, dump, parse } from "npyjs";
 import { invalidInput, messageOf } from "../../errors.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
+import { fromHalfBits } from "../../tensors/half.js";
 import type { DType, Tensor } from "../../types.js";
-import { scalarsOf } from "../json.js";
+import { checkLimit, MAX_ARRAY_VALUES } from "../limits.js";
 import type { StoredArray } from "./stored.js";
 
 const DTYPES: Partial<Record<string, DType>> = {
@@ -53,7 +54,9 @@ export function readNpy(file: Buffer): StoredArray {
   const { data, shape, dtype: code, fortranOrder } = parseNpy(file);
   const dtype = DTYPES[code];
   if (!dtype) throw invalidInput("it holds text, which is read from JSON files");
-  const values = Array.from(data as unknown as ArrayLike<unknown>);
+  const elements = data as unknown as ArrayLike<unknown>;
+  checkLimit(elements.length, MAX_ARRAY_VALUES, "values");
+  const values = Array.from(elements);
   const parts = ENCODINGS[dtype]?.parts ?? 1;
   if (values.length !== countOf(shape) * parts) {
     throw invalidInput(
@@ -63,10 +66,10 @@ export function readNpy(file: Buffer): StoredArray {
   return { dtype, shape, values: fortranOrder ? toRowMajor(values, shape, parts) : values };
 }
 
-/** NumPy lacks bfloat16 and the integers below a byte, so they are written as the next wider type. */
+/** NumPy lacks bfloat16 and the integers below a byte, so they become the next wider type. */
 export function writeNpy(tensor: Exclude<Tensor, { dtype: "string" }>): Uint8Array {
   const dtype = Object.keys(DTYPES).find((code) => DTYPES[code] === tensor.dtype) as NpyType;
   const data =
-    tensor.dtype === "bfloat16" ? new Float32Array(scalarsOf(tensor) as number[]) : tensor.data;
+    tensor.dtype === "bfloat16" ? Float32Array.from(tensor.data, (bits) => fromHalfBits(bits, ENCODINGS.bfloat16!.fractionBits!)) : tensor.data;
   return new Uint8Array(dump(data, [...tensor.shape], { dtype }));
 }

@@ -27,13 +27,9 @@ function shapeFor(shape: readonly number[], info: TensorInfo): readonly number[]
   if (missing === 0 || info.unknownRank) return shape;
   if (shape.length <= 1) return undefined;
   const ones = Array<number>(Math.max(missing, 0)).fill(1);
-  const candidates =
-    missing > 0
-      ? [
-          [...ones, ...shape],
-          [...ones.slice(1), ...shape, 1],
-        ]
-      : [];
+  const withBatch = [...ones, ...shape];
+  const withChannel = [...ones.slice(1), ...shape, 1];
+  const candidates = missing > 0 ? [withBatch, withChannel] : [];
   const padded = candidates.find((candidate) =>
     info.shape.every((dim, axis) => dim === -1 || dim === candidate[axis]),
   );
@@ -54,7 +50,7 @@ function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
   if (dtype === "uint8" && info.dtype.includes("float")) {
     throw mismatch(
       info,
-      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them as they are",
+      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them " + "as they are",
     );
   }
 }
@@ -62,7 +58,7 @@ function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
 const isQuantized = (info: TensorInfo): boolean =>
   info.quantization !== undefined && ENCODINGS[info.dtype]?.range !== undefined;
 
-/** NumPy saves any integer as int64 unless it is told otherwise, and people write booleans as 0 and 1. */
+/** NumPy saves integers as int64 by default, and people write booleans as 0 and 1. */
 function toElement(value: unknown, dtype: DType): unknown {
   const isSmall = typeof value === "bigint" && Number.isSafeInteger(Number(value));
   const element = isSmall ? Number(value) : value;

@@ -1,18 +1,20 @@
 // Reads the body of an inference request.
 import * as v from "valibot";
 import { invalidInput, quote } from "../../errors.js";
+import { MAX_RANK } from "../../tensors/dtypes.js";
 import type { Shaped, TensorInfo, Values } from "../../types.js";
 import { flatten, fromJsonValues, parseJson } from "../json.js";
 import { fromBinary, HEADER_LENGTH } from "./binary.js";
 import { isComplex, type TensorMetadata } from "./datatypes.js";
 
 const size = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
-/** Parameters of other servers' extensions that change what a tensor means, so cannot be ignored. */
+/** A parameter of another server's extension, which would change what a tensor means. */
 const refused = v.optional(v.never("flatrun does not have this extension"));
 
 const RequestInput = v.object({
   name: v.string(),
-  shape: v.array(size),
+  // A complex tensor has one more dimension.
+  shape: v.pipe(v.array(size), v.maxLength(MAX_RANK + 1)),
   datatype: v.string(),
   parameters: v.nullish(
     v.object({ binary_data_size: v.nullish(size), shared_memory_region: refused }),

@@ -34,7 +34,7 @@ export function infer(url, model, json, { binary, ...options } = {}) {
 export const bytesOf = ({ buffer, byteOffset, byteLength }) =>
   Buffer.from(buffer, byteOffset, byteLength);
 
-/** Asks the model `affine` about rows that are all `value`, and tells whether the answer is right. */
+/** Asks the model `affine` about rows that are all `value`. Resolves to whether it is right. */
 export async function askAffine(url, value, { rows = 1, isBinary = false, ...options } = {}) {
   const x = new Float32Array(3 * rows).fill(value);
   const y = x.map((_, i) => value * (1 + (i % 3)) + 10);

@@ -13,7 +13,7 @@ export function npy(descr, shape, data, isFortran = false) {
 
 export const json = (text) => saved(`${count++}.json`, text);
 
-/** Floats get the extensible header that ffmpeg gives them. `encoding` is the format tag of others. */
+/** Floats get the extensible header, as from ffmpeg. `encoding` is any other samples' tag. */
 export function wav(samples, { channels = 1, rate = 16_000, encoding = 1 } = {}) {
   const size = samples.BYTES_PER_ELEMENT;
   const isFloat = samples instanceof Float32Array;
