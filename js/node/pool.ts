@@ -1,20 +1,21 @@
 import { availableParallelism } from "node:os";
-import { types } from "node:util";
 import { abortable, checkSignal } from "../abort.js";
 import { attemptLoad } from "../attempt.js";
-import { FlatrunError, invalidInput, kindOf } from "../errors.js";
+import { FlatrunError, invalidInput } from "../errors.js";
 import { load } from "../index.js";
 import { namedLike } from "../source.js";
 import { readFiles, sourcesOf } from "../transfer.js";
 import type { InputList, LoadOptions, Model, Runner, RunOptions, Source } from "../types.js";
+import { copyOf } from "./copy.js";
 import { Scheduler } from "./scheduler.js";
 import { Slot } from "./slot.js";
 import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
 const MAX_SIZE = 256;
 const DEFAULT_MAX_QUEUE = 1024;
-/** A record of tensors whose data is an Array of byte strings. */
-const MAX_INPUT_DEPTH = 4;
+
+/** Gives what a run keeps of its inputs until its turn. */
+type Keep = (inputs: unknown) => unknown;
 
 function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
   const { size = Math.min(availableParallelism(), MAX_SIZE), maxQueue = DEFAULT_MAX_QUEUE } =
@@ -56,37 +57,28 @@ async function createLoader(
   return (signal) => load(file, { ...settings, signal });
 }
 
-/** A copy that the caller can no longer change. What is no input stays, for the model to refuse. */
-function copyOf(input: unknown, depth = MAX_INPUT_DEPTH): unknown {
-  if (typeof input !== "object" || input === null || depth === 0) return input;
-  if (Array.isArray(input)) return input.map((item) => copyOf(item, depth - 1));
-  // A Buffer's own `slice` makes no copy.
-  if (types.isTypedArray(input)) return Uint8Array.prototype.slice.call(input);
-  if (kindOf(input) !== "Object" && !("data" in input)) return input;
-  const keys = new Set([...Object.keys(input), ...["data", "shape"].filter((key) => key in input)]);
-  return Object.fromEntries(
-    [...keys].map((key) => [key, copyOf(Reflect.get(input, key), depth - 1)]),
-  );
-}
-
-function poolRunner(scheduler: Scheduler, model: Model, signature?: string): PoolRunner {
+function poolRunner(
+  scheduler: Scheduler,
+  keep: Keep,
+  model: Model,
+  signature?: string,
+): PoolRunner {
   const runnerOf = (model: Model): Runner =>
     signature === undefined ? model : model.signatures[signature];
   async function run(inputs: unknown, options?: RunOptions) {
     const settings = { ...options, signal: checkSignal(options?.signal) };
-    const copy = copyOf(inputs) as InputList;
-    return scheduler.run((model) => runnerOf(model).run(copy, settings), settings);
+    const kept = keep(inputs) as InputList;
+    return scheduler.run((model) => runnerOf(model).run(kept, settings), settings);
   }
   const { inputs, outputs } = runnerOf(model);
   return { inputs, outputs, run: run as PoolRunner["run"] };
 }
 
-/** Loads a model in several worker threads. */
-export async function createPool(source: Source, options?: PoolOptions): Promise<Pool> {
-  const { size, maxQueue } = sizesOf(options ?? {});
-  const loadModel = await createLoader(source, options ?? {});
+async function startPool(source: Source, options: PoolOptions, keep: Keep): Promise<Pool> {
+  const { size, maxQueue } = sizesOf(options);
+  const loadModel = await createLoader(source, options);
   // The caller's signal is for these first loads only.
-  let signal = options?.signal;
+  let { signal } = options;
   const slots = Array.from({ length: size }, () => new Slot(() => loadModel(signal)));
   const scheduler = new Scheduler(slots, maxQueue);
   const dispose = (): void => scheduler.dispose();
@@ -98,10 +90,11 @@ export async function createPool(source: Source, options?: PoolOptions): Promise
 
   // With no prototype, a key such as "constructor" is only there if the model has it.
   const signatures = Object.create(null) as Record<string, PoolRunner>;
-  for (const key of Object.keys(model.signatures))
-    signatures[key] = poolRunner(scheduler, model, key);
+  for (const key of Object.keys(model.signatures)) {
+    signatures[key] = poolRunner(scheduler, keep, model, key);
+  }
   return {
-    ...poolRunner(scheduler, model),
+    ...poolRunner(scheduler, keep, model),
     signatures,
     metadata: model.metadata,
     size,
@@ -112,3 +105,11 @@ export async function createPool(source: Source, options?: PoolOptions): Promise
     [Symbol.dispose]: dispose,
   };
 }
+
+/** Loads a model in several worker threads. */
+export const createPool = (source: Source, options?: PoolOptions): Promise<Pool> =>
+  startPool(source, options ?? {}, copyOf);
+
+/** For a caller that never changes an input: each copy of a large one hastens a full collection. */
+export const createBorrowingPool = (source: Source, options: PoolOptions): Promise<Pool> =>
+  startPool(source, options, (inputs) => inputs);

@@ -70,7 +70,9 @@ function stateAfter(request: Request): Partial<EngineState> | undefined {
   const engine = engines.get(request.id);
   if (!engine) return undefined;
   const memory = engine.memory();
-  if ("feeds" in request && !isReshaped(engine, request)) return { memory };
+  const keepsPlacement =
+    "feeds" in request ? !isReshaped(engine, request) : request.method === "reset";
+  if (keepsPlacement) return { memory };
   const { backend, threads, anyShape } = engine.settings;
   const cancelFlag = platform.canShareMemory() ? engine.cancelFlag?.() : undefined;
   const settings = { backend, threads, anyShape };

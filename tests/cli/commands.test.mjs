@@ -2,7 +2,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { appendZip, colourClassifier, colourModel, zip } from "../js/support/labelled.mjs";
-import { accumulator, affine, endlessIfTrue, identity, subtraction, unary } from "../js/support/models.mjs";
+import {
+  accumulator,
+  affine,
+  endlessIfTrue,
+  identity,
+  subtraction,
+  unary,
+} from "../js/support/models.mjs";
 import { folder, saved } from "../js/support/scripts.mjs";
 import { bytesOf } from "./support/client.mjs";
 import { flatrun, flatrunJson } from "./support/command.mjs";
@@ -142,7 +149,11 @@ test.each([
   [2, ["run", line, "--top", "0"], /whole number from 1/],
   [2, ["run", saved("bare.tflite", unary("ABS", { shape: [1, 4, 4, 3] })), green], /give --range/],
   [2, ["run", saved("both.task", zip({ "a.tflite": affine(), "b.tflite": affine() }))], /--entry/],
-  [5, ["run", saved("open.tflite", identity({ shape: [-1] })), "--dynamic-size", "99999999"], /the most/],
+  [
+    5,
+    ["run", saved("open.tflite", identity({ shape: [-1] })), "--dynamic-size", "99999999"],
+    /the most/,
+  ],
   [3, ["run", line, "missing.npy"], /missing.npy.*ENOENT/],
   [4, ["run", x], /Could not load/],
   [

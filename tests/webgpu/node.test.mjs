@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { findChromium } from "../../tools/lib/browser.mjs";
 import { affine } from "../js/support/models.mjs";
-import { inNewProcess, saved } from "../js/support/scripts.mjs";
+import { inNewProcess, runScript, saved } from "../js/support/scripts.mjs";
 
 // Chromium brings a Vulkan driver that needs no GPU. Debian's command is a script, far from it.
 const DRIVER = "vk_swiftshader_icd.json";
@@ -39,3 +39,10 @@ test.each(["flatrun", "flatrun/inline"])(
     expect(result).toEqual({ backends: ["webgpu", "webgpu"], y: [21, 34, 58] });
   },
 );
+
+test("the command runs on WebGPU, and exits", () => {
+  const files = [saved("affine.tflite", affine()), saved("x.json", "[1, 1, 2]")];
+  const args = ["run", ...files, "--backend", "webgpu", "--json"];
+  const { status, stdout } = runScript("dist/flatrun-cli.cjs", args, VULKAN);
+  expect([status, JSON.parse(stdout).outputs[0].data]).toEqual([0, [11, 12, 16]]);
+});

@@ -1,10 +1,16 @@
 import { once } from "node:events";
 import { parse } from "node:path";
 import { invalidInput, quote, wrapError } from "../../errors.js";
-import { createPool } from "../../node/pool.js";
+import { createBorrowingPool } from "../../node/pool.js";
 import type { Pool } from "../../node/types.js";
 import { EXIT } from "../exit.js";
-import { CPU_BACKENDS, type LoadFlags, modelCommand, wholeNumber, withLoadFlags } from "../flags.js";
+import {
+  CPU_BACKENDS,
+  type LoadFlags,
+  modelCommand,
+  wholeNumber,
+  withLoadFlags,
+} from "../flags.js";
 import { createApp } from "../server/app.js";
 import { metadataOf } from "../server/datatypes.js";
 import { Listener } from "../server/listener.js";
@@ -37,7 +43,15 @@ function pathsByName(paths: string[]): Map<string, string> {
 async function openPool(path: string, flags: Flags): Promise<Pool> {
   const { workers: size, maxQueue, maxMemoryBytes, backend, resize, entry } = flags;
   const pool = await withProgress("Loading", (onProgress) =>
-    createPool(path, { size, maxQueue, maxMemoryBytes, backend, resize, entry, onProgress }),
+    createBorrowingPool(path, {
+      size,
+      maxQueue,
+      maxMemoryBytes,
+      backend,
+      resize,
+      entry,
+      onProgress,
+    }),
   );
   // A tensor that the protocol cannot carry is refused now, and not at each request.
   metadataOf([...pool.inputs, ...pool.outputs]);

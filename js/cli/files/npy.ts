@@ -70,6 +70,10 @@ export function readNpy(file: Buffer): StoredArray {
 export function writeNpy(tensor: Exclude<Tensor, { dtype: "string" }>): Uint8Array {
   const dtype = Object.keys(DTYPES).find((code) => DTYPES[code] === tensor.dtype) as NpyType;
   const data =
-    tensor.dtype === "bfloat16" ? Float32Array.from(tensor.data, (bits) => fromHalfBits(bits, ENCODINGS.bfloat16!.fractionBits!)) : tensor.data;
+    tensor.dtype === "bfloat16"
+      ? Float32Array.from(tensor.data, (bits) =>
+          fromHalfBits(bits, ENCODINGS.bfloat16!.fractionBits!),
+        )
+      : tensor.data;
   return new Uint8Array(dump(data, [...tensor.shape], { dtype }));
 }

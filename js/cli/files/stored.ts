@@ -50,7 +50,8 @@ function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
   if (dtype === "uint8" && info.dtype.includes("float")) {
     throw mismatch(
       info,
-      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them " + "as they are",
+      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them " +
+        "as they are",
     );
   }
 }

@@ -67,7 +67,7 @@ export function createApp(pools: ReadonlyMap<string, Pool>, options: AppOptions)
 
     if (response.closed) return;
     const abandoned = new AbortController();
-    response.once("close", () => abandoned.abort("The client has left"));
+    response.once("close", () => response.writableEnded || abandoned.abort("The client has left"));
     const { signal } = abandoned;
     const { json, binary } = await infer(name, runner, inference, { signal, timeoutMs });
     if (binary.length === 0) return void response.type("json").send(json);

@@ -9,6 +9,12 @@ export const HEADER_LENGTH = "Inference-Header-Content-Length";
 /** Each string follows its length, a uint32. */
 const LENGTH_BYTES = 4;
 
+/** Moves the bytes from `start` back over the JSON, to where any typed array can view them. */
+export function alignedTail(body: Buffer, start: number): Buffer {
+  const shift = (body.byteOffset + start) % Float64Array.BYTES_PER_ELEMENT;
+  return body.copyWithin(start - shift, start).subarray(start - shift, body.length - shift);
+}
+
 function readStrings(bytes: Buffer, info: TensorInfo): Uint8Array[] {
   const strings = [];
   for (let at = 0; at < bytes.length;) {

@@ -4,7 +4,7 @@ import { invalidInput, quote } from "../../errors.js";
 import { MAX_RANK } from "../../tensors/dtypes.js";
 import type { Shaped, TensorInfo, Values } from "../../types.js";
 import { flatten, fromJsonValues, parseJson } from "../json.js";
-import { fromBinary, HEADER_LENGTH } from "./binary.js";
+import { alignedTail, fromBinary, HEADER_LENGTH } from "./binary.js";
 import { isComplex, type TensorMetadata } from "./datatypes.js";
 
 const size = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -57,7 +57,7 @@ export function parseRequest(body: Buffer, headerLength = String(body.length)): 
   }
   const json = parseJson(body.subarray(0, length), "The request");
   const { success, output, issues } = v.safeParse(InferenceRequest, json, { abortEarly: true });
-  if (success) return { ...output, binary: body.subarray(length) };
+  if (success) return { ...output, binary: alignedTail(body, length) };
   const [issue] = issues;
   const problem = issue.input === undefined ? "it is missing" : issue.message.slice(0, 200);
   throw invalidInput(`${v.getDotPath(issue) ?? "The request"}: ${problem}`);
