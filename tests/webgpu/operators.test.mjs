@@ -2,6 +2,9 @@
 import { conv, depthwise, graph, quantized, RELU6, strided } from "./support/graphs.mjs";
 import { expectAgreement, inPage } from "./support/page.mjs";
 
+// So that kernels are scheduled as for a real GPU. The other files test the schedules for software.
+await inPage(({ passForHardware }) => passForHardware());
+
 const INT8 = quantized("int8", 0.05, -3);
 const UINT8 = quantized("uint8", 0.05, 120);
 const int32s = (span) => ({ dtype: "int32", span });
@@ -22,10 +25,9 @@ const FLOAT_GRAPHS = {
   },
   "a convolution large enough for workgroup tiles": (g) =>
     conv(g, g.input([1, 91, 91, 68]), [68, 132]),
-  "depthwise: one, two and four pixels a thread, and a multiplier": (g) => [
+  "depthwise: one and two pixels a thread, and a multiplier": (g) => [
     depthwise(g, g.input([1, 7, 7, 3]), 6, 2, strided(2)),
     depthwise(g, g.input([1, 65, 63, 64]), 64),
-    depthwise(g, g.input([1, 127, 130, 33]), 33, 3, strided(2)),
   ],
   "transposed and 3D convolutions": ({ op, input, constant, ints }) => [
     op("TRANSPOSE_CONV", [ints([2, 9, 10, 4]), constant([4, 3, 3, 5]), input([2, 5, 5, 5])], {

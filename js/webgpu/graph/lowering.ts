@@ -96,10 +96,7 @@ export class Lowering {
     const node = producer < 0 ? undefined : this.#subgraph.node(producer);
     if (node?.op !== "DEQUANTIZE" || node.isCustom || dtype !== "float32") return undefined;
     const source = this.#subgraph.tensor(node.inputs[0]);
-    const isKept =
-      source.dtype === "float16" ||
-      source.dtype === "int4" ||
-      (isScaled(source) && source.dtype !== "uint8");
+    const isKept = source.dtype === "float16" || source.dtype === "int4" || isScaled(source);
     return isKept && !source.hasScaleTensors ? this.value(source.index) : undefined;
   }
 

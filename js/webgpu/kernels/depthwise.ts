@@ -4,7 +4,8 @@ import { zeroPointOf } from "../wgsl/numbers.js";
 import { typeOf } from "../wgsl/storage.js";
 import { coordinates } from "../wgsl/walk.js";
 import { finisherOf, type Layer } from "./layer.js";
-import { BUSY_THREADS, GROUP_THREADS } from "./occupancy.js";
+import { busyThreads, GROUP_THREADS } from "./occupancy.js";
+import { forEachSum, repeat } from "./sums.js";
 import type { Window } from "./window.js";
 
 /** A row of taps is unrolled, so wider filters are left to the general kernel. */
@@ -17,9 +18,6 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
   const multiplier = channels / inputChannels;
   const width = multiplier === 1 ? widthOf(channels) : 1;
   const vectors = countOf(output.shape) / width;
-  const pixels = [4, 2].find((n) => columns.dilation === 1 && vectors >= n * BUSY_THREADS) ?? 1;
-  const tiles = divideUp(columns.output, pixels);
-  const items = (vectors / columns.output) * tiles;
   const finisher = finisherOf(layer);
 
   return computed(output, {
@@ -28,6 +26,9 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
     width,
     work: countOf(output.shape) * rows.taps * columns.taps,
     launch(shader) {
+  const pixels = [4, 2].find((n) => columns.dilation === 1 && vectors >= n * busyThreads(shader)) ?? 1;
+  const tiles = divideUp(columns.output, pixels);
+  const items = (vectors / columns.output) * tiles;
       const type = typeOf("f32", width);
       const centred = (value: Value, index: string): string => {
         const stored = shader.read(value, index, width);
@@ -37,7 +38,7 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
       const pixelAt = shader.declare(
         "fn",
         `(y: i32, x: i32, start: i32) -> ${type} {
-          let isInside = u32(y) < u32(${shader.int(rows.input)}) && u32(x) < u32(${inputWidth});
+          let isInside = (u32(y) < u32(${shader.int(rows.input)})) & (u32(x) < u32(${inputWidth}));
           let at = start + select(0, y * ${inputWidth} + x, isInside) * ${shader.int(inputChannels)};
           return select(${type}(), ${centred(input, "at")}, isInside);
         }`,
@@ -52,7 +53,6 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
       const reaches = new Set(
         range(pixels).flatMap((pixel) => taps.map((tap) => reach(pixel, tap))),
       );
-      const each = (code: (pixel: number) => string): string => range(pixels).map(code).join("\n");
       const [outputWidth, done] = [
         shader.int(columns.output),
         finisher.declare(shader, "f32", width),
@@ -65,15 +65,15 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
         let column = tile * ${pixels};
         let start = image * ${shader.int(countOf(input.shape.slice(1)))} + channel / ${multiplier};
         let left = column * ${columns.stride} - ${shader.int(columns.before)};
-        ${each((p) => `var sum${p} = ${type}();`)}
+        ${repeat(pixels, (p) => `var sum${p} = ${type}();`)}
         for (var t = 0; t < ${rows.taps}; t++) {
           let y = row * ${shader.int(rows.stride)} - ${shader.int(rows.before)} + t * ${shader.int(rows.dilation)};
           ${[...reaches].map((dx) => `let x${dx} = ${pixelAt}(y, left + ${dx}, start);`).join("\n")}
           ${taps.map((tap) => `let w${tap} = ${weightAt}(t * ${columns.taps} + ${tap}, channel);`).join("\n")}
-          ${each((p) => `sum${p} = sum${p} + ${taps.map((tap) => `x${reach(p, tap)} * w${tap}`).join(" + ")};`)}
+          ${repeat(pixels, (p) => `sum${p} = sum${p} + ${taps.map((tap) => `x${reach(p, tap)} * w${tap}`).join(" + ")};`)}
         }
         let first = ((image * ${shader.int(rows.output)} + row) * ${outputWidth} + column) * ${outputChannels} + channel;
-        ${each((p) => `if (column + ${p} < ${outputWidth}) { ${done}(first + ${p} * ${outputChannels}, channel, sum${p}); }`)}`;
+        ${forEachSum(pixels, `if (column + r < ${outputWidth}) { ${done}(first + r * ${outputChannels}, channel, sum0); }`)}`;
       return { main, threads: GROUP_THREADS, groups: divideUp(items, GROUP_THREADS) };
     },
   });

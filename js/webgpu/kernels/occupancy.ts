@@ -1,14 +1,16 @@
-/**
- * Threads that keep a GPU busy. With fewer, a kernel waits for memory, so it gives up reuse in
- * registers for more threads, or shares each sum among several.
- */
-export const BUSY_THREADS = 32768;
+import type { Shader } from "../wgsl/shader.js";
 
 export const GROUP_THREADS = 128;
 
+/**
+ * How many threads keep an adapter busy. With fewer, a GPU waits for memory, so a kernel gives up
+ * reuse in registers for more threads, or shares each sum among several.
+ */
+export const busyThreads = ({ features }: Shader): number => (features.isSoftware ? 1 : 32768);
+
 /** How many threads should share each of `items` sums of `length` terms. A power of two. */
-export function splitsFor(items: number, length: number, most = GROUP_THREADS): number {
+export function splitsFor(shader: Shader, items: number, length: number, most = GROUP_THREADS): number {
   let splits = 1;
-  while (items * splits < BUSY_THREADS && splits < most && splits * 2 <= length) splits *= 2;
+  while (items * splits < busyThreads(shader) && splits < most && splits * 2 <= length) splits *= 2;
   return splits;
 }

@@ -32,8 +32,8 @@ export class Team {
     this.#shader = shader;
     this.#items = items;
     this.#length = shader.int(length);
-    const forCoalescing = isContiguous && length >= 64 ? 16 : 1;
-    this.#size = Math.max(splitsFor(items, length), forCoalescing);
+    const forCoalescing = isContiguous && length >= 64 && !shader.features.isSoftware ? 16 : 1;
+    this.#size = Math.max(splitsFor(shader, items, length), forCoalescing);
     this.#spacing = isContiguous ? 1 : GROUP_THREADS / this.#size;
   }
 

@@ -12,8 +12,9 @@ import {
   wordToWrite,
 } from "./storage.js";
 
-/** What shaders may use beyond core WGSL. */
+/** What shaders are written for. */
 export interface Features {
+  isSoftware: boolean;
   subgroups: boolean;
   packedDot: boolean;
 }

@@ -81,7 +81,7 @@ export async function newDevice() {
   return (await navigator.gpu.requestAdapter()).requestDevice();
 }
 
-/** Makes `auto` take the software adapter for hardware, in this page. */
+/** Makes flatrun take the software adapter for hardware, in this page. */
 export function passForHardware() {
   Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
 }

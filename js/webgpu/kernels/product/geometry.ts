@@ -91,7 +91,7 @@ function pixelCode(
     .reduce((outer, p, axis) => `(${outer}) * ${sizes[axis]} + ${p}`);
   return `
     ${places.map((place, axis) => `let p${axis} = ${place};`).join("\n")}
-    let isInside = ${sizes.map((size, axis) => `u32(p${axis}) < u32(${size})`).join(" && ")};
+    let isInside = (${sizes.map((size, axis) => `u32(p${axis}) < u32(${size})`).join(") & (")});
     return select(-1, ${image} + (${pixel}) * ${shader.int(channels)}, isInside);`;
 }
 

@@ -105,12 +105,15 @@ function packedBlockCode(
   const loads = range(parts).map(
     (part) => `let w${part} = ${shader.read(packed.words, `at + ${part} * ${line}`, 4)};`,
   );
+  const pairsOf = (part: number): string => {
+    const columns = range(4).map((j) => `unpack2x16float(u32(w${part}[${j}]))`);
+    return `let pairs${part} = transpose(mat4x2f(${columns.join(", ")}));`;
+  };
   const zeroPoint = shader.int(zeroPointOf(weights) - signShift(weights));
   const rowOf = (k: number): string => {
     if (packed.perWord === 4)
       return `vec4f(((w0 << vec4u(${24 - 8 * k})) >> vec4u(24)) - ${zeroPoint})`;
-    if (packed.perWord === 2)
-      return lanes(4, (j) => `unpack2x16float(u32(w${k >> 1}[${j}]))[${k & 1}]`);
+    if (packed.perWord === 2) return `pairs${k >> 1}[${k & 1}]`;
     return isScaled(weights)
       ? `bitcast<vec4f>(w${k}) - f32(${zeroPoint})`
       : `bitcast<vec4f>(w${k})`;
@@ -118,6 +121,7 @@ function packedBlockCode(
   return `
     let at = ((matrix * ${taps} + tap) * ${quads} + k4) * ${parts} * ${line} + 4 * n4;
     ${loads.join("\n")}
+    ${packed.perWord === 2 ? pairsOf(0) + pairsOf(1) : ""}
     return ${inBytes ? "vec4u(w0)" : `mat4x4f(${range(4).map(rowOf).join(", ")})`};`;
 }
 
@@ -140,7 +144,7 @@ function floatOperands(
         ${packed ? packedBlockCode(shader, weights, packed, layout, false) : runTimeBlockCode(shader, weights, layout)}
       }
       fn accumulate(sum: Sum, x: Quad, w: Block) -> Sum {
-        return fma(w[3], x.wwww, fma(w[2], x.zzzz, fma(w[1], x.yyyy, fma(w[0], x.xxxx, sum))));
+        return sum + w[0] * x.x + w[1] * x.y + w[2] * x.z + w[3] * x.w;
       }
       fn corrected(sum: Sum, matrix: i32, n4: i32) -> Sum { return sum; }`,
   };

@@ -17,6 +17,7 @@ export function product(layer: Layer, geometry: Geometry): Value {
     taps: weights.taps.extent,
     quads: divideUp(weights.depth.extent, 4),
     blocks: divideUp(columns, 4),
+    skipsTaps: geometry.skipsTaps,
   };
   return computed(layer.output, {
     role: "layer",
@@ -24,7 +25,7 @@ export function product(layer: Layer, geometry: Geometry): Value {
     width,
     work: sizes.batches * rows * sizes.taps * weights.depth.extent * columns,
     launch(shader) {
-      const { origin, start, destination, isLive = "return true;" } = geometry.address(shader);
+      const { origin, start, destination, isLive } = geometry.address(shader);
       const done = finisher.declare(shader, operands.sum, width);
       const oneByOne = `for (var j = 0; j < min(4, ${shader.int(columns)} - 4 * n4); j++) {
         ${done}(at + j, channel + j, total[j]);
@@ -33,15 +34,16 @@ export function product(layer: Layer, geometry: Geometry): Value {
         ${operands.code(shader)}
         fn originOf(batch: i32, row: i32) -> vec4i { ${origin} }
         fn startOf(origin: vec4i, tap: i32) -> i32 { ${start} }
-        fn isLive(batch: i32, tap: i32) -> bool { ${isLive} }
+        ${isLive ? `fn isLive(batch: i32, tap: i32) -> bool { ${isLive} }` : ""}
         fn destinationOf(batch: i32, row: i32) -> i32 { ${destination} }
         fn deliver(batch: i32, row: i32, n4: i32, sum: Sum) {
           let destination = destinationOf(batch, row);
-          if (row >= ${shader.int(rows)} || destination < 0) { return; }
           let at = destination + 4 * n4;
           let channel = batch * ${shader.int(geometry.channelsPerBatch)} + 4 * n4;
           let total = corrected(sum, matrixOf(batch), n4);
-          ${width === 4 ? `${done}(at, channel, total);` : oneByOne}
+          if ((row < ${shader.int(rows)}) & (destination >= 0)) {
+            ${width === 4 ? `${done}(at, channel, total);` : oneByOne}
+          }
         }`);
       return schedule(shader, sizes);
     },

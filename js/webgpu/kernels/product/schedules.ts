@@ -1,8 +1,9 @@
 // Two ways for threads to share a product. Both call the functions that product.ts declares.
-import { divideUp, type Launch, range } from "../../graph/value.js";
+import { divideUp, type Launch } from "../../graph/value.js";
 import type { Shader } from "../../wgsl/shader.js";
 import { coordinates } from "../../wgsl/walk.js";
-import { BUSY_THREADS, GROUP_THREADS, splitsFor } from "../occupancy.js";
+import { busyThreads, GROUP_THREADS, splitsFor } from "../occupancy.js";
+import { forEachSum, repeat } from "../sums.js";
 
 /** `quads` and `blocks` count fours of the depth and of the columns. */
 export interface Sizes {
@@ -11,24 +12,23 @@ export interface Sizes {
   taps: number;
   quads: number;
   blocks: number;
+  skipsTaps: boolean | undefined;
 }
 
 const MAX_SPLITS = 32;
-
-const repeat = (count: number, code: (index: number) => string): string =>
-  range(count).map(code).join("\n");
+const SKIP_TAP = "if (!isLive(batch, tap)) { continue; }";
 
 /**
  * A thread keeps a few rows of four columns in registers, and reads its operands through the cache.
  * Where that leaves too few threads, several share each sum and meet in workgroup memory.
  */
-function inRegisters(shader: Shader, { batches, rows, taps, quads, blocks }: Sizes): Launch {
+function inRegisters(shader: Shader, { batches, rows, taps, quads, blocks, skipsTaps }: Sizes): Launch {
   const across = blocks <= 16 ? blocks : 8;
   const bands = divideUp(blocks, across);
   const itemsOf = (height: number): number => batches * divideUp(rows, height) * bands * across;
   const splitsOf = (height: number): number =>
-    splitsFor(itemsOf(height), quads / (taps > 1 ? 1 : 2), MAX_SPLITS);
-  const height = [4, 2].find((n) => rows >= n && itemsOf(n) * splitsOf(n) >= BUSY_THREADS) ?? 1;
+    splitsFor(shader, itemsOf(height), quads / (taps > 1 ? 1 : 2), MAX_SPLITS);
+  const height = [4, 2].find((n) => rows >= n && itemsOf(n) * splitsOf(n) >= busyThreads(shader)) ?? 1;
   const [items, splits] = [itemsOf(height), splitsOf(height)];
   const teams = GROUP_THREADS / splits;
   const lastRow = shader.int(rows - 1);
@@ -56,14 +56,14 @@ function inRegisters(shader: Shader, { batches, rows, taps, quads, blocks }: Siz
       let matrix = matrixOf(batch);
       ${repeat(height, (r) => `let origin${r} = originOf(batch, min(top + ${r}, ${lastRow}));`)}
       for (var tap = 0; tap < ${taps}; tap++) {
-        if (!isLive(batch, tap)) { continue; }
+        ${skipsTaps ? SKIP_TAP : ""}
         ${repeat(height, (r) => `let start${r} = startOf(origin${r}, tap);`)}
         for (var k4 = member; k4 < ${shader.int(quads)}; k4 += ${splits}) {
           let block = blockAt(matrix, tap, k4, n4);
           ${repeat(height, (r) => `sum${r} = accumulate(sum${r}, quadAt(start${r}, k4), block);`)}
         }
       }
-      ${splits === 1 ? repeat(height, (r) => `deliver(batch, top + ${r}, n4, sum${r});`) : ""}
+      ${splits === 1 ? forEachSum(height, "deliver(batch, top + r, n4, sum0);") : ""}
     }
     ${splits === 1 ? "" : meet()}`;
   return { main, threads: GROUP_THREADS, groups: divideUp(items, teams) };
@@ -72,7 +72,7 @@ function inRegisters(shader: Shader, { batches, rows, taps, quads, blocks }: Siz
 const TILE = { rows: 64, blocks: 16, quads: 8 };
 
 /** A workgroup stages tiles of both operands in its memory, and a thread keeps 8 x 4 of the sums. */
-function inTiles(shader: Shader, { batches, rows, taps, quads, blocks }: Sizes): Launch {
+function inTiles(shader: Shader, { batches, rows, taps, quads, blocks, skipsTaps }: Sizes): Launch {
   const [tilesDown, tilesAcross] = [divideUp(rows, TILE.rows), divideUp(blocks, TILE.blocks)];
   const height = (TILE.rows * TILE.blocks) / GROUP_THREADS;
   const rowsAtOnce = GROUP_THREADS / TILE.quads;
@@ -90,7 +90,7 @@ function inTiles(shader: Shader, { batches, rows, taps, quads, blocks }: Sizes):
     ${repeat(loads, (n) => `let origin${n} = originOf(batch, min(top + ${n * rowsAtOnce} + thread / ${TILE.quads}, ${lastRow}));`)}
     ${repeat(height, (r) => `var sum${r} = Sum();`)}
     for (var tap = 0; tap < ${taps}; tap++) {
-      if (!isLive(batch, tap)) { continue; }
+      ${skipsTaps ? SKIP_TAP : ""}
       ${repeat(loads, (n) => `let start${n} = startOf(origin${n}, tap);`)}
       for (var first = 0; first < ${allQuads}; first += ${TILE.quads}) {
         let k4 = min(first + thread % ${TILE.quads}, ${allQuads} - 1);
@@ -105,7 +105,7 @@ function inTiles(shader: Shader, { batches, rows, taps, quads, blocks }: Sizes):
       }
     }
     if (n4 >= ${allBlocks}) { return; }
-    ${repeat(height, (r) => `deliver(batch, top + line * ${height} + ${r}, n4, sum${r});`)}`;
+    ${forEachSum(height, `deliver(batch, top + line * ${height} + r, n4, sum0);`)}`;
   return { main, threads: GROUP_THREADS, groups: batches * tilesDown * tilesAcross };
 }
 
@@ -113,5 +113,7 @@ export function schedule(shader: Shader, sizes: Sizes): Launch {
   const { batches, rows, quads, blocks } = sizes;
   const fillsTiles = rows >= TILE.rows && blocks >= TILE.blocks && quads >= 2 * TILE.quads;
   const threads = (batches * rows * blocks * GROUP_THREADS) / (TILE.rows * TILE.blocks);
-  return (fillsTiles && threads >= BUSY_THREADS ? inTiles : inRegisters)(shader, sizes);
+  // In software, workgroup memory is no faster than any other, and barriers are slow.
+  const pays = fillsTiles && threads >= busyThreads(shader) && !shader.features.isSoftware;
+  return (pays ? inTiles : inRegisters)(shader, sizes);
 }
