@@ -1,4 +1,4 @@
-// npm run bench [-- --threads N] [--rounds N] [--json FILE] [MODEL.tflite...]
+// npm run bench [-- --webgpu] [--threads N] [--rounds N] [--json FILE] [MODEL.tflite...]
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus } from "node:os";
@@ -22,6 +22,7 @@ const DEFAULT_MODELS = [
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
+    webgpu: { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
     rounds: { type: "string", default: "5" },
     json: { type: "string", default: join(ROOT, "build/bench/results.json") },
@@ -43,14 +44,14 @@ function geometricMean(values) {
 }
 
 await main(async () => {
-  const options = { threads: count("threads"), rounds: count("rounds") };
+  const options = { threads: count("threads"), rounds: count("rounds"), webgpu: flags.webgpu };
   const paths = positionals.length > 0 ? positionals.map(userPath) : DEFAULT_MODELS;
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no model at ${missing}`);
   const manifest = await readFile(join(ROOT, "node_modules/@litertjs/core/package.json"), "utf8");
 
   /** @type {import("./measure.mjs").Results} */
-  const results = await withSession(paths, async (session) => {
+  const results = await withSession(paths, flags.webgpu, async (session) => {
     const models = [];
     for (const model of session.models) {
       console.error("Timing %j", model.name);
@@ -61,6 +62,7 @@ await main(async () => {
         cpu: cpus()[0].model.trim(),
         cores: availableParallelism(),
         chromium: session.version,
+        adapter: session.adapter,
         litert: JSON.parse(manifest).version,
       },
       threads: options.threads,

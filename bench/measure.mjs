@@ -9,14 +9,14 @@ import { CHAINS } from "./chains.mjs";
  * each keeps its best round.
  * @param {Session} session
  * @param {Session["models"][number]} model
- * @param {{ threads: number, rounds: number }} options
+ * @param {{ threads: number, rounds: number, webgpu: boolean }} options
  */
-export async function race(session, { name, url }, { threads, rounds }) {
+export async function race(session, { name, url }, { rounds, ...setting }) {
   /** @param {"flatrun" | "simd128" | "litert"} engine */
   async function enter(engine) {
     const page = await session.open();
     /** @type {Timing} */
-    const timing = await page.call("start", engine, url, threads).then(
+    const timing = await page.call("start", engine, url, setting).then(
       (firstResultMs) => ({ runMs: Infinity, firstResultMs }),
       (error) => ({ error: error.message.replace("page.evaluate: ", "").split("\n")[0] }),
     );
@@ -70,7 +70,7 @@ export async function scaling(session) {
 
 /**
  * @typedef {object} Results
- * @property {{ cpu: string, cores: number, chromium: string, litert: string }} machine
+ * @property {{ cpu: string, cores: number, chromium: string, litert: string, adapter?: string }} machine
  * @property {number} threads
  * @property {Awaited<ReturnType<typeof race>>[]} models
  * @property {number} [speedup] The geometric mean over the models that both engines ran.

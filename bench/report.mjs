@@ -14,7 +14,8 @@ const cell = (timing, figure) => (timing.error === undefined ? rounded(timing[fi
 
 /** @param {import("./measure.mjs").Results} results */
 export function describeSetting({ machine, threads }) {
-  const { chromium, cpu, cores } = machine;
+  const { chromium, cpu, cores, adapter } = machine;
+  if (adapter) return `Chromium ${chromium}, WebGPU on ${adapter}`;
   return `Chromium ${chromium}, ${cpu} (${cores} cores), ${threads} thread${threads > 1 ? "s" : ""}`;
 }
 

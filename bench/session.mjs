@@ -19,14 +19,16 @@ import { writeChains } from "./chains.mjs";
  * @property {() => Promise<BenchPage>} open A new page, which shares nothing with the others.
  * @property {readonly { name: string, url: string }[]} models
  * @property {string} version Chromium's.
+ * @property {string} [adapter] Which one WebGPU gives, if that is wanted.
  */
 
 /**
  * @template T
  * @param {readonly string[]} modelPaths
+ * @param {boolean} webgpu
  * @param {(session: Session) => Promise<T>} body
  */
-export async function withSession(modelPaths, body) {
+export async function withSession(modelPaths, webgpu, body) {
   const outdir = join(ROOT, "build/bench");
   const entryPoints = [join(ROOT, "bench/page/index.mjs")];
   await build({ entryPoints, outdir, bundle: true, format: "esm" });
@@ -43,19 +45,28 @@ export async function withSession(modelPaths, body) {
     url: `/models/${i}/${encodeURIComponent(basename(path))}`,
   }));
 
-  return withBrowser(folders, ({ newPage, version }) => {
-    /** @type {Session["open"]} */
-    async function open() {
-      const page = await newPage();
-      await page.addScriptTag({ url: "/dist/flatrun.min.js" });
-      return {
-        call: (name, ...args) =>
-          page.evaluate(
-            `import("/bench/index.js").then((it) => it.${name}(...${JSON.stringify(args)}))`,
-          ),
-        close: () => page.close(),
-      };
-    }
-    return body({ open, models, version });
-  });
+  // Without a GPU, Chromium then gives its software adapter.
+  const flags = webgpu
+    ? ["--enable-unsafe-webgpu", "--enable-gpu", "--enable-features=Vulkan"]
+    : [];
+  return withBrowser(
+    folders,
+    async ({ newPage, version }) => {
+      /** @type {Session["open"]} */
+      async function open() {
+        const page = await newPage();
+        await page.addScriptTag({ url: "/dist/flatrun.min.js" });
+        return {
+          call: (name, ...args) =>
+            page.evaluate(
+              `import("/bench/index.js").then((it) => it.${name}(...${JSON.stringify(args)}))`,
+            ),
+          close: () => page.close(),
+        };
+      }
+      const adapter = webgpu ? await (await open()).call("describeAdapter") : undefined;
+      return body({ open, models, version, adapter });
+    },
+    flags,
+  );
 }

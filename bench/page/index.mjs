@@ -14,15 +14,20 @@ let current;
  * fetching and compiling the engine's wasm.
  * @param {keyof typeof ENGINES} engine
  * @param {string} url
- * @param {number} threads
+ * @param {import("./engines.mjs").Setting} setting
  */
-export async function start(engine, url, threads) {
+export async function start(engine, url, setting) {
   const begin = performance.now();
-  current = await ENGINES[engine](url, threads);
+  current = await ENGINES[engine](url, setting);
   await current.run();
   const firstResultMs = performance.now() - begin;
   await medianMs(current.run, WARM_UP_MS);
   return firstResultMs;
+}
+
+export async function describeAdapter() {
+  const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
+  return adapter ? `${adapter.info.vendor} ${adapter.info.architecture}` : "no adapter";
 }
 
 export const timeRound = () => medianMs(current.run, ROUND_MS);

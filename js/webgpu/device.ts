@@ -59,7 +59,11 @@ export class Gpu {
 
   private constructor(device: GPUDevice) {
     this.device = device;
-    this.features = { isSoftware: device.adapterInfo?.isFallbackAdapter, subgroups: device.features.has("subgroups"), packedDot: false };
+    this.features = {
+      isSoftware: device.adapterInfo?.isFallbackAdapter,
+      subgroups: device.features.has("subgroups"),
+      packedDot: false,
+    };
     void device.lost.then(({ reason, message }) => {
       this.loss = new FlatrunError("backend", `The WebGPU device was lost (${message || reason})`);
     });

@@ -26,9 +26,10 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
     width,
     work: countOf(output.shape) * rows.taps * columns.taps,
     launch(shader) {
-  const pixels = [4, 2].find((n) => columns.dilation === 1 && vectors >= n * busyThreads(shader)) ?? 1;
-  const tiles = divideUp(columns.output, pixels);
-  const items = (vectors / columns.output) * tiles;
+      const pixels =
+        [4, 2].find((n) => columns.dilation === 1 && vectors >= n * busyThreads(shader)) ?? 1;
+      const tiles = divideUp(columns.output, pixels);
+      const items = (vectors / columns.output) * tiles;
       const type = typeOf("f32", width);
       const centred = (value: Value, index: string): string => {
         const stored = shader.read(value, index, width);

@@ -22,13 +22,17 @@ const SKIP_TAP = "if (!isLive(batch, tap)) { continue; }";
  * A thread keeps a few rows of four columns in registers, and reads its operands through the cache.
  * Where that leaves too few threads, several share each sum and meet in workgroup memory.
  */
-function inRegisters(shader: Shader, { batches, rows, taps, quads, blocks, skipsTaps }: Sizes): Launch {
+function inRegisters(
+  shader: Shader,
+  { batches, rows, taps, quads, blocks, skipsTaps }: Sizes,
+): Launch {
   const across = blocks <= 16 ? blocks : 8;
   const bands = divideUp(blocks, across);
   const itemsOf = (height: number): number => batches * divideUp(rows, height) * bands * across;
   const splitsOf = (height: number): number =>
     splitsFor(shader, itemsOf(height), quads / (taps > 1 ? 1 : 2), MAX_SPLITS);
-  const height = [4, 2].find((n) => rows >= n && itemsOf(n) * splitsOf(n) >= busyThreads(shader)) ?? 1;
+  const height =
+    [4, 2].find((n) => rows >= n && itemsOf(n) * splitsOf(n) >= busyThreads(shader)) ?? 1;
   const [items, splits] = [itemsOf(height), splitsOf(height)];
   const teams = GROUP_THREADS / splits;
   const lastRow = shader.int(rows - 1);
