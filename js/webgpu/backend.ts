@@ -157,10 +157,10 @@ export class Backend {
       ...[...constants].map(({ format, count }) => bufferSize(format, count)),
     ]);
     if (bytes > this.options.maxMemoryBytes) decline("its buffers would be past maxMemoryBytes");
-    if (total(outputs.map(tensorBytes)) >= this.gpu.device.limits.maxBufferSize) {
-      decline("its outputs together are past the device's limit on a buffer");
-    }
     const copied = total([...inputs.values(), ...outputs].map(tensorBytes));
+    if (copied >= this.gpu.device.limits.maxBufferSize) {
+      decline("its inputs and outputs together are past the device's limit on a buffer");
+    }
     if (this.options.isAuto && workOf(plan) < TRIP_WORK + BYTE_WORK * copied) {
       decline("it is among too little work to pay for the copies");
     }

@@ -1,16 +1,7 @@
-import { kindOf } from "../errors.js";
 import { type Gpu, MAP_READ, TENSOR_USAGE, USAGE } from "./device.js";
 
 /** Copies move whole 32-bit words. */
 export const wordBytes = (bytes: number): number => Math.ceil(bytes / 4) * 4;
-
-/** Browsers upload from shared memory, which the heap is, but Node's binding crashes on it. */
-const CAN_UPLOAD_SHARED = !("process" in globalThis);
-
-export function write(device: GPUDevice, target: GPUBuffer, bytes: Uint8Array): void {
-  const isShared = kindOf(bytes.buffer) === "SharedArrayBuffer";
-  device.queue.writeBuffer(target, 0, isShared && !CAN_UPLOAD_SHARED ? bytes.slice() : bytes);
-}
 
 /** Buffers that are destroyed together. */
 export class BufferSet {
@@ -25,11 +16,12 @@ export class BufferSet {
     return [...this.#buffers].reduce((sum, { size }) => sum + size, 0);
   }
 
-  create(bytes: number, usage: number = TENSOR_USAGE): GPUBuffer {
+  create(bytes: number, usage: number = TENSOR_USAGE, mappedAtCreation = false): GPUBuffer {
     // A shader reads 16 bytes at a time.
     const buffer = this.#device.createBuffer({
       size: Math.max(Math.ceil(bytes / 16), 1) * 16,
       usage,
+      mappedAtCreation,
     });
     this.#buffers.add(buffer);
     return buffer;
@@ -43,7 +35,7 @@ export class BufferSet {
       source = padded;
     }
     const target = this.create(bytes);
-    write(this.#device, target, source);
+    this.#device.queue.writeBuffer(target, 0, source);
     return target;
   }
 

@@ -4,6 +4,7 @@ import type { Dispatch, Features } from "./wgsl/shader.js";
 // Node has no GPUBufferUsage or the like unless a program installs them.
 export const USAGE = {
   mapRead: 1,
+  mapWrite: 2,
   copySource: 4,
   copyTarget: 8,
   uniform: 64,
@@ -12,6 +13,7 @@ export const USAGE = {
 } as const;
 export const TENSOR_USAGE = USAGE.storage | USAGE.copySource | USAGE.copyTarget;
 export const MAP_READ = 1;
+export const MAP_WRITE = 2;
 const COMPUTE_STAGE = 4;
 
 const WANTED_FEATURES: GPUFeatureName[] = ["subgroups", "timestamp-query"];

@@ -1,9 +1,10 @@
 import { ignore } from "../abort.js";
-import { BufferSet, wordBytes, write } from "./buffers.js";
+import { BufferSet, wordBytes } from "./buffers.js";
 import type { TensorRecord } from "./bridge.js";
-import { type Gpu, MAP_READ, USAGE } from "./device.js";
+import { type Gpu, USAGE } from "./device.js";
 import { dispatchOf, type Plan } from "./graph/plan.js";
 import type { Data } from "./graph/value.js";
+import { ReadBack, type Transfer, Upload } from "./staging.js";
 import { tensorBytes } from "./tensors.js";
 import { timeCommands } from "./timing.js";
 import { bufferSize } from "./wgsl/storage.js";
@@ -28,16 +29,12 @@ export interface Command {
   encode(pass: GPUComputePassEncoder): void;
 }
 
-interface Port {
+interface Port extends Transfer {
   tensor: TensorRecord;
-  buffer: GPUBuffer;
-  /** Rounded up to whole words. */
-  bytes: number;
 }
 
 /** Where one run finds a program's inputs, and leaves its outputs. */
 export interface Exchange {
-  /** The tensor's bytes in the heap, with room up to a whole word. */
   inHeap(tensor: TensorRecord, bytes: number): Uint8Array;
   /** The buffer that holds an input, if the heap does not. */
   sourceOf(tensor: TensorRecord): GPUBuffer | undefined;
@@ -47,7 +44,6 @@ export interface Exchange {
   addTime?(node: number, ms: number): void;
 }
 
-/** In the read-back buffer, the fault flag comes first. */
 const FLAG_BYTES = 4;
 
 /** The buffers, bind groups and pipelines of one subset at one set of shapes. A run creates none. */
@@ -59,8 +55,10 @@ export class Program {
   readonly buffers: BufferSet;
   readonly #gpu: Gpu;
   readonly #commands: Command[] = [];
-  #flag: GPUBuffer | undefined;
-  #readBack!: GPUBuffer;
+  /** One word that a shader sets on a fault, if any shader can. */
+  readonly #flags: Transfer[] = [];
+  #upload!: Upload;
+  #readBack!: ReadBack;
   #isReady = false;
 
   constructor(gpu: Gpu, subset: Subset, weights: Weights) {
@@ -83,43 +81,42 @@ export class Program {
   /** Resolves to false after a fault: the inputs hold something that only the CPU gets right. */
   async run(exchange: Exchange): Promise<boolean> {
     if (!this.#isReady) await this.ready;
-    const gpu = this.#gpu;
-    const { device } = gpu;
-    const submit = (...parts: ((encoder: GPUCommandEncoder) => void)[]): Promise<void> =>
-      gpu.checked(() => {
-        const encoder = device.createCommandEncoder();
-        for (const encode of parts) encode(encoder);
-        device.queue.submit([encoder.finish()]);
-      });
-    const readBack: Port[] = [];
+    if (!this.#upload.isReady && this.inputs.some(({ tensor }) => !exchange.sourceOf(tensor))) {
+      await this.#upload.prepare();
+    }
+    let forHeap: Port[] = [];
     const feed = (encoder: GPUCommandEncoder): void => this.#encodeInputs(encoder, exchange);
-    const drain = (encoder: GPUCommandEncoder): void =>
-      this.#encodeOutputs(encoder, exchange, readBack);
+    const drain = (encoder: GPUCommandEncoder): unknown =>
+      (forHeap = this.#encodeOutputs(encoder, exchange));
     if (exchange.addTime) {
-      await submit(feed);
-      const times = await timeCommands(gpu, this.#commands);
+      await this.#submit(feed);
+      const times = await timeCommands(this.#gpu, this.#commands);
       this.#commands.forEach(({ node }, i) => exchange.addTime!(node, times[i]));
     }
-    const submitted = exchange.addTime
-      ? submit(drain)
-      : submit(feed, (encoder) => this.#encodePass(encoder), drain);
-    if (readBack.length === 0 && !this.#flag) return submitted.then(() => true);
+    const checked = exchange.addTime
+      ? this.#submit(drain)
+      : this.#submit(feed, (encoder) => this.#encodePass(encoder), drain);
+    this.#upload.prepare().catch(ignore);
+    const transfers = [...this.#flags, ...forHeap];
+    if (transfers.length === 0) return checked.then(() => true);
 
-    // Both are waited for, so that no mapping is left pending after an error.
-    const outcomes = await Promise.allSettled([
-      submitted,
-      this.#readBack.mapAsync(
-        MAP_READ,
-        0,
-        readBack.reduce((sum, { bytes }) => sum + bytes, FLAG_BYTES),
-      ),
-    ]);
-    try {
-      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-      return this.#deliver(readBack, exchange);
-    } finally {
-      if (outcomes[1].status === "fulfilled") this.#readBack.unmap();
-    }
+    return this.#readBack.read(transfers, checked, (parts) => {
+      if (parts.splice(0, this.#flags.length).some((flag) => flag[0] !== 0)) return false;
+      forHeap.forEach(({ tensor }, i) => {
+        const bytes = tensorBytes(tensor);
+        exchange.inHeap(tensor, bytes).set(parts[i].subarray(0, bytes));
+      });
+      return true;
+    });
+  }
+
+  #submit(...parts: ((encoder: GPUCommandEncoder) => unknown)[]): Promise<void> {
+    const { device } = this.#gpu;
+    return this.#gpu.checked(() => {
+      const encoder = device.createCommandEncoder();
+      for (const encode of parts) encode(encoder);
+      device.queue.submit([encoder.finish()]);
+    });
   }
 
   #build({ plan, inputs, outputs }: Subset, weights: Weights): Promise<unknown> {
@@ -144,10 +141,6 @@ export class Program {
     for (const [data, tensor] of inputs)
       if (plan.buffers.has(data)) this.inputs.push(portOf(tensor, data));
     outputs.forEach((tensor, i) => this.outputs.push(portOf(tensor, plan.exports[i])));
-    this.#readBack = own.create(
-      this.outputs.reduce((sum, { bytes }) => sum + bytes, FLAG_BYTES),
-      USAGE.mapRead | USAGE.copyTarget,
-    );
 
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
     // The device compiles while the weights are packed.
@@ -165,9 +158,15 @@ export class Program {
     const uniforms = own.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
     device.queue.writeBuffer(uniforms, 0, words);
 
+    if (dispatches.some(({ canFault }) => canFault)) {
+      this.#flags.push({ buffer: own.create(FLAG_BYTES), bytes: FLAG_BYTES });
+    }
+    this.#upload = new Upload(own, this.inputs);
+    this.#readBack = new ReadBack(own, [...this.#flags, ...this.outputs]);
+
     const bindGroups = dispatches.map((dispatch, i) => {
       const stored = [dispatch.output, ...dispatch.inputs].map(bufferOf);
-      if (dispatch.canFault) stored.push((this.#flag ??= own.create(FLAG_BYTES)));
+      if (dispatch.canFault) stored.push(this.#flags[0].buffer);
       const resources = [
         { buffer: uniforms, offset: i * stride, size: stride },
         ...stored.map((buffer) => ({ buffer })),
@@ -186,12 +185,15 @@ export class Program {
   }
 
   #encodeInputs(encoder: GPUCommandEncoder, exchange: Exchange): void {
-    for (const { tensor, buffer, bytes } of this.inputs) {
+    const fromHeap = this.inputs.filter(({ tensor, buffer, bytes }) => {
       const source = exchange.sourceOf(tensor);
       if (source) encoder.copyBufferToBuffer(source, 0, buffer, 0, bytes);
-      else write(this.#gpu.device, buffer, exchange.inHeap(tensor, bytes));
-    }
-    if (this.#flag) encoder.clearBuffer(this.#flag);
+      return !source;
+    });
+    this.#upload.encode(encoder, fromHeap, ({ tensor }) =>
+      exchange.inHeap(tensor, tensorBytes(tensor)),
+    );
+    for (const { buffer } of this.#flags) encoder.clearBuffer(buffer);
   }
 
   #encodePass(encoder: GPUCommandEncoder): void {
@@ -200,37 +202,15 @@ export class Program {
     pass.end();
   }
 
-  #encodeOutputs(encoder: GPUCommandEncoder, exchange: Exchange, readBack: Port[]): void {
-    if (this.#flag) encoder.copyBufferToBuffer(this.#flag, 0, this.#readBack, 0, FLAG_BYTES);
-    let offset = FLAG_BYTES;
-    for (const port of this.outputs) {
-      const target = exchange.targetOf(port.tensor);
-      encoder.copyBufferToBuffer(
-        port.buffer,
-        0,
-        target ?? this.#readBack,
-        target ? 0 : offset,
-        port.bytes,
-      );
-      if (target) continue;
-      readBack.push(port);
-      offset += port.bytes;
-    }
-  }
-
-  #deliver(ports: readonly Port[], exchange: Exchange): boolean {
-    const mapped = this.#readBack.getMappedRange(
-      0,
-      ports.reduce((sum, { bytes }) => sum + bytes, FLAG_BYTES),
-    );
-    if (new Uint32Array(mapped, 0, 1)[0] !== 0) return false;
-    let offset = FLAG_BYTES;
-    for (const { tensor, bytes } of ports) {
-      const exact = tensorBytes(tensor);
-      exchange.inHeap(tensor, exact).set(new Uint8Array(mapped, offset, exact));
-      offset += bytes;
-    }
-    return true;
+  /** Gives the outputs that go to the heap. */
+  #encodeOutputs(encoder: GPUCommandEncoder, exchange: Exchange): Port[] {
+    const forHeap = this.outputs.filter(({ tensor, buffer, bytes }) => {
+      const target = exchange.targetOf(tensor);
+      if (target) encoder.copyBufferToBuffer(buffer, 0, target, 0, bytes);
+      return !target;
+    });
+    this.#readBack.encode(encoder, [...this.#flags, ...forHeap]);
+    return forHeap;
   }
 }
 

@@ -5,7 +5,7 @@ import type { Feed } from "../tensors/input.js";
 import type { GpuTensor, Tensor } from "../types.js";
 import type { Backend } from "./backend.js";
 import type { TensorRecord } from "./bridge.js";
-import { BufferSet, download, wordBytes } from "./buffers.js";
+import { BufferSet, download } from "./buffers.js";
 import type { Exchange, Program } from "./program.js";
 import { checkFitsBuffer, gpuTensor, tensorBytes } from "./tensors.js";
 
@@ -146,7 +146,8 @@ export class Run implements Exchange {
     const hand = ({ info, address }: Ports["outputs"][number], shape: number[]): GPUBuffer => {
       const bytes = tensorBytes({ dtype: info.dtype, shape });
       const buffer = this.#resident.get(info.index);
-      if (!buffer) return buffers.upload(this.inHeap({ address }, wordBytes(bytes)));
+      // A copy, since Node's binding of WebGPU crashes on shared memory.
+      if (!buffer) return buffers.upload(this.inHeap({ address }, bytes).slice());
       // An input, or an output that is listed twice, needs a buffer of its own.
       const isTaken = !buffers.has(buffer) || tensors.some((tensor) => tensor.buffer === buffer);
       return isTaken ? buffers.copy(buffer, bytes) : buffer;

@@ -223,7 +223,7 @@ test("a steady run is one submit of a dispatch for each layer, and a resize reus
       buffers: await count(GPUDevice, "createBuffer"),
       bindGroups: await count(GPUDevice, "createBindGroup"),
       shadersForNewShape: await count(GPUDevice, "createShaderModule", zeros(20)),
-      // The uniforms and the input.
+      // Only the uniforms.
       uploadsForNewShape: await count(GPUQueue, "writeBuffer", zeros(24)),
     };
   }, model);
@@ -233,7 +233,7 @@ test("a steady run is one submit of a dispatch for each layer, and a resize reus
     buffers: 0,
     bindGroups: 0,
     shadersForNewShape: 0,
-    uploadsForNewShape: 2,
+    uploadsForNewShape: 1,
   });
 });
 

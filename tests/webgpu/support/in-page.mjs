@@ -48,21 +48,23 @@ export async function callsOf(type, method, body) {
   return calls;
 }
 
-/** Whether a run in `body` read back a fault flag that was set, and so got its answer from the CPU. */
+/**
+ * Whether a run in `body` got its answer from the CPU. A program that can fault clears its flag, and
+ * reads it back before all else.
+ */
 export async function faults(body) {
   const original = GPUBuffer.prototype.getMappedRange;
-  let hasFaulted = false;
+  let isFirstWordSet = false;
   GPUBuffer.prototype.getMappedRange = function (...args) {
     const bytes = original.apply(this, args);
-    hasFaulted ||= new Uint32Array(bytes, 0, 1)[0] !== 0;
+    if (this.usage & GPUBufferUsage.MAP_READ) isFirstWordSet ||= new Uint32Array(bytes)[0] !== 0;
     return bytes;
   };
   try {
-    await body();
+    return (await callsOf(GPUCommandEncoder, "clearBuffer", body)).length > 0 && isFirstWordSet;
   } finally {
     GPUBuffer.prototype.getMappedRange = original;
   }
-  return hasFaulted;
 }
 
 export async function agreement({ bytes, feeds }, webgpu) {
