@@ -7,6 +7,7 @@ import type { Data } from "./graph/value.js";
 import { ReadBack, type Transfer, Upload } from "./staging.js";
 import { tensorBytes } from "./tensors.js";
 import { timeCommands } from "./timing.js";
+import type { Dispatch } from "./wgsl/shader.js";
 import { bufferSize } from "./wgsl/storage.js";
 
 /** A subset of nodes, lowered and planned. */
@@ -48,8 +49,8 @@ const FLAG_BYTES = 4;
 
 /** The buffers, bind groups and pipelines of one subset at one set of shapes. A run creates none. */
 export class Program {
-  readonly inputs: Port[];
-  readonly outputs: Port[];
+  readonly inputs: Port[] = [];
+  readonly outputs: Port[] = [];
   /** Resolves once the pipelines are compiled. */
   readonly ready: Promise<void>;
   readonly buffers: BufferSet;
@@ -64,7 +65,6 @@ export class Program {
   constructor(gpu: Gpu, subset: Subset, weights: Weights) {
     this.#gpu = gpu;
     this.buffers = new BufferSet(gpu.device);
-    [this.inputs, this.outputs] = [[], []];
     let pipelines!: Promise<unknown>;
     try {
       const built = gpu.checked(() => (pipelines = this.#build(subset, weights)));
@@ -138,8 +138,9 @@ export class Program {
       buffer: bufferOf(data),
       bytes: wordBytes(tensorBytes(tensor)),
     });
-    for (const [data, tensor] of inputs)
+    for (const [data, tensor] of inputs) {
       if (plan.buffers.has(data)) this.inputs.push(portOf(tensor, data));
+    }
     outputs.forEach((tensor, i) => this.outputs.push(portOf(tensor, plan.exports[i])));
 
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
@@ -147,16 +148,7 @@ export class Program {
     const pipelines = dispatches.map((dispatch) => gpu.pipelineFor(dispatch));
     const compiled = Promise.all(pipelines);
     compiled.catch(ignore);
-    const alignment = device.limits.minUniformBufferOffsetAlignment;
-    const stride =
-      Math.ceil(
-        dispatches.reduce((most, { uniforms }) => Math.max(most, uniforms.byteLength), 1) /
-          alignment,
-      ) * alignment;
-    const words = new Int32Array((dispatches.length * stride) / 4);
-    dispatches.forEach(({ uniforms }, i) => words.set(uniforms, (i * stride) / 4));
-    const uniforms = own.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
-    device.queue.writeBuffer(uniforms, 0, words);
+    const uniforms = uploadUniforms(device, own, dispatches);
 
     if (dispatches.some(({ canFault }) => canFault)) {
       this.#flags.push({ buffer: own.create(FLAG_BYTES), bytes: FLAG_BYTES });
@@ -167,10 +159,7 @@ export class Program {
     const bindGroups = dispatches.map((dispatch, i) => {
       const stored = [dispatch.output, ...dispatch.inputs].map(bufferOf);
       if (dispatch.canFault) stored.push(this.#flags[0].buffer);
-      const resources = [
-        { buffer: uniforms, offset: i * stride, size: stride },
-        ...stored.map((buffer) => ({ buffer })),
-      ];
+      const resources = [uniforms[i], ...stored.map((buffer) => ({ buffer }))];
       const entries = resources.map((resource, binding) => ({ binding, resource }));
       return device.createBindGroup({ layout: gpu.layoutFor(dispatch), entries });
     });
@@ -212,6 +201,22 @@ export class Program {
     this.#readBack.encode(encoder, [...this.#flags, ...forHeap]);
     return forHeap;
   }
+}
+
+/** One buffer holds the uniforms of all the dispatches. */
+function uploadUniforms(
+  device: GPUDevice,
+  buffers: BufferSet,
+  dispatches: readonly Dispatch[],
+): GPUBufferBinding[] {
+  const alignment = device.limits.minUniformBufferOffsetAlignment;
+  const largest = dispatches.reduce((most, { uniforms }) => Math.max(most, uniforms.byteLength), 1);
+  const size = Math.ceil(largest / alignment) * alignment;
+  const words = new Int32Array((dispatches.length * size) / 4);
+  dispatches.forEach(({ uniforms }, i) => words.set(uniforms, (i * size) / 4));
+  const buffer = buffers.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
+  device.queue.writeBuffer(buffer, 0, words);
+  return dispatches.map((_, i) => ({ buffer, offset: i * size, size }));
 }
 
 /** Apart from `#build`, so that it keeps nothing of the plan alive. */
