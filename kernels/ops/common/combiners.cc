@@ -9,8 +9,10 @@ namespace {
 
 constexpr auto kAdd = [](auto x, auto y) { return x + y; };
 constexpr auto kMultiply = [](auto x, auto y) { return x * y; };
+// NOLINTBEGIN(misc-redundant-expression): x != x finds a NaN, in a vector too.
 constexpr auto kGreater = [](auto x, auto y) { return x > y || x != x ? x : y; };
 constexpr auto kLesser = [](auto x, auto y) { return x < y || x != x ? x : y; };
+// NOLINTEND(misc-redundant-expression)
 
 int64_t IntegerExtreme(Type type, bool least) {
   if (type == Type::kBool) return least ? 0 : 1;

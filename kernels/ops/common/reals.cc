@@ -21,6 +21,7 @@ void Quantize(T* values, int count, T scale, T zero_point) {
     // Just under a half, so that the sum is never rounded up to a whole number wrongly.
     const Lanes<T> half = static_cast<T>(sizeof(T) == 4 ? 0.5 - 0x1p-25 : 0.5 - 0x1p-54);
     const Lanes<T> away = steps + __builtin_elementwise_copysign(half, steps);
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
     return __builtin_elementwise_trunc(steps == steps ? away : 0) + zero_point;
   });
 }

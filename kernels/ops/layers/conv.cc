@@ -2,8 +2,7 @@
 
 #include <cstring>
 
-#include "kernels/ops/layers/geometry.h"
-#include "kernels/ops/layers/layer.h"
+#include "kernels/ops/layers/conv_kernel.h"
 #include "kernels/ops/layers/products.h"
 #include "kernels/ops/op.h"
 
@@ -18,14 +17,7 @@ constexpr Signature kFloatOnly = {
 constexpr TypeSet kPlainTypes = {kFloatTypes, Type::kInt32};
 constexpr Signature kNoBias = {{{{"input", kPlainTypes}, {"filter", kPlainTypes}}}};
 
-struct Conv {
-  const Signature& operands;
-  Result<ConvGeometry> (*read)(const OpContext&);
-  ConvGeometry conv;
-  Layer layer;
-
-  Signature signature() const { return operands; }
-
+struct Conv : ConvKernel {
   Status Prepare(OpContext& op) {
     FLATRUN_TRY_ASSIGN(conv, read(op));
     layer = {.unit_axis = conv.unit_axis, .activation = conv.activation};
@@ -82,11 +74,11 @@ struct Conv {
 
 }  // namespace
 
-FLATRUN_OP(CONV_2D, Conv{kQuantizable, ReadConv2D});
-FLATRUN_OP(DEPTHWISE_CONV_2D, Conv{kQuantizable, ReadDepthwiseConv2D});
-FLATRUN_OP(CONV_3D, Conv{kFloatOnly, ReadConv3D});
-FLATRUN_CUSTOM_OP(FlexConv2D, Conv{kNoBias, ReadFlexConv2D});
-FLATRUN_CUSTOM_OP(FlexConv3D, Conv{kNoBias, ReadFlexConv3D});
-FLATRUN_OP(STABLEHLO_CONVOLUTION, Conv{kNoBias, ReadStablehloConvolution});
+FLATRUN_OP(CONV_2D, Conv{{kQuantizable, ReadConv2D}});
+FLATRUN_OP(DEPTHWISE_CONV_2D, Conv{{kQuantizable, ReadDepthwiseConv2D}});
+FLATRUN_OP(CONV_3D, Conv{{kFloatOnly, ReadConv3D}});
+FLATRUN_CUSTOM_OP(FlexConv2D, Conv{{kNoBias, ReadFlexConv2D}});
+FLATRUN_CUSTOM_OP(FlexConv3D, Conv{{kNoBias, ReadFlexConv3D}});
+FLATRUN_OP(STABLEHLO_CONVOLUTION, Conv{{kNoBias, ReadStablehloConvolution}});
 
 }  // namespace flatrun

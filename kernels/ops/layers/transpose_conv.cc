@@ -2,8 +2,7 @@
 
 #include <cstring>
 
-#include "kernels/ops/layers/geometry.h"
-#include "kernels/ops/layers/layer.h"
+#include "kernels/ops/layers/conv_kernel.h"
 #include "kernels/ops/layers/products.h"
 #include "kernels/ops/op.h"
 
@@ -22,14 +21,7 @@ constexpr Signature kFloatOnly = {{{kOutputShape,
 constexpr Signature kMediaPipe = {
     {{{"input", Type::kFloat32}, {"filter", Type::kFloat32}, {"bias", Type::kFloat32}}}};
 
-struct TransposeConv {
-  const Signature& operands;
-  Result<ConvGeometry> (*read)(const OpContext&);
-  ConvGeometry conv;
-  Layer layer;
-
-  Signature signature() const { return operands; }
-
+struct TransposeConv : ConvKernel {
   Status Prepare(OpContext& op) {
     FLATRUN_TRY_ASSIGN(conv, read(op));
     layer = {conv.input, conv.filter, conv.bias, conv.unit_axis, conv.activation};
@@ -62,9 +54,9 @@ struct TransposeConv {
 
 }  // namespace
 
-FLATRUN_OP(TRANSPOSE_CONV, TransposeConv{kQuantizable, ReadTransposeConv});
-FLATRUN_OP(CONV_3D_TRANSPOSE, TransposeConv{kFloatOnly, ReadConv3DTranspose});
+FLATRUN_OP(TRANSPOSE_CONV, TransposeConv{{kQuantizable, ReadTransposeConv}});
+FLATRUN_OP(CONV_3D_TRANSPOSE, TransposeConv{{kFloatOnly, ReadConv3DTranspose}});
 FLATRUN_CUSTOM_OP(Convolution2DTransposeBias,
-                  TransposeConv{kMediaPipe, ReadConvolution2DTransposeBias});
+                  TransposeConv{{kMediaPipe, ReadConvolution2DTransposeBias}});
 
 }  // namespace flatrun

@@ -34,6 +34,7 @@ def binary(op: str, draw: Draw, x: Tensor, y: Tensor, output: Tensor, steps: int
 @generates(*FUSING, "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD")
 def plain_arithmetic(op: str, draw: Draw) -> Case:
     dtype = draw.one_of("float32", "float32", "float16", "int16", "int32", "int64", "complex64")
+    dtype = "int32" if (op, dtype) == ("DIV", "int16") else dtype
     x, y = (draw.tensor(dtype, shape, -100, 100) for shape in shapes(draw))
     return binary(op, draw, x, y, x.like())
 

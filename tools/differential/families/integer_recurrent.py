@@ -36,10 +36,12 @@ def svdf(op: str, draw: Draw) -> Case:
 
 @generates("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 def lstm(op: str, draw: Draw) -> Case:
-    """The 8x8_16 form."""
+    """The 8x8_16 form; or 8x8_8, which has a projection and layer norm but no input gate."""
     batch, width, cells = draw.integer(1, 3), draw.integer(1, 20), draw.integer(4, 20)
-    projected, normalized = draw.one_of(0, draw.integer(1, 9)), draw.chance()
-    outputs, first_gate = projected or cells, draw.integer(0, 1)
+    narrow = op == "LSTM" and draw.chance(0.3)
+    projected = draw.integer(1, 9) if narrow or draw.chance() else 0
+    normalized = narrow or draw.chance()
+    outputs, first_gate = projected or cells, 1 if narrow else draw.integer(0, 1)
     options = {"fused_activation_function": TANH, "cell_clip": draw.one_of(0, 0.5)}
     outer = [batch]
     if op != "LSTM":
@@ -47,6 +49,7 @@ def lstm(op: str, draw: Draw) -> Case:
         outer.insert(0 if options["time_major"] else 1, draw.integer(1, 4))
     x, output = draw.quantized("int8", [*outer, width], 1), draw.quantized("int8", reach=1).like()
     hidden = draw.quantized("int8", reach=1).like([0]) if projected else output.like([0])
+    hidden = hidden.quantized(2**-15) if narrow else hidden
 
     def gates(dtype: str, *shape: int) -> list[Tensor | None]:
         return [None if gate < first_gate else weights(draw, dtype, *shape) for gate in range(4)]
@@ -60,14 +63,15 @@ def lstm(op: str, draw: Draw) -> Case:
         x,
         *matrices,
         *gates("int8", cells, outputs),
-        *(peepholes[:3] if draw.chance() else [None] * 3),
+        *(peepholes[:3] if not narrow and draw.chance() else [None] * 3),
         *(factor and bias(draw, cells, factor.scales[0] * unit) for factor in factors),
         *([projection, projection_bias] if projected else [None] * 2),
         output.like([batch, outputs]).variable(),
-        Tensor("int16", [batch, cells]).quantized(2**-11).variable(),
+        Tensor("int16", [batch, cells]).quantized(2**-15 if narrow else 2**-11).variable(),
         *(norms if normalized else [None] * 4),
     ]
     scales = [Tensor("int16", [0]).quantized(2**-12)] * 4 + [hidden]
+    scales = [Tensor("int8", [0]).quantized(2**-6)] * 12 if narrow else scales
     table = "LSTMOptions" if op == "LSTM" else "UnidirectionalSequenceLSTMOptions"
     # One step's rounding feeds the next.
     return Case(op, inputs, [output], table, options, intermediates=scales, runs=RUNS, steps=3)
