@@ -74,7 +74,7 @@ class Fields {
  private:
   std::string_view Take(uint64_t size) {
     is_damaged_ |= size > rest_.size();
-    const std::string_view taken(rest_.data(), is_damaged_ ? 0 : static_cast<size_t>(size));
+    const std::string_view taken = rest_.substr(0, is_damaged_ ? 0 : static_cast<size_t>(size));
     rest_.remove_prefix(taken.size());
     return taken;
   }

@@ -55,7 +55,11 @@ struct Equality {
   }
 };
 
-struct StablehloCompare : Binary {
+struct StablehloCompare {
+  Binary binary;
+
+  Signature signature() const { return binary.signature(); }
+
   Status Prepare(OpContext& op) {
     // In the order of schema::StablehloComparisonDirection.
     static constexpr std::array kRules = {&kComparison<kEqual>,        &kComparison<kNotEqual>,
@@ -68,9 +72,11 @@ struct StablehloCompare : Binary {
         schema::StablehloComparisonType_STABLEHLO_COMPARISON_TYPE_FLOAT_TOTAL_ORDER) {
       return Unsupported("it compares by FLOAT_TOTAL_ORDER");
     }
-    rule = kRules[direction];
-    return Binary::Prepare(op);
+    binary.rule = kRules[direction];
+    return binary.Prepare(op);
   }
+
+  Status Run(OpContext& op) const { return binary.Run(op); }
 };
 
 }  // namespace

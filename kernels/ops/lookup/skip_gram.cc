@@ -65,7 +65,7 @@ struct SkipGram {
   Status Run(OpContext& op) {
     const std::string_view text = op.input(0).StringAt(0);
     const int count = SplitWords(text, nullptr);
-    FLATRUN_TRY(word_buffer.Reserve(op.allocator(), uint64_t{sizeof(text)} * count));
+    FLATRUN_TRY(word_buffer.Reserve(op.allocator(), uint64_t{sizeof(std::string_view)} * count));
     FLATRUN_TRY(path_buffer.Reserve(op.allocator(), uint64_t{sizeof(int)} * count));
     auto* words = word_buffer.data<std::string_view>();
     SplitWords(text, words);

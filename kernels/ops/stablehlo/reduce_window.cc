@@ -63,7 +63,7 @@ Status ReadFromOptions(const OpContext& op, Reduction& reduction) {
     reduction.padding.between[axis] = EntryOf(spread, axis) - 1;
 
   const auto* pairs = options.padding();
-  if (pairs == nullptr || pairs->size() == 0) return Ok();
+  if (pairs == nullptr || pairs->empty()) return Ok();
   if (pairs->size() != 2U * rank) return Invalid("padding must hold {} values", 2 * rank);
   for (int i = 0; i < 2 * rank; ++i) {
     int64_t edge = 0;
