@@ -24,9 +24,10 @@ export async function race(session, { name, url }, { rounds, ...setting }) {
   }
 
   const ours = await enter("flatrun");
-  const simd128 = await enter("simd128");
+  // The binary makes no difference to the GPU.
+  const simd128 = setting.webgpu ? ours : await enter("simd128");
   const theirs = await enter("litert");
-  const entrants = [ours, simd128, theirs];
+  const entrants = [...new Set([ours, simd128, theirs])];
   for (let round = 0; round < rounds; round++) {
     for (const { page, timing } of entrants) {
       if (timing.error !== undefined) continue;
