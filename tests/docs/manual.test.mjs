@@ -20,7 +20,14 @@ const TITLE = `(async () => {
   return document.title;
 })()`;
 
-/** For each snippet of a page, in order: an expression to evaluate after it, and its value. */
+const TWO_GPU_MODELS = `const video = await createImageBitmap(photo);
+  const first = await load("/model.tflite", { backend: "webgpu" });
+  const second = await load("/affine.tflite", { backend: "webgpu" });`;
+
+/**
+ * For each snippet of a page, in order: an expression to evaluate after it, its value, and any code
+ * that comes before it.
+ */
 const OUTCOMES = {
   "README.md": [SCORES],
   "docs/getting-started.md": [
@@ -33,6 +40,10 @@ const OUTCOMES = {
   "docs/metadata.md": [
     ["[operators, unsupported]", [{ MEAN: 1 }, []]],
     ["[entries[0], model.metadata.name]", ["face_detector.tflite", "Colours"]],
+  ],
+  "docs/backends.md": [
+    ["model.backend", "webgpu"],
+    ["[mask.dtype, mask.shape]", ["float32", [1, 3]], TWO_GPU_MODELS],
   ],
   "docs/worker.md": [SCORES],
   "docs/hosting.md": [
@@ -49,7 +60,7 @@ describe.each(Object.entries(OUTCOMES))("%s", (page, outcomes) => {
 
   test.each(snippets.map(([, ...it], i) => [i, ...it]))("snippet %i", async (i, language, code) => {
     expect(outcomes).toHaveLength(snippets.length);
-    const [expression, value] = outcomes[i];
-    expect(await runSnippet(language, code, expression)).toEqual(value);
+    const [expression, value, before = ""] = outcomes[i];
+    expect(await runSnippet(language, before + code, expression)).toEqual(value);
   });
 });

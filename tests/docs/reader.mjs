@@ -7,7 +7,7 @@ import { findChromium } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { colourClassifier, zip } from "../js/support/labelled.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
-import { unary } from "../js/support/models.mjs";
+import { affine, unary } from "../js/support/models.mjs";
 
 const IMPORT_MAP = JSON.stringify({ imports: { flatrun: "/assets/flatrun/flatrun.mjs" } });
 
@@ -32,6 +32,7 @@ function filesOfReader() {
   return {
     "/mobilenet.tflite": classifier,
     "/model.tflite": classifier,
+    "/affine.tflite": affine(),
     "/scale.tflite": unary("Scale", vector, vector, writeFlexBuffer({ factor: 10 })),
     "/face_landmarker.task": zip({ "face_detector.tflite": classifier, "more.tflite": classifier }),
   };

@@ -10,7 +10,7 @@ test("the tarball is under 3 MB", () => {
   expect(statSync(inProject("flatrun.tgz")).size).toBeLessThan(3e6);
 });
 
-test("neither it nor anything it depends on has an install script", () => {
+test("it has no install script, and brings no package that has", () => {
   const { packages } = JSON.parse(readFileSync(inProject("package-lock.json"), "utf8"));
   expect(Object.keys(packages)).toContain("node_modules/flatrun");
   expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
