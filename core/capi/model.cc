@@ -21,7 +21,7 @@ Status ReadFromFile(const char* path, Model& model) {
   Buffer bytes;
   FLATRUN_TRY(bytes.Reserve(model.allocator(), size));
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path, "rb"), std::fclose);
-  if (file == nullptr) return Invalid("{}", std::strerror(errno));
+  if (file == nullptr) return Invalid("{}", std::string_view(std::strerror(errno)));
   const size_t read = std::fread(bytes.data(), 1, size, file.get());
   if (read != size) return Invalid("only {} of its {} bytes could be read", read, size);
   return ReadModel({.flatbuffer = model.Keep(std::move(bytes), size), .have_spare_bytes = true},
