@@ -11,6 +11,8 @@
 namespace flatrun {
 namespace {
 
+std::mt19937 Seeded(int seed) { return std::mt19937(seed); }
+
 bool Collide(const Block& a, const Block& b) {
   return a.first <= b.last && b.first <= a.last && a.bytes > 0 && b.bytes > 0 &&
          a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
@@ -26,7 +28,7 @@ void ExpectSoundPlan(std::vector<Block> blocks) {
 }
 
 TEST(Planner, LiveBlocksNeverOverlap) {
-  std::mt19937 random(1);
+  std::mt19937 random = Seeded(1);
   for (int round = 0; round < 200; ++round) {
     std::vector<Block> blocks(random() % 40);
     for (Block& block : blocks) {
@@ -60,7 +62,7 @@ std::vector<PartitionNode> RandomNodes(std::mt19937& random, int delegates) {
 }
 
 TEST(Partition, EachNodeRunsOnceWithItsOwnerAfterWhatItNeeds) {
-  std::mt19937 random(2);
+  std::mt19937 random = Seeded(2);
   for (int round = 0; round < 300; ++round) {
     const std::vector<PartitionNode> nodes = RandomNodes(random, 3);
     std::vector<int> runs(nodes.size());
@@ -78,7 +80,7 @@ TEST(Partition, EachNodeRunsOnceWithItsOwnerAfterWhatItNeeds) {
 
 // No partition has fewer subsets than the most times that one path enters the delegate.
 TEST(Partition, OneDelegateGetsTheFewestSubsets) {
-  std::mt19937 random(3);
+  std::mt19937 random = Seeded(3);
   for (int round = 0; round < 300; ++round) {
     const std::vector<PartitionNode> nodes = RandomNodes(random, 1);
     std::vector<int> entries;

@@ -21,7 +21,8 @@ function(flatrun_libraries variant kind)
     endforeach()
   else()
     set(exports "${PROJECT_SOURCE_DIR}/core/capi/exports.map")
-    target_link_options(flatrun PRIVATE
+    # The C++ runtime goes inside, since the compiler's may be newer than the host program's.
+    target_link_options(flatrun PRIVATE -static-libstdc++ -static-libgcc
       "LINKER:--version-script=${exports},--gc-sections,--no-undefined")
     set_target_properties(flatrun PROPERTIES LINK_DEPENDS "${exports}")
     target_link_options(flatrun_cpp INTERFACE -pthread)
