@@ -5,7 +5,8 @@ import { FlatrunError, invalidInput } from "../errors.js";
 import { load } from "../index.js";
 import { namedLike } from "../source.js";
 import { readFiles, sourcesOf } from "../transfer.js";
-import type { InputList, LoadOptions, Model, Runner, RunOptions, Source } from "../types.js";
+import type { InputList, Model, Runner, RunOptions, Source } from "../types.js";
+import type { WorkerOptions } from "../worker/protocol.js";
 import { copyOf } from "./copy.js";
 import { Scheduler } from "./scheduler.js";
 import { Slot } from "./slot.js";
@@ -44,7 +45,7 @@ async function createLoader(
     abortable(readFiles(sourcesOf(source, options), { signal, onProgress }), signal),
   );
   const file = namedLike(source, bytes);
-  const settings: LoadOptions = {
+  const settings: WorkerOptions = {
     resize,
     entry,
     maxMemoryBytes,
@@ -53,6 +54,7 @@ async function createLoader(
     backend: backend === "auto" ? "cpu" : backend,
     threads: 1,
     worker: true,
+    stateless: true,
   };
   return (signal) => load(file, { ...settings, signal });
 }
@@ -82,7 +84,7 @@ async function startPool(source: Source, options: PoolOptions, keep: Keep): Prom
   const slots = Array.from({ length: size }, () => new Slot(() => loadModel(signal)));
   const scheduler = new Scheduler(slots, maxQueue);
   const dispose = (): void => scheduler.dispose();
-  const [model] = await Promise.all(slots.map((slot) => slot.fresh())).catch((error: unknown) => {
+  const [model] = await Promise.all(slots.map((slot) => slot.ready())).catch((error: unknown) => {
     dispose();
     throw error;
   });

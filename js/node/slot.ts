@@ -10,15 +10,16 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Slot {
   readonly #load: () => Promise<Model>;
   #model: Model | undefined;
+  #hasJustAnswered = false;
   #isDisposed = false;
 
   constructor(load: () => Promise<Model>) {
     this.#load = load;
   }
 
-  /** The model, in the state that it was loaded in. A worker that has died fails to reset. */
-  async fresh(): Promise<Model> {
-    await this.#model?.reset().catch(() => this.#discard());
+  /** The model, in a worker that is alive. One that has died while idle fails to reset. */
+  async ready(): Promise<Model> {
+    if (!this.#hasJustAnswered) await this.#model?.reset().catch(() => this.#discard());
     if (!this.#isDisposed) this.#model ??= await this.#load();
     if (!this.#isDisposed) return this.#model!;
     this.#discard();
@@ -30,9 +31,12 @@ export class Slot {
     start: (model: Model) => Promise<T>,
     { timeoutMs = Infinity }: RunOptions,
   ): Promise<T> {
-    const model = await this.fresh();
+    const model = await this.ready();
     try {
-      return await this.#within(timeoutMs + GRACE_MS, start(model));
+      const outputs = await this.#within(timeoutMs + GRACE_MS, start(model));
+      this.#hasJustAnswered = true;
+      setImmediate(() => (this.#hasJustAnswered = false));
+      return outputs;
     } catch (thrown) {
       const error = thrown as FlatrunError;
       if (error.code === "aborted") await this.#within(GRACE_MS, model.reset()).catch(ignore);

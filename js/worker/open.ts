@@ -8,10 +8,10 @@ import { readFiles, sourcesOf } from "../transfer.js";
 import type { LoadOptions, Source } from "../types.js";
 import { WorkerHost } from "./host.js";
 import { Link } from "./link.js";
-import { entriesOf, type Opening } from "./protocol.js";
+import { entriesOf, type Opening, type WorkerOptions } from "./protocol.js";
 import { RemoteEngine } from "./remote-engine.js";
 
-function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customOpsUrl"> {
+function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "customOpsUrl"> {
   const { backend, threads, resize, entry, maxMemoryBytes, intermediates, customOps, webgpu } =
     options;
   if (webgpu?.device) throw invalidInput("A device cannot be sent to a worker, which gets its own");
@@ -22,8 +22,9 @@ function optionsToSend(options: LoadOptions): Pick<Opening, "options" | "customO
         "default-exports them",
     );
   }
+  const { stateless } = options;
   return {
-    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates, webgpu },
+    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates, webgpu, stateless },
     customOpsUrl: isUrl ? (customOps as URL).href : undefined,
   };
 }

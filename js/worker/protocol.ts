@@ -10,11 +10,16 @@ import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
 /** The scripts that the worker may need in its turn, or their absolute places. */
 export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 
+export interface WorkerOptions extends LoadOptions {
+  /** For pools: each run starts with a reset, which so takes no round trip of its own. */
+  stateless?: boolean;
+}
+
 export interface Opening {
   binary: WebAssembly.Module;
   /** The model's own file comes first. */
   files: NamedFile[];
-  options: LoadOptions;
+  options: WorkerOptions;
   customOpsUrl: string | undefined;
 }
 

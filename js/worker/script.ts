@@ -20,12 +20,14 @@ import {
 
 const engines = new Map<number, Engine>();
 let entries: EntryPoint[] = [];
+let isStateless: boolean | undefined;
 /** For each engine, the input shapes that each entry point last had. */
 const lastShapes = new WeakMap<Engine, string[]>();
 
 async function open(id: number, opening: Opening, forks: number[]): Promise<Description> {
   const { binary, files, options, customOpsUrl } = opening;
   given.binary = binary;
+  isStateless = options.stateless;
   const [engine, description] = await openEngine(new AbortController().signal, files[0][1], {
     ...options,
     externalWeights: Object.fromEntries(files.slice(1)),
@@ -44,6 +46,7 @@ async function perform(request: Request): Promise<unknown> {
     case "open":
       return open(id, request.opening, request.forks);
     case "run":
+      if (isStateless) await engine.reset();
       return engine.run(entries[request.entry], request.feeds, request.timeoutMs);
     case "profile":
       return engine.profile(entries[request.entry], request.feeds);
