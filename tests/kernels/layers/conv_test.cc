@@ -10,11 +10,11 @@ OpOptions Strided(const char* table, const char* padding, int down, int across,
 }
 
 OpOptions Conv(const char* padding, int down = 1, int across = 1, OptionFields more = {}) {
-  return Strided("Conv2DOptions", padding, down, across, more);
+  return Strided("Conv2DOptions", padding, down, across, std::move(more));
 }
 
 OpOptions Depthwise(const char* padding, OptionFields more = {}) {
-  return Strided("DepthwiseConv2DOptions", padding, 1, 1, more);
+  return Strided("DepthwiseConv2DOptions", padding, 1, 1, std::move(more));
 }
 
 const Literal kImage = F32({1, 3, 3, 1}, Iota(9));
@@ -235,7 +235,7 @@ const OpCases kOtherConvs(
     });
 
 OpOptions Transposed(const char* padding, int across, OptionFields more = {}) {
-  return Strided("TransposeConvOptions", padding, 1, across, more);
+  return Strided("TransposeConvOptions", padding, 1, across, std::move(more));
 }
 
 const Literal kRow = F32({1, 1, 2, 1}, {1, 2});

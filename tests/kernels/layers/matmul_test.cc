@@ -3,12 +3,14 @@
 namespace flatrun::test {
 namespace {
 
-OpOptions Dense(OptionFields fields) { return {"FullyConnectedOptions", fields}; }
+OpOptions Dense(const OptionFields& fields) { return {"FullyConnectedOptions", fields}; }
 
 // Row r holds r, r + 1, ..., so its product with ones is r * columns + (0 + 1 + ...).
 Numbers Ramps(int rows, int columns) {
   Numbers values;
-  for (int i = 0; i < rows * columns; ++i) values.push_back(i / columns + i % columns);
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; ++column) values.push_back(row + column);
+  }
   return values;
 }
 
