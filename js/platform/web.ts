@@ -53,8 +53,8 @@ export const platform: Platform = {
   async startWorker(script, greeting) {
     if (typeof script !== "string" && !(script instanceof URL)) return greetBlob(script, greeting);
     // A script on another origin, or one served without the isolation headers, starts from a copy.
-    return greet(script, greeting).catch(async () =>
-      greetBlob(await (await fetch(script)).blob(), greeting),
-    );
+    const greetCopy = async () => greetBlob(await (await fetch(script)).blob(), greeting);
+    const isOwn = platform.absolute(script).startsWith(`${origin}/`);
+    return isOwn ? greet(script, greeting).catch(greetCopy) : greetCopy();
   },
 };
