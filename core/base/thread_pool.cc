@@ -32,7 +32,12 @@ int Claim(std::atomic<uint64_t>& word, int thread, bool from_front) {
 // libc++ for wasm implements atomic waits by polling, which would keep idle workers awake.
 void SleepWhile(std::atomic<uint32_t>& word, uint32_t value) {
 #ifdef __wasm__
-  __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int*>(&word), static_cast<int>(value), -1);
+  // Node 20's baseline compiler zeroes the last local of a function that waits. Behind a volatile
+  // pointer, not even wasm-opt can inline the wait into a function that still needs its locals.
+  void (*const volatile wait)(int*, int) = [](int* address, int expected) {
+    __builtin_wasm_memory_atomic_wait32(address, expected, -1);
+  };
+  wait(reinterpret_cast<int*>(&word), static_cast<int>(value));
 #else
   word.wait(value);
 #endif
