@@ -95,7 +95,7 @@ async function freePort() {
 /** With the configuration that the project ships, on other ports. */
 async function startNginx(program, replicas) {
   const ports = [await freePort(), ...replicas.map(({ url }) => new URL(url).port)];
-  const site = readFileSync(join(ROOT, "deploy/nginx.conf"), "utf8").replace(
+  const site = readFileSync(join(ROOT, "demos/service/nginx.conf"), "utf8").replace(
     /:800(\d)/g,
     (_, i) => `:${ports[i]}`,
   );

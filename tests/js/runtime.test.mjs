@@ -22,6 +22,24 @@ test("threaded models that load at once share workers, and never keep Node alive
   expect(results).toEqual({ threads: [2, 4, 3], right: [1, 1, 1], workers: 3 });
 });
 
+test("workers that have slept still keep to their own scratch memory", async () => {
+  const wrong = await inNewProcess(
+    async ({ load }, path) => {
+      const model = await load(path, { threads: 2 });
+      const x = Float32Array.from({ length: 128 * 999 }, (_, i) => i);
+      let wrong = 0;
+      for (let run = 0; run < 20; run++) {
+        await new Promise((done) => setTimeout(done, 10));
+        const [y] = await model.run(x);
+        wrong += y.data.filter((sum, i) => sum !== 2 * i + (i % 128 === 127 ? -127 : 1)).length;
+      }
+      return wrong;
+    },
+    [SUMS],
+  );
+  expect(wrong).toBe(0);
+});
+
 test("it runs on threads inside a worker thread", async () => {
   const result = await inNewProcess(
     async (_, path) => {

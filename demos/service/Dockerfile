@@ -1,5 +1,5 @@
 # Serves .tflite models by the Open Inference Protocol. From the project's root:
-#   npm pack --pack-destination deploy && docker build --tag flatrun deploy
+#   npm pack --pack-destination demos/service && docker build --tag flatrun demos/service
 #   docker run --publish 127.0.0.1:8080:8080 --volume "$PWD/models:/models:ro" flatrun /models/m.tflite
 FROM node:24-slim
 
