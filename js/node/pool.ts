@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { abortable, checkSignal } from "../abort.js";
+import { abortable, abortError, checkSignal } from "../abort.js";
 import { attemptLoad } from "../attempt.js";
 import { FlatrunError, invalidInput } from "../errors.js";
 import { load } from "../index.js";
@@ -14,9 +14,6 @@ import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
 const MAX_SIZE = 256;
 const DEFAULT_MAX_QUEUE = 1024;
-
-/** Gives what a run keeps of its inputs until its turn. */
-type Keep = (inputs: unknown) => unknown;
 
 function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
   const { size = Math.min(availableParallelism(), MAX_SIZE), maxQueue = DEFAULT_MAX_QUEUE } =
@@ -35,7 +32,7 @@ function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
 async function createLoader(
   source: Source,
   options: PoolOptions,
-): Promise<(signal?: AbortSignal) => Promise<Model>> {
+): Promise<(more: Pick<WorkerOptions, "signal" | "onDeath">) => Promise<Model>> {
   const { backend = "auto", resize, entry, maxMemoryBytes, customOps } = options;
   if ((backend as string) === "webgpu") {
     throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
@@ -55,33 +52,36 @@ async function createLoader(
     threads: 1,
     worker: true,
     stateless: true,
+    movesInputs: true,
   };
-  return (signal) => load(file, { ...settings, signal });
+  return (more) => load(file, { ...settings, ...more });
 }
 
-function poolRunner(
-  scheduler: Scheduler,
-  keep: Keep,
-  model: Model,
-  signature?: string,
-): PoolRunner {
+function poolRunner(scheduler: Scheduler, model: Model, signature?: string): PoolRunner {
   const runnerOf = (model: Model): Runner =>
     signature === undefined ? model : model.signatures[signature];
   async function run(inputs: unknown, options?: RunOptions) {
     const settings = { ...options, signal: checkSignal(options?.signal) };
-    const kept = keep(inputs) as InputList;
-    return scheduler.run((model) => runnerOf(model).run(kept, settings), settings);
+    if (settings.signal?.aborted) throw abortError(settings.signal);
+    scheduler.checkRoom();
+    const kept = copyOf(inputs) as InputList;
+    return scheduler.add((model) => runnerOf(model).run(kept, settings), settings);
   }
   const { inputs, outputs } = runnerOf(model);
   return { inputs, outputs, run: run as PoolRunner["run"] };
 }
 
-async function startPool(source: Source, options: PoolOptions, keep: Keep): Promise<Pool> {
+/** Loads a model in several worker threads. */
+export async function createPool(source: Source, options?: PoolOptions): Promise<Pool> {
+  options ??= {};
   const { size, maxQueue } = sizesOf(options);
   const loadModel = await createLoader(source, options);
   // The caller's signal is for these first loads only.
   let { signal } = options;
-  const slots = Array.from({ length: size }, () => new Slot(() => loadModel(signal)));
+  const slots = Array.from(
+    { length: size },
+    () => new Slot((onDeath) => loadModel({ signal, onDeath })),
+  );
   const scheduler = new Scheduler(slots, maxQueue);
   const dispose = (): void => scheduler.dispose();
   const [model] = await Promise.all(slots.map((slot) => slot.ready())).catch((error: unknown) => {
@@ -93,10 +93,10 @@ async function startPool(source: Source, options: PoolOptions, keep: Keep): Prom
   // With no prototype, a key such as "constructor" is only there if the model has it.
   const signatures = Object.create(null) as Record<string, PoolRunner>;
   for (const key of Object.keys(model.signatures)) {
-    signatures[key] = poolRunner(scheduler, keep, model, key);
+    signatures[key] = poolRunner(scheduler, model, key);
   }
   return {
-    ...poolRunner(scheduler, keep, model),
+    ...poolRunner(scheduler, model),
     signatures,
     metadata: model.metadata,
     size,
@@ -107,11 +107,3 @@ async function startPool(source: Source, options: PoolOptions, keep: Keep): Prom
     [Symbol.dispose]: dispose,
   };
 }
-
-/** Loads a model in several worker threads. */
-export const createPool = (source: Source, options?: PoolOptions): Promise<Pool> =>
-  startPool(source, options ?? {}, copyOf);
-
-/** For a caller that never changes an input: each copy of a large one hastens a full collection. */
-export const createBorrowingPool = (source: Source, options: PoolOptions): Promise<Pool> =>
-  startPool(source, options, (inputs) => inputs);

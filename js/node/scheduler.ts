@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import { abortError } from "../abort.js";
 import { FlatrunError } from "../errors.js";
 import type { Model, RunOptions } from "../types.js";
-import type { Slot } from "./slot.js";
+import { cutShortError, type Slot } from "./slot.js";
 
 /** Gives each run the next free slot, first come first served, with a bound on those that wait. */
 export class Scheduler {
@@ -25,19 +25,19 @@ export class Scheduler {
     return this.#pending.size;
   }
 
-  run<T>(start: (model: Model) => Promise<T>, options: RunOptions): Promise<T> {
-    const { signal } = options;
+  /** Throws unless a run may be added. */
+  checkRoom(): void {
     if (this.#isDisposed) throw new FlatrunError("disposed", "The pool was used after dispose()");
-    if (signal?.aborted) throw abortError(signal);
-    if (this.pending >= this.#slots.length + this.#maxQueue) {
-      throw new FlatrunError(
-        "busy",
-        `Every worker is busy, and the queue of ${this.#maxQueue} is full`,
-      );
-    }
+    if (this.pending < this.#slots.length + this.#maxQueue) return;
+    const message = `Every worker is busy, and the queue of ${this.#maxQueue} is full`;
+    throw new FlatrunError("busy", message);
+  }
+
+  add<T>(start: (model: Model) => Promise<T>, options: RunOptions): Promise<T> {
+    const { signal } = options;
     return new Promise((resolve, reject) => {
       // The queue is only told while the run waits, or it would count the slot as free too early.
-      let waiting: AbortController | undefined = new AbortController();
+      let waiting = signal && new AbortController();
       const end = (): void => {
         this.#pending.delete(fail);
         signal?.removeEventListener("abort", abort);
@@ -55,15 +55,14 @@ export class Scheduler {
         const slot = this.#free.pop()!;
         return slot.run(start, options).finally(() => this.#free.push(slot));
       };
-      this.#queue.add(inSlot, { signal: waiting.signal }).finally(end).then(resolve, reject);
+      this.#queue.add(inSlot, { signal: waiting?.signal }).finally(end).then(resolve, reject);
     });
   }
 
   dispose(): void {
     this.#isDisposed = true;
-    for (const fail of this.#pending) {
-      fail(new FlatrunError("disposed", "The pool was disposed before this run ended"));
-    }
+    for (const fail of this.#pending) fail(cutShortError());
+    this.#queue.clear();
     for (const slot of this.#slots) slot.dispose();
   }
 }

@@ -6,24 +6,34 @@ import type { Model, RunOptions } from "../types.js";
 const GRACE_MS = 250;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+export const cutShortError = (): FlatrunError =>
+  new FlatrunError("disposed", "The pool was disposed before this run ended");
+
+/** Loads the model in a new worker. */
+export type Loader = (onDeath: () => void) => Promise<Model>;
+
 /** One of a pool's workers. It takes one run at a time, and loads the model again if it must. */
 export class Slot {
-  readonly #load: () => Promise<Model>;
+  readonly #load: Loader;
   #model: Model | undefined;
-  #hasJustAnswered = false;
+  #worker = { hasDied: false };
   #isDisposed = false;
 
-  constructor(load: () => Promise<Model>) {
+  constructor(load: Loader) {
     this.#load = load;
   }
 
-  /** The model, in a worker that is alive. One that has died while idle fails to reset. */
+  /** The model, in a worker that is alive. */
   async ready(): Promise<Model> {
-    if (!this.#hasJustAnswered) await this.#model?.reset().catch(() => this.#discard());
-    if (!this.#isDisposed) this.#model ??= await this.#load();
+    if (this.#worker.hasDied) this.#discard();
+    if (!this.#model && !this.#isDisposed) {
+      const worker = { hasDied: false };
+      this.#worker = worker;
+      this.#model = await this.#load(() => (worker.hasDied = true));
+    }
     if (!this.#isDisposed) return this.#model!;
     this.#discard();
-    throw new FlatrunError("disposed", "The pool was disposed before this run ended");
+    throw cutShortError();
   }
 
   /** Settles once the worker is free again, which may be after the signal has fired. */
@@ -33,10 +43,7 @@ export class Slot {
   ): Promise<T> {
     const model = await this.ready();
     try {
-      const outputs = await this.#within(timeoutMs + GRACE_MS, start(model));
-      this.#hasJustAnswered = true;
-      setImmediate(() => (this.#hasJustAnswered = false));
-      return outputs;
+      return await this.#within(timeoutMs + GRACE_MS, start(model));
     } catch (thrown) {
       const error = thrown as FlatrunError;
       if (error.code === "aborted") await this.#within(GRACE_MS, model.reset()).catch(ignore);

@@ -12,22 +12,26 @@ export class Link {
   #due: { resolve(answer: Answer): void; reject(error: FlatrunError): void } | undefined;
   #failure: FlatrunError | undefined;
 
-  static async start(): Promise<Link> {
+  static async start(onDeath?: () => void): Promise<Link> {
     try {
       const scripts: Scripts = Object.fromEntries(SCRIPTS.map((name) => [name, findScript(name)]));
-      return new Link(await platform.startWorker(findScript(platform.modelWorker), scripts));
+      const worker = await platform.startWorker(findScript(platform.modelWorker), scripts);
+      return new Link(worker, onDeath);
     } catch (error) {
       const advice = "Serve it beside the script and allow workers, or leave out `worker`";
       throw wrapError("backend", `${platform.modelWorker} did not start. ${advice}`, error);
     }
   }
 
-  private constructor(worker: ThreadWorker) {
+  private constructor(worker: ThreadWorker, onDeath?: () => void) {
     this.#worker = worker;
     platform.listen(
       worker,
       (answer) => this.#due?.resolve(answer as Answer),
-      (cause) => this.end(wrapError("internal", "The model's worker died; load it again", cause)),
+      (cause) => {
+        this.end(wrapError("internal", "The model's worker died; load it again", cause));
+        onDeath?.();
+      },
     );
     worker.unref?.();
   }

@@ -5,7 +5,7 @@ import { settingsOf } from "../options.js";
 import { compiledBinary } from "../runtime/assets.js";
 import type { Description } from "../runtime/model-file.js";
 import { readFiles, sourcesOf } from "../transfer.js";
-import type { LoadOptions, Source } from "../types.js";
+import type { Source } from "../types.js";
 import { WorkerHost } from "./host.js";
 import { Link } from "./link.js";
 import { entriesOf, type Opening, type WorkerOptions } from "./protocol.js";
@@ -33,12 +33,12 @@ function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "custo
 export async function openInWorker(
   signal: AbortSignal,
   source: Source,
-  options: LoadOptions,
+  options: WorkerOptions,
 ): Promise<[Engine, Description]> {
   const maxBytes = settingsOf(options).maxMemoryBytes;
   const sent = optionsToSend(options);
   const onProgress = options.onProgress?.bind(options);
-  const starting = Link.start();
+  const starting = Link.start(options.onDeath);
   try {
     const reading = readFiles(sourcesOf(source, options), { signal, maxBytes, onProgress });
     const [link, binary, files] = await abortable(
@@ -50,6 +50,7 @@ export async function openInWorker(
     const answer = await abortable(host.open(engine.id, { binary, files, ...sent }), signal);
     const description = engine.receive<Description>(answer);
     engine.entries = entriesOf(description);
+    engine.movesInputs = options.movesInputs;
     // A clone gains a prototype.
     if (description.metadata) Object.setPrototypeOf(description.metadata.files, null);
     return [engine, description];

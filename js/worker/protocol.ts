@@ -13,6 +13,10 @@ export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 export interface WorkerOptions extends LoadOptions {
   /** For pools: each run starts with a reset, which so takes no round trip of its own. */
   stateless?: boolean;
+  /** For pools: the inputs are copies already, so a run moves them to the worker as they are. */
+  movesInputs?: boolean;
+  /** For pools: also tells of a worker that dies between calls. */
+  onDeath?: () => void;
 }
 
 export interface Opening {

@@ -11,6 +11,7 @@ import type { Answer, Call, EngineState } from "./protocol.js";
 export class RemoteEngine implements Engine {
   readonly id: number;
   entries: readonly EntryPoint[] = [];
+  movesInputs: boolean | undefined;
   readonly #host: WorkerHost;
   /** Filled in by the first answer, and gone once the engine is freed. */
   #state: EngineState | undefined = {} as EngineState;
@@ -89,7 +90,8 @@ export class RemoteEngine implements Engine {
   }
 
   #inputs(entry: EntryPoint, feeds: readonly Feed[]): { entry: number; feeds: Feed[] } {
-    return { entry: this.entries.indexOf(entry), feeds: feeds.map(snapshot) };
+    const owned = this.movesInputs ? [...feeds] : feeds.map(snapshot);
+    return { entry: this.entries.indexOf(entry), feeds: owned };
   }
 
   /** Rejects as soon as it is stopped, though the worker may take a moment longer. */

@@ -50,6 +50,17 @@ test("each of many runs gets its own answer, from inputs read at the call", asyn
   await expectAffineWorks(pool);
 });
 
+test("the caller keeps its arrays, in whatever they were given", async () => {
+  const pool = await openPool(affine());
+  const data = Float32Array.of(0, 1, 1, 1).subarray(1);
+  const inherited = Object.create({ data, shape: [1, 3] });
+  for (const inputs of [data, [data], { data }, [inherited], { x: { data } }]) {
+    const outputs = await pool.run(inputs);
+    expect(valuesOf(outputs.y ?? outputs[0])).toEqual([11, 12, 13]);
+  }
+  expect([...data]).toEqual([1, 1, 1]);
+});
+
 test("runs go to as many threads as the size", async () => {
   const pool = await openPool(obedient, { size: 2, customOps });
   const threads = await Promise.all(Array.from({ length: 6 }, () => order(pool, THREAD)));

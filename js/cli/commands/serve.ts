@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { parse } from "node:path";
 import { invalidInput, quote, wrapError } from "../../errors.js";
-import { createBorrowingPool } from "../../node/pool.js";
+import { createPool } from "../../node/pool.js";
 import type { Pool } from "../../node/types.js";
 import { EXIT } from "../exit.js";
 import {
@@ -43,7 +43,7 @@ function pathsByName(paths: string[]): Map<string, string> {
 async function openPool(path: string, flags: Flags): Promise<Pool> {
   const { workers: size, maxQueue, maxMemoryBytes, backend, resize, entry } = flags;
   const pool = await withProgress("Loading", (onProgress) =>
-    createBorrowingPool(path, {
+    createPool(path, {
       size,
       maxQueue,
       maxMemoryBytes,
