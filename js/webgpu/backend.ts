@@ -2,7 +2,7 @@ import { type FlatrunError, messageOf, wrapError } from "../errors.js";
 import type { Address } from "../runtime/exports.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { REQUESTS, SubgraphReader } from "./bridge.js";
-import { BufferSet } from "./buffers.js";
+import { BufferSet, maxTensorBytes, paddedBytes } from "./buffers.js";
 import type { Gpu } from "./device.js";
 import { Lowering } from "./graph/lowering.js";
 import { plan, workOf } from "./graph/plan.js";
@@ -116,11 +116,9 @@ export class Backend {
   }
 
   #lowering(subgraph: Address): Lowering {
-    const { maxBufferSize, maxStorageBufferBindingSize } = this.gpu.device.limits;
-    const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
     return new Lowering(this.#reader(subgraph), {
       allowsHalves: this.options.allowsHalves,
-      maxBufferBytes,
+      maxBufferBytes: maxTensorBytes(this.gpu.device),
     });
   }
 
@@ -157,7 +155,7 @@ export class Backend {
       ...[...constants].map(({ format, count }) => bufferSize(format, count)),
     ]);
     if (bytes > this.options.maxMemoryBytes) decline("its buffers would be past maxMemoryBytes");
-    const copied = total([...inputs.values(), ...outputs].map(tensorBytes));
+    const copied = total([...inputs.values(), ...outputs].map(tensorBytes).map(paddedBytes));
     if (copied >= this.gpu.device.limits.maxBufferSize) {
       decline("its inputs and outputs together are past the device's limit on a buffer");
     }

@@ -3,6 +3,15 @@ import { type Gpu, MAP_READ, TENSOR_USAGE, USAGE } from "./device.js";
 /** Copies move whole 32-bit words. */
 export const wordBytes = (bytes: number): number => Math.ceil(bytes / 4) * 4;
 
+/** A shader reads 16 bytes at a time. */
+export const paddedBytes = (bytes: number): number => Math.max(Math.ceil(bytes / 16), 1) * 16;
+
+/** The most that one tensor may take. A shader's indices are i32. */
+export function maxTensorBytes({ limits }: GPUDevice): number {
+  const most = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, 2 ** 31);
+  return most - (most % 16);
+}
+
 /** Buffers that are destroyed together. */
 export class BufferSet {
   readonly #device: GPUDevice;
@@ -17,12 +26,7 @@ export class BufferSet {
   }
 
   create(bytes: number, usage: number = TENSOR_USAGE, mappedAtCreation = false): GPUBuffer {
-    // A shader reads 16 bytes at a time.
-    const buffer = this.#device.createBuffer({
-      size: Math.max(Math.ceil(bytes / 16), 1) * 16,
-      usage,
-      mappedAtCreation,
-    });
+    const buffer = this.#device.createBuffer({ size: paddedBytes(bytes), usage, mappedAtCreation });
     this.#buffers.add(buffer);
     return buffer;
   }
@@ -63,17 +67,28 @@ export class BufferSet {
   }
 }
 
+/** The first bytes of a buffer that has the usage MAP_READ. */
+export async function readMapped(gpu: Gpu, source: GPUBuffer, bytes: number): Promise<ArrayBuffer> {
+  try {
+    await source.mapAsync(MAP_READ);
+    const copy = source.getMappedRange().slice(0, bytes);
+    source.unmap();
+    return copy;
+  } catch (error) {
+    throw gpu.failure(error);
+  }
+}
+
+/** The first bytes of a buffer that has the usage COPY_SRC. */
 export async function download(gpu: Gpu, source: GPUBuffer, bytes: number): Promise<ArrayBuffer> {
   const buffers = new BufferSet(gpu.device);
   try {
-    let staging!: GPUBuffer;
-    await gpu.checked(
-      () => (staging = buffers.copy(source, bytes, USAGE.mapRead | USAGE.copyTarget)),
+    const usage = USAGE.mapRead | USAGE.copyTarget;
+    return await readMapped(
+      gpu,
+      await gpu.checked(() => buffers.copy(source, bytes, usage)),
+      bytes,
     );
-    await staging.mapAsync(MAP_READ);
-    return staging.getMappedRange().slice(0, bytes);
-  } catch (error) {
-    throw gpu.failure(error);
   } finally {
     buffers.destroy();
   }

@@ -1,3 +1,4 @@
+import { ignore } from "../abort.js";
 import { FlatrunError, wrapError } from "../errors.js";
 import type { Dispatch, Features } from "./wgsl/shader.js";
 
@@ -77,19 +78,21 @@ export class Gpu {
     return !this.loss;
   }
 
-  /** Does `work` at once. Resolves when the device has found no fault with the calls that it made. */
-  checked(work: () => unknown): Promise<void> {
+  /** Does `work` at once. Resolves to its result when the device has found no fault with its calls. */
+  checked<T>(work: () => T): Promise<T> {
     const { device } = this;
     for (const filter of ERROR_FILTERS) device.pushErrorScope(filter);
+    let result: T;
     let errors: Promise<GPUError | null>[];
     try {
-      work();
+      result = work();
     } finally {
       errors = ERROR_FILTERS.map(() => device.popErrorScope());
     }
     return Promise.all(errors).then((found) => {
       const error = found.find(Boolean);
       if (error) throw this.failure(error);
+      return result;
     });
   }
 
@@ -119,6 +122,8 @@ export class Gpu {
   pipelineFor(dispatch: Dispatch, layout?: "auto"): Promise<GPUComputePipeline> {
     const { code } = dispatch;
     const pipeline = this.#pipelines.get(code) ?? this.#compile(dispatch, layout);
+    // Its caller may stop at the error of its shader, which says more.
+    pipeline.catch(ignore);
     // A Map keeps its order, so the first key is the one that was used longest ago.
     this.#pipelines.delete(code);
     this.#pipelines.set(code, pipeline);

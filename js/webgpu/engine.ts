@@ -69,7 +69,7 @@ export class GpuEngine implements Engine {
     const buffers = new BufferSet(this.device);
     let buffer!: GPUBuffer;
     const copied = gpu
-      .checked(() => (buffer = buffers.copy(input.buffer, tensorBytes(input))))
+      .checked(() => void (buffer = buffers.copy(input.buffer, tensorBytes(input))))
       .catch((error) => {
         throw gpu.loss ?? mismatch(info, `its buffer could not be read. ${messageOf(error)}`);
       });
@@ -133,16 +133,14 @@ export class GpuEngine implements Engine {
         onFailure: this.#onFailure,
       }).outputs();
     } finally {
-      // Runs are in order, so older copies belong to calls that were refused or aborted.
-      const last = job.feeds.reduce(
-        (most, { onGpu }) =>
-          Math.max(
-            most,
-            this.#copies.findIndex(({ buffer }) => buffer === onGpu?.buffer),
-          ),
-        -1,
-      );
-      for (const { buffers } of this.#copies.splice(0, last + 1)) buffers.destroy();
+      this.#destroyCopies(job.feeds);
     }
+  }
+
+  /** Runs are in order, so copies that are older than these belong to refused or aborted calls. */
+  #destroyCopies(feeds: readonly Feed[]): void {
+    const newest = feeds.filter(({ onGpu }) => onGpu).at(-1)?.onGpu;
+    const count = this.#copies.findIndex(({ buffer }) => buffer === newest?.buffer) + 1;
+    for (const { buffers } of this.#copies.splice(0, count)) buffers.destroy();
   }
 }

@@ -1,13 +1,13 @@
 import { ignore } from "../abort.js";
 import { BufferSet, wordBytes } from "./buffers.js";
 import type { TensorRecord } from "./bridge.js";
-import { type Gpu, USAGE } from "./device.js";
+import { bindGroupOf, type Command, commandOf, uploadUniforms } from "./commands.js";
+import type { Gpu } from "./device.js";
 import { dispatchOf, type Plan } from "./graph/plan.js";
 import type { Data } from "./graph/value.js";
 import { ReadBack, type Transfer, Upload } from "./staging.js";
 import { tensorBytes } from "./tensors.js";
 import { timeCommands } from "./timing.js";
-import type { Dispatch } from "./wgsl/shader.js";
 import { bufferSize } from "./wgsl/storage.js";
 
 /** A subset of nodes, lowered and planned. */
@@ -22,12 +22,6 @@ export interface Subset {
 export interface Weights {
   buffers: BufferSet;
   byKey: Map<string, GPUBuffer>;
-}
-
-export interface Command {
-  /** The node of the file that its time goes to. */
-  node: number;
-  encode(pass: GPUComputePassEncoder): void;
 }
 
 interface Port extends Transfer {
@@ -65,12 +59,9 @@ export class Program {
   constructor(gpu: Gpu, subset: Subset, weights: Weights) {
     this.#gpu = gpu;
     this.buffers = new BufferSet(gpu.device);
-    let pipelines!: Promise<unknown>;
     try {
-      const built = gpu.checked(() => (pipelines = this.#build(subset, weights)));
-      pipelines.catch(ignore);
-      // In this order, since a pipeline's error says less than its shader's.
-      this.ready = built.then(() => pipelines).then(() => void (this.#isReady = true));
+      const built = gpu.checked(() => this.#build(subset, weights));
+      this.ready = built.then(() => void (this.#isReady = true));
       this.ready.catch(ignore);
     } catch (error) {
       this.buffers.destroy();
@@ -119,6 +110,7 @@ export class Program {
     });
   }
 
+  /** Resolves once the pipelines are compiled. */
   #build({ plan, inputs, outputs }: Subset, weights: Weights): Promise<unknown> {
     const [gpu, own] = [this.#gpu, this.buffers];
     const { device } = gpu;
@@ -146,8 +138,6 @@ export class Program {
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
     // The device compiles while the weights are packed.
     const pipelines = dispatches.map((dispatch) => gpu.pipelineFor(dispatch));
-    const compiled = Promise.all(pipelines);
-    compiled.catch(ignore);
     const uniforms = uploadUniforms(device, own, dispatches);
 
     if (dispatches.some(({ canFault }) => canFault)) {
@@ -160,10 +150,9 @@ export class Program {
       const stored = [dispatch.output, ...dispatch.inputs].map(bufferOf);
       if (dispatch.canFault) stored.push(this.#flags[0].buffer);
       const resources = [uniforms[i], ...stored.map((buffer) => ({ buffer }))];
-      const entries = resources.map((resource, binding) => ({ binding, resource }));
-      return device.createBindGroup({ layout: gpu.layoutFor(dispatch), entries });
+      return bindGroupOf(device, gpu.layoutFor(dispatch), resources);
     });
-    return compiled.then((all) =>
+    const encodable = Promise.all(pipelines).then((all) =>
       all.forEach((pipeline, i) => {
         const { kernel, output } = plan.passes[i];
         this.#commands.push(
@@ -171,6 +160,8 @@ export class Program {
         );
       }),
     );
+    encodable.catch(ignore);
+    return encodable;
   }
 
   #encodeInputs(encoder: GPUCommandEncoder, exchange: Exchange): void {
@@ -201,37 +192,4 @@ export class Program {
     this.#readBack.encode(encoder, [...this.#flags, ...forHeap]);
     return forHeap;
   }
-}
-
-/** One buffer holds the uniforms of all the dispatches. */
-function uploadUniforms(
-  device: GPUDevice,
-  buffers: BufferSet,
-  dispatches: readonly Dispatch[],
-): GPUBufferBinding[] {
-  const alignment = device.limits.minUniformBufferOffsetAlignment;
-  const largest = dispatches.reduce((most, { uniforms }) => Math.max(most, uniforms.byteLength), 1);
-  const size = Math.ceil(largest / alignment) * alignment;
-  const words = new Int32Array((dispatches.length * size) / 4);
-  dispatches.forEach(({ uniforms }, i) => words.set(uniforms, (i * size) / 4));
-  const buffer = buffers.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
-  device.queue.writeBuffer(buffer, 0, words);
-  return dispatches.map((_, i) => ({ buffer, offset: i * size, size }));
-}
-
-/** Apart from `#build`, so that it keeps nothing of the plan alive. */
-function commandOf(
-  node: number,
-  pipeline: GPUComputePipeline,
-  bindGroup: GPUBindGroup,
-  [x, y]: readonly number[],
-): Command {
-  return {
-    node,
-    encode(pass) {
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, bindGroup);
-      pass.dispatchWorkgroups(x, y);
-    },
-  };
 }

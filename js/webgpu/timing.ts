@@ -1,6 +1,6 @@
 import { BufferSet, download } from "./buffers.js";
+import type { Command } from "./commands.js";
 import { type Gpu, USAGE } from "./device.js";
-import type { Command } from "./program.js";
 
 /** A query set holds 4096 timestamps, and each command takes two. */
 const COMMANDS_AT_ONCE = 2048;

@@ -1,13 +1,29 @@
 import { countOf } from "../../tensors/dtypes.js";
 import type { NodeRecord, SubgraphReader, TensorRecord } from "../bridge.js";
 import { BUILTIN_OPS, CUSTOM_OPS } from "../ops/table.js";
+import { limitsOf } from "../wgsl/numbers.js";
 import { bufferSize } from "../wgsl/storage.js";
+import { limit } from "./limits.js";
 import type { Op } from "./op.js";
 import { constant, type Data, dataOf, decline, isScaled, type Value, valueOf } from "./value.js";
 
 export interface LoweringOptions {
   allowsHalves: boolean;
   maxBufferBytes: number;
+}
+
+/** A GPU may flush tiny floats to 0, and so divide by 0 where the CPU does not. */
+const [LEAST_SCALE, GREATEST_SCALE] = [2 ** -60, 2 ** 60];
+
+/** Weights are never divided by, and a channel of them that is all zeros has a scale of 0. */
+function checkScaling(tensor: TensorRecord): void {
+  const { scales, zeroPoints } = tensor.quantization!;
+  const [least, greatest] = limitsOf(tensor);
+  if (zeroPoints.some((point) => point < least || point > greatest)) {
+    decline("it has a zero point that its type cannot hold");
+  }
+  const isExtreme = (scale: number): boolean => scale < LEAST_SCALE || scale > GREATEST_SCALE;
+  if (tensor.known === "inRun" && scales.some(isExtreme)) decline("it has an extreme scale");
 }
 
 /** Turns nodes of one subgraph, in order, into steps. It throws `Declined` for one that it cannot. */
@@ -36,10 +52,9 @@ export class Lowering {
         throw new Error(`${node.op} gave ${value.dtype}[${String(value.shape)}] for its output`);
       }
       this.#collect(value.data, node.fileIndex);
-      const { padded, permuted } =
-        String(value.shape) === String(spec.shape) && value.data.node === node.fileIndex
-          ? value
-          : ({} as Value);
+      const isAsMade =
+        String(value.shape) === String(spec.shape) && value.data.node === node.fileIndex;
+      const { padded, permuted }: Partial<Value> = isAsMade ? value : {};
       this.#values.set(node.outputs[i], { ...valueOf(spec, value.data), padded, permuted });
     });
   }
@@ -62,16 +77,22 @@ export class Lowering {
       allowsHalves: this.#options.allowsHalves,
       input: (i) => optionalInput(i)!,
       optionalInput,
-      ints: (i) => Array.from(this.#subgraph.elements(node.inputs[i]), Number),
+      ints: (i) => this.#ints(node.inputs[i]),
       options: node.options,
       customWord: node.customWord,
     };
+  }
+
+  #ints(index: number): number[] {
+    limit("values in a list of axes or sizes", countOf(this.#subgraph.tensor(index).shape));
+    return Array.from(this.#subgraph.elements(index), Number);
   }
 
   #checked(index: number): TensorRecord {
     const tensor = this.#subgraph.tensor(index);
     if (countOf(tensor.shape) === 0) decline("it has an empty tensor");
     if (tensor.hasScaleTensors) decline("it has a tensor that is quantised in blocks");
+    if (isScaled(tensor)) checkScaling(tensor);
     return tensor;
   }
 
@@ -108,6 +129,7 @@ export class Lowering {
       decline(`it has a tensor past the device's limit of ${this.#options.maxBufferBytes} bytes`);
     }
     if (!data.step) return;
+    limit("operations in one step", data.step.work ?? data.count);
     for (const input of data.step.inputs) this.#collect(input.data, node);
     data.node = node;
     this.results.push(data);

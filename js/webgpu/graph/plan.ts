@@ -3,6 +3,7 @@ import { GROUP_THREADS } from "../kernels/occupancy.js";
 import { type Dispatch, type Features, Shader } from "../wgsl/shader.js";
 import { bufferSize, canWrite, type Width } from "../wgsl/storage.js";
 import { fuse, type Group } from "./fusion.js";
+import { limit } from "./limits.js";
 import { computed, type Data, divideUp, type KernelStep, scalarOf, widthOf } from "./value.js";
 
 export interface Target {
@@ -73,8 +74,11 @@ function assignBuffers(
   const free = new Set<number>();
   const place = (data: Data): void => {
     const size = bufferSize(data.format, data.count);
-    const misfit = (buffer: number): number => Math.abs(Math.log(bufferSizes[buffer] / size));
-    const buffer = [...free].sort((a, b) => misfit(a) - misfit(b))[0] ?? bufferSizes.length;
+    let [buffer, leastRatio] = [bufferSizes.length, Infinity];
+    for (const candidate of free) {
+      const ratio = Math.max(bufferSizes[candidate] / size, size / bufferSizes[candidate]);
+      if (ratio < leastRatio) [buffer, leastRatio] = [candidate, ratio];
+    }
     free.delete(buffer);
     bufferSizes[buffer] = Math.max(bufferSizes[buffer] ?? 0, size);
     buffers.set(data, buffer);
@@ -106,6 +110,7 @@ export function plan(results: readonly Data[], wanted: readonly Data[], target: 
     if (packing.length > 0) packed.set(output, packing[0].output);
     return [pass, ...packing];
   });
+  limit("dispatches in its group of nodes", passes.length);
   if (target.allowsHalves) chooseHalves(passes, exported);
   const exports = wanted.map((data) => packed.get(data) ?? data);
   return { passes, exports, ...assignBuffers(passes, exports) };

@@ -26,8 +26,9 @@ export function depthwise(layer: Layer, [rows, columns]: readonly Window[]): Val
     width,
     work: countOf(output.shape) * rows.taps * columns.taps,
     launch(shader) {
-      const pixels =
-        [4, 2].find((n) => columns.dilation === 1 && vectors >= n * busyThreads(shader)) ?? 1;
+      // Pixels past the row's end might be further than an i32 reaches.
+      const fits = (n: number): boolean => n <= columns.output && columns.dilation === 1;
+      const pixels = [4, 2].find((n) => fits(n) && vectors >= n * busyThreads(shader)) ?? 1;
       const tiles = divideUp(columns.output, pixels);
       const items = (vectors / columns.output) * tiles;
       const type = typeOf("f32", width);

@@ -2,7 +2,8 @@ import { countOf } from "../../tensors/dtypes.js";
 import { computed, divideUp, type Value, widthOf } from "../graph/value.js";
 import { typeOf } from "../wgsl/storage.js";
 import { axesOf, coordinates, merged, offsetFunction } from "../wgsl/walk.js";
-import { type Combiner, identityOf, Team } from "./team.js";
+import { type Combiner, identityOf } from "./combiners.js";
+import { Team } from "./team.js";
 
 /** Longer reductions are done in parts: one workgroup would be slow, and its sums inexact. */
 const PART_LENGTH = 4096;

@@ -1,23 +1,9 @@
 // Teams of threads within a workgroup, each of which reduces one item.
 import { divideUp, type Launch } from "../graph/value.js";
 import type { Shader } from "../wgsl/shader.js";
-import { laneOf, lanes, type Scalar, typeOf, type Width } from "../wgsl/storage.js";
+import { laneOf, lanes, typeOf, type Width } from "../wgsl/storage.js";
+import { type Combiner, identityOf } from "./combiners.js";
 import { GROUP_THREADS, splitsFor } from "./occupancy.js";
-
-export interface Combiner {
-  scalar: Scalar;
-  identity: number;
-  combine(a: string, b: string): string;
-  /** The WGSL function that does the same across a subgroup. */
-  acrossSubgroup?: string;
-}
-
-export const sumOf = (scalar: Scalar): Combiner => ({
-  scalar,
-  identity: 0,
-  combine: (a, b) => `${a} + ${b}`,
-  acrossSubgroup: "subgroupAdd",
-});
 
 export class Team {
   readonly #shader: Shader;
@@ -92,6 +78,3 @@ export class Team {
     return `${own} ${name} = ${gather}(${name}, thread, member);`;
   }
 }
-
-export const identityOf = (shader: Shader, { scalar, identity }: Combiner): string =>
-  scalar === "f32" ? shader.float(identity) : shader.int(identity);

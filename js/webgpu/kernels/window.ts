@@ -10,13 +10,34 @@ export interface Window {
   before: number;
 }
 
+/** The options of a convolution or a pool. `padding` is a schema.Padding. */
+export interface Sliding {
+  padding: number;
+  strideD?: number;
+  strideH: number;
+  strideW: number;
+  dilationD?: number;
+  dilationH?: number;
+  dilationW?: number;
+}
+
 const SAME = 0;
 
-/** `padding` is a schema.Padding. */
-export function windowOf(sizes: Omit<Window, "before">, padding: number): Window {
-  const { input, taps, stride, dilation } = sizes;
-  const reach = (Math.ceil(input / stride) - 1) * stride + (taps - 1) * dilation + 1;
-  return { ...sizes, before: padding === SAME ? Math.max(reach - input, 0) >> 1 : 0 };
+/** `from` and `to` are shapes with a batch and channels. */
+export function windowsOf(
+  options: Sliding,
+  size: readonly number[],
+  from: readonly number[],
+  to: readonly number[],
+): Window[] {
+  const strides = [options.strideD!, options.strideH, options.strideW].slice(-size.length);
+  const dilations = [options.dilationD, options.dilationH, options.dilationW].slice(-size.length);
+  return size.map((taps, axis) => {
+    const [input, stride, dilation] = [from[axis + 1], strides[axis], dilations[axis] ?? 1];
+    const reach = (Math.ceil(input / stride) - 1) * stride + (taps - 1) * dilation + 1;
+    const before = options.padding === SAME ? Math.max(reach - input, 0) >> 1 : 0;
+    return { input, output: to[axis + 1], taps, stride, dilation, before };
+  });
 }
 
 export const overhangs = ({ input, output, taps, stride, dilation, before }: Window): boolean =>

@@ -1,5 +1,5 @@
 // Operators that change a tensor's type or scale, or choose between two tensors.
-import type { Lower } from "../graph/op.js";
+import type { Lower, Op } from "../graph/op.js";
 import {
   constant,
   decline,
@@ -87,7 +87,7 @@ export const cast: Lower = (op) => {
   return elementwise(output, [input], formula);
 };
 
-function choose(op: Parameters<Lower>[0], condition: Value): Value {
+function choose(op: Op, condition: Value): Value {
   const choices = [1, 2].map((index) => rescaled(op.input(index), op.output));
   return elementwise(op.output, [condition, ...choices], () => "return select(c, b, a != 0);");
 }

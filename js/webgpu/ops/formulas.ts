@@ -6,7 +6,7 @@ import { elementwise, OPERANDS } from "../kernels/elementwise.js";
 import { boundsOf, clamped, fromReal, limitsOf, toReal, wrapped } from "../wgsl/numbers.js";
 
 /** Expressions of `x`, `y` and `p`. */
-export interface Formula {
+interface Formula {
   /** For floats and quantised tensors. */
   real?: string;
   /** For plain integers and bools. */
@@ -23,7 +23,7 @@ const SAFE_IN_32_BITS = 2 ** 30;
 
 const NAMES = ["x", "y", "z", "r", "s", "t"];
 
-export function apply(op: Op, formula: Formula): Value {
+function apply(op: Op, formula: Formula): Value {
   const { output } = op;
   const inputs = range(op.inputCount).map((index) => op.input(index));
   const onReals = isReal(inputs[0]);
@@ -90,7 +90,7 @@ const FORMULAS = {
   SIGN: { real: "f32(x > 0) - f32(x < 0)", whole: "sign(x)" },
   SQRT: { real: "root(x)" },
   RSQRT: { real: "1 / root(x)" },
-  EXP: { real: "exp(x)" },
+  EXP: { real: "exponential(x)" },
   LOG: { real: "logarithm(x)" },
   SIN: { real: "sine(x, 0)" },
   COS: { real: "sine(x, 1)" },

@@ -6,7 +6,7 @@ import { computed, decline, reshaped, resolveAxis, type Value, widthOf } from ".
 import { elementwise } from "../kernels/elementwise.js";
 import { coordinates } from "../wgsl/walk.js";
 import { dequantized, scalesOf } from "./conversions.js";
-import { positionsAlong } from "./reductions.js";
+import { positionsAlong } from "./searches.js";
 
 /**
  * output[b, o, i, ...] = params[b, o, indices[b, i, 0], indices[b, i, 1], ...], where `indexed`

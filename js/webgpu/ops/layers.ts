@@ -12,19 +12,9 @@ import {
   type WeightLayout,
 } from "../kernels/product/geometry.js";
 import { product } from "../kernels/product/product.js";
-import { overhangs, unpadded, type Window, windowOf } from "../kernels/window.js";
+import { overhangs, type Sliding, unpadded, type Window, windowsOf } from "../kernels/window.js";
 import { boundsOf } from "../wgsl/numbers.js";
 import { type Axis, axesOf, broadcastAxes } from "../wgsl/walk.js";
-
-interface Sliding {
-  padding: number;
-  strideD?: number;
-  strideH: number;
-  strideW: number;
-  dilationD?: number;
-  dilationH?: number;
-  dilationW?: number;
-}
 
 const ONE: Axis = { extent: 1, stride: 0 };
 
@@ -40,28 +30,6 @@ function layerOf(op: Op, activation: number, unitAxis: number, operands = [0, 1,
     { input, weights, bias, output, bounds: boundsOf(activation), allowsHalves },
     unitAxis,
   );
-}
-
-/** `from` and `to` are shapes with a batch and channels. */
-export function windowsOf(
-  options: Sliding,
-  taps: readonly number[],
-  from: readonly number[],
-  to: readonly number[],
-): Window[] {
-  const strides = [options.strideD!, options.strideH, options.strideW].slice(-taps.length);
-  const dilations = [options.dilationD, options.dilationH, options.dilationW].slice(-taps.length);
-  return taps.map((count, axis) => {
-    const [input, output] = [from[axis + 1], to[axis + 1]];
-    const sizes = {
-      input,
-      output,
-      taps: count,
-      stride: strides[axis],
-      dilation: dilations[axis] ?? 1,
-    };
-    return windowOf(sizes, options.padding);
-  });
 }
 
 function slide(

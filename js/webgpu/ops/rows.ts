@@ -2,7 +2,8 @@
 import type { Lower, Op } from "../graph/op.js";
 import { OPTIONS } from "../graph/options.js";
 import { computed, type Value } from "../graph/value.js";
-import { type Combiner, sumOf, Team } from "../kernels/team.js";
+import { type Combiner, sumOf } from "../kernels/combiners.js";
+import { Team } from "../kernels/team.js";
 import { boundsOf, clamped, toReal } from "../wgsl/numbers.js";
 import type { Shader } from "../wgsl/shader.js";
 import { floatsLike, storedAs } from "./conversions.js";
@@ -47,7 +48,8 @@ function exponentials(op: Op, beta: number, result: (exponent: string) => string
     const signed = beta < 0 ? `-${x}` : x;
     const exponent = `(${signed} - peak) * ${shader.float(Math.abs(beta))}`;
     const totals =
-      team.reduce("peak", PEAK, signed) + team.reduce("total", sumOf("f32"), `exp(${exponent})`);
+      team.reduce("peak", PEAK, signed) +
+      team.reduce("total", sumOf("f32"), `exponential(${exponent})`);
     return [totals, result(exponent)];
   });
 }
@@ -56,12 +58,15 @@ export const softmax: Lower = (op) =>
   exponentials(op, op.options(OPTIONS.softmax).beta, (exponent) => `exp(${exponent}) / total`);
 
 export const logSoftmax: Lower = (op) =>
-  exponentials(op, 1, (exponent) => `${exponent} - log(total)`);
+  exponentials(op, 1, (exponent) => `${exponent} - logarithm(total)`);
 
 export const l2Normalization: Lower = (op) => {
   const bounds = boundsOf(op.options(OPTIONS.l2Norm).activation);
   return mapRows(op, (shader, team, x) => [
-    team.reduce("total", sumOf("f32"), `${x} * ${x}`),
-    clamped(shader, `${x} / max(sqrt(total), 1e-6)`, bounds),
+    // A large row is scaled down, or its squares would overflow.
+    `${team.reduce("peak", PEAK, `abs(${x})`)}
+    let scale = select(1.0, 0x1p-80, peak > 0x1p48);
+    ${team.reduce("total", sumOf("f32"), `(${x} * scale) * (${x} * scale)`)}`,
+    clamped(shader, `${x} * scale / greater(sqrt(total), 1e-6 * scale)`, bounds),
   ]);
 };

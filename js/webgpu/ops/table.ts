@@ -2,13 +2,15 @@
 import type { Lower } from "../graph/op.js";
 import * as conversions from "./conversions.js";
 import { addN, FORMULA_OPS, gelu } from "./formulas.js";
-import * as images from "./images.js";
 import * as indexing from "./indexing.js";
 import * as joins from "./joins.js";
 import * as layers from "./layers.js";
 import * as padding from "./padding.js";
+import * as pools from "./pools.js";
 import * as reductions from "./reductions.js";
+import * as resizes from "./resizes.js";
 import * as rows from "./rows.js";
+import * as searches from "./searches.js";
 import * as views from "./views.js";
 
 export const BUILTIN_OPS: Readonly<Record<string, Lower>> = {
@@ -20,11 +22,11 @@ export const BUILTIN_OPS: Readonly<Record<string, Lower>> = {
   FULLY_CONNECTED: layers.fullyConnected,
   BATCH_MATMUL: layers.batchMatMul,
 
-  AVERAGE_POOL_2D: images.averagePool,
-  MAX_POOL_2D: images.maxPool,
-  L2_POOL_2D: images.l2Pool,
-  RESIZE_BILINEAR: images.resizeBilinear,
-  RESIZE_NEAREST_NEIGHBOR: images.resizeNearest,
+  AVERAGE_POOL_2D: pools.averagePool,
+  MAX_POOL_2D: pools.maxPool,
+  L2_POOL_2D: pools.l2Pool,
+  RESIZE_BILINEAR: resizes.resizeBilinear,
+  RESIZE_NEAREST_NEIGHBOR: resizes.resizeNearest,
 
   ...FORMULA_OPS,
   ADD_N: addN,
@@ -45,8 +47,8 @@ export const BUILTIN_OPS: Readonly<Record<string, Lower>> = {
   REDUCE_MIN: reductions.reduceMin,
   REDUCE_ANY: reductions.reduceMax,
   REDUCE_ALL: reductions.reduceMin,
-  ARG_MAX: reductions.argMax,
-  ARG_MIN: reductions.argMin,
+  ARG_MAX: searches.argMax,
+  ARG_MIN: searches.argMin,
 
   RESHAPE: views.reshape,
   SQUEEZE: views.reshape,

@@ -5,7 +5,7 @@ import { OPTIONS } from "../graph/options.js";
 import { computed, range, reshaped, resolveAxis, type Value } from "../graph/value.js";
 import { type Axis, axesOf, broadcastAxes, merged, readAlong, stridesOf } from "../wgsl/walk.js";
 
-export function view(input: Value, walk: readonly Axis[], start = 0): Value {
+function view(input: Value, walk: readonly Axis[], start = 0): Value {
   const shape = walk.map(({ extent }) => extent);
   const count = countOf(shape);
   const isInOrder = merged(walk).every(({ stride }) => stride === 1) && merged(walk).length <= 1;

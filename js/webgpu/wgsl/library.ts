@@ -35,7 +35,7 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   divide: `(x: f32, y: f32) -> f32 {
     let rough = x / y;
     let rest = fma(-rough, y, x) / y;
-    return select(rough + rest, rough, isNan(rest) || abs(rest) > 1e-5 * abs(rough));
+    return select(rough + rest, rough, isNan(rest) || abs(rest) >= 1e-5 * abs(rough));
   }`,
   roundAway: "(x: f32) -> f32 { return trunc(x + select(0.49999997, -0.49999997, x < 0)); }",
   saturated: `(x: f32, low: i32, high: i32) -> i32 {
@@ -54,18 +54,22 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
     return whole - i32(whole * y != x && (x < 0) != (y < 0));
   }`,
 
-  logistic: "(x: f32) -> f32 { return select(1 / (1 + exp(-x)), 0, x < -87); }",
+  exponential: "(x: f32) -> f32 { return select(exp(x), x, isNan(x)); }",
+  logistic: "(x: f32) -> f32 { return select(1 / (1 + exponential(-x)), 0, x < -87); }",
   // Some drivers compute tanh from exp(2x), which overflows.
   tangent: "(x: f32) -> f32 { return tanh(bound(x, -10, 10)); }",
   logarithm:
-    "(x: f32) -> f32 { return select(select(log(x), -infinity(), x == 0), nan(), x < 0); }",
+    "(x: f32) -> f32 { return select(select(log(x), -infinity(), x == 0), nan(), x < 0 || isNan(x)); }",
   root: "(x: f32) -> f32 { return select(sqrt(x), nan(), x < 0); }",
   power: `(x: f32, y: f32) -> f32 {
     if (y == 0 || x == 1) { return 1; }
     if (y == 1 || y == 2 || y == 3) { return x * select(x, 1, y == 1) * select(1, x, y == 3); }
-    if (x == 0) { return select(0, infinity(), y < 0); }
+    if (isNan(x) || isNan(y)) { return nan(); }
+    let sign = select(1.0, -1.0, bitcast<i32>(x) < 0 && fract(y * 0.5) == 0.5);
+    if (x == -1 && y == floor(y)) { return sign; }
+    if (x == 0 || abs(x) == infinity()) { return sign * select(0, infinity(), (y < 0) == (x == 0)); }
     if (x < 0 && y != floor(y)) { return nan(); }
-    return pow(abs(x), y) * select(1.0, -1.0, x < 0 && fract(y * 0.5) != 0);
+    return sign * pow(abs(x), y);
   }`,
   // P(X < x) for a standard normal X, within 1e-7: Abramowitz and Stegun, 7.1.26.
   normalBelow: `(x: f32) -> f32 {

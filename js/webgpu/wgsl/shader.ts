@@ -1,4 +1,5 @@
-import { fromHalfBits, GREATEST_HALF } from "../halves.js";
+import { fromHalfBits } from "../../tensors/half.js";
+import { GREATEST_HALF, HALF_FRACTION_BITS } from "../halves.js";
 import { type Data, isMap, isUniform, type Launch, scalarOf, type Value } from "../graph/value.js";
 import { libraryFor } from "./library.js";
 import {
@@ -143,7 +144,7 @@ export class Shader {
       const stored = Number(data.constant!.elements()[0]);
       const name = this.#uniform(
         scalarOf(data),
-        data.format === "f16" ? fromHalfBits(stored) : stored,
+        data.format === "f16" ? fromHalfBits(stored, HALF_FRACTION_BITS) : stored,
       );
       return `return ${lanes(width, () => name)};`;
     }

@@ -48,8 +48,7 @@ const PACKINGS: Record<Exclude<Format, "i64">, Packing> = {
   },
 };
 
-export const bytesPerElement = (format: Format): number =>
-  format === "i64" ? 8 : PACKINGS[format].bytes;
+const bytesPerElement = (format: Format): number => (format === "i64" ? 8 : PACKINGS[format].bytes);
 
 /** Whole words, so that the last elements can be read four at a time. */
 export const bufferSize = (format: Format, count: number): number =>

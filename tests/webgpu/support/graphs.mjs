@@ -31,7 +31,7 @@ export const quantized = (dtype, scale, zeroPoint = 0, axis = 0) => ({
  */
 export function graph(build) {
   const [tensors, nodes, inputs, feeds] = [{}, [], [], []];
-  let seed = 1;
+  let [seed, count] = [1, 0];
   const draw = (shape, { dtype = "float32", span = SPANS[dtype] ?? [-1, 1], values }) =>
     values ??
     Array.from({ length: shape.reduce((a, b) => a * b, 1) }, () => {
@@ -40,7 +40,7 @@ export function graph(build) {
       return dtype === "float32" ? value : Math.floor(value);
     });
   const add = (spec) => {
-    const key = `t${Object.keys(tensors).length}`;
+    const key = `t${count++}`;
     tensors[key] = spec;
     return key;
   };

@@ -1,11 +1,10 @@
 // What the tests call inside the page.
 
 export const unpack = (json) =>
-  JSON.parse(json, (_, value) =>
-    value?.startsWith?.("base64,")
-      ? Uint8Array.from(atob(value.slice(7)), (c) => c.charCodeAt(0))
-      : value,
-  );
+  JSON.parse(json, (_, value) => {
+    if (value?.base64) return Uint8Array.fromBase64(value.base64);
+    return value?.number ? Number(value.number) : value;
+  });
 
 export const onGpu = (bytes, options) =>
   globalThis.flatrun.load(bytes, { backend: "webgpu", threads: 1, ...options });

@@ -14,6 +14,13 @@ const session = await new Promise((resolve, reject) => {
 
 export const { requested } = session;
 
+/** JSON has no bytes, NaN, infinity or -0. */
+function pack(_, value) {
+  if (value instanceof Uint8Array) return { base64: Buffer.from(value).toString("base64") };
+  if (Object.is(value, -0)) return { number: "-0" };
+  return typeof value === "number" && !Number.isFinite(value) ? { number: String(value) } : value;
+}
+
 /**
  * Gives a function that runs `body(tools, ...args)` in a new page. `tools` are flatrun's exports and
  * those of in-page.mjs. A `graph` among the arguments arrives with its `bytes`.
@@ -21,8 +28,6 @@ export const { requested } = session;
 export async function newPage() {
   const page = await session.newPage();
   await page.addScriptTag({ url: "/dist/flatrun.min.js" });
-  const pack = (_, value) =>
-    value instanceof Uint8Array ? `base64,${Buffer.from(value).toString("base64")}` : value;
   return (body, ...args) =>
     page.evaluate(`import("/support/in-page.mjs").then((tools) =>
       (${body})({ ...flatrun, ...tools }, ...tools.unpack(${JSON.stringify(JSON.stringify(args, pack))})))`);

@@ -1,0 +1,53 @@
+// From a dispatch's shader to what a compute pass is told.
+import type { BufferSet } from "./buffers.js";
+import { USAGE } from "./device.js";
+import type { Dispatch } from "./wgsl/shader.js";
+
+export interface Command {
+  /** The node of the file that its time goes to. */
+  node: number;
+  encode(pass: GPUComputePassEncoder): void;
+}
+
+/** One buffer holds the uniforms of all the dispatches. */
+export function uploadUniforms(
+  device: GPUDevice,
+  buffers: BufferSet,
+  dispatches: readonly Dispatch[],
+): GPUBufferBinding[] {
+  const alignment = device.limits.minUniformBufferOffsetAlignment;
+  const largest = dispatches.reduce((most, { uniforms }) => Math.max(most, uniforms.byteLength), 1);
+  const size = Math.ceil(largest / alignment) * alignment;
+  const words = new Int32Array((dispatches.length * size) / 4);
+  dispatches.forEach(({ uniforms }, i) => words.set(uniforms, (i * size) / 4));
+  const buffer = buffers.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
+  device.queue.writeBuffer(buffer, 0, words);
+  return dispatches.map((_, i) => ({ buffer, offset: i * size, size }));
+}
+
+/** Binds `resources` to the numbers from 0 on. */
+export function bindGroupOf(
+  device: GPUDevice,
+  layout: GPUBindGroupLayout,
+  resources: readonly GPUBindingResource[],
+): GPUBindGroup {
+  const entries = resources.map((resource, binding) => ({ binding, resource }));
+  return device.createBindGroup({ layout, entries });
+}
+
+/** A function of its own, so that it keeps nothing of the plan alive. */
+export function commandOf(
+  node: number,
+  pipeline: GPUComputePipeline,
+  bindGroup: GPUBindGroup,
+  [x, y]: readonly number[],
+): Command {
+  return {
+    node,
+    encode(pass) {
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, bindGroup);
+      pass.dispatchWorkgroups(x, y);
+    },
+  };
+}

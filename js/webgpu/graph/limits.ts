@@ -1,0 +1,16 @@
+// What is left to the CPU because of its size. There a time-out can stop it; on a GPU nothing can,
+// and a driver answers seconds of work with a lost device.
+import { decline } from "./value.js";
+
+const LIMITS = {
+  "operations in one step": 1e12,
+  "pixels under a pool's window": 2 ** 18,
+  // Resizes list their source pixels as float32.
+  "pixels along a side": 2 ** 20,
+  "values in a list of axes or sizes": 64,
+  "dispatches in its group of nodes": 2 ** 14,
+};
+
+export function limit(what: keyof typeof LIMITS, count: number): void {
+  if (count > LIMITS[what]) decline(`it has more than ${LIMITS[what]} ${what}`);
+}
