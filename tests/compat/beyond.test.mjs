@@ -23,6 +23,9 @@ describe("flatrun/litert", () => {
       "backend",
       /no WebGPU/,
     );
+    const misspelt = loadAndCompile(pathOf("affine"), { accelerator: "gpu" });
+    await expectError(misspelt, "invalid_input", /wasm, webgpu or webnn, not gpu/);
+    await expectError(() => new Tensor(new Int32Array(4), [-2, -2]), "invalid_input", /shape/);
   });
 
   test("it resizes dynamic inputs, on the main entry's runtime", async () => {
@@ -57,24 +60,20 @@ describe("flatrun/litert", () => {
   });
 });
 
-test("flatrun/tfjs resizes, takes int64, and has execute", async () => {
-  const result = await inNewProcess(
-    async ({ FlatrunError }, long, arithmetic) => {
-      const tf = await import("@tensorflow/tfjs-core");
-      await import("@tensorflow/tfjs-backend-cpu");
-      tf.env().set("IS_TEST", true);
-      const { loadTFLiteModel } = await import("flatrun/tfjs");
-      const [identity, sums] = await Promise.all(
-        [long, arithmetic].map((it) => loadTFLiteModel(it)),
-      );
-      const pair = tf.tensor([[3, 4]]);
-      return [
-        identity.predict(tf.tensor([-1, 2, 3], [3], "int32")).arraySync(),
-        sums.execute([pair, pair], "sum").arraySync(),
-        await loadTFLiteModel("missing").catch((error) => error instanceof FlatrunError),
-      ];
-    },
-    [pathOf("long"), pathOf("arithmetic")],
-  );
-  expect(result).toEqual([[-1, 2, 3], [[6, 8]], true]);
+test("flatrun/tfjs resizes, takes int64, has execute, and never wraps an output", async () => {
+  const result = await inNewProcess(async ({ FlatrunError }, ...paths) => {
+    const tf = await import("@tensorflow/tfjs-core");
+    await import("@tensorflow/tfjs-backend-cpu");
+    tf.env().set("IS_TEST", true);
+    const { loadTFLiteModel } = await import("flatrun/tfjs");
+    const [identity, sums, unsigned] = await Promise.all(paths.map((it) => loadTFLiteModel(it)));
+    const pair = tf.tensor([[3, 4]]);
+    return [
+      identity.predict(tf.tensor([-1, 2, 3], [3], "int32")).arraySync(),
+      sums.execute([pair, pair], "sum").arraySync(),
+      await loadTFLiteModel("missing").catch((error) => error instanceof FlatrunError),
+      await (async () => unsigned.predict(tf.tensor([-1], [1], "int32")))().catch(String),
+    ];
+  }, ["long", "arithmetic", "unsigned"].map(pathOf));
+  expect(result).toEqual([[-1, 2, 3], [[6, 8]], true, expect.stringMatching(/holds 4294967295/)]);
 });

@@ -1,12 +1,11 @@
 // Each program runs against the package that it was written for, and then against ours.
 import { join } from "node:path";
-import { jest } from "@jest/globals";
 import { WEBGPU_FLAGS, withBrowser } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { folder, inNewProcess } from "../js/support/scripts.mjs";
 import "./models.mjs";
 
-jest.setTimeout(180_000);
+import.meta.jest.setTimeout(180_000);
 
 const FOLDERS = {
   "/dist": join(ROOT, "dist"),

@@ -33,6 +33,7 @@ const MODELS = {
   negate: unary("NEG", { dtype: "int32", shape: [2, 1] }),
   not: unary("LOGICAL_NOT", { dtype: "bool", shape: [2] }),
   long: identity({ dtype: "int64", shape: [-1] }),
+  unsigned: identity({ dtype: "uint32", shape: [1] }),
 };
 
 for (const [name, bytes] of Object.entries(MODELS)) saved(`${name}.tflite`, bytes);

@@ -1,4 +1,5 @@
 // Turns LiteRT's options for compiling into flatrun's for loading.
+import { invalidInput } from "../../errors.js";
 import type { LoadOptions } from "../../index.js";
 import { threadsFrom } from "../threads.js";
 import { deviceOf, type Environment } from "./environment.js";
@@ -33,7 +34,11 @@ export function withDefaults(
 
 export function loadOptionsFor(options: Required<CompileOptions>): LoadOptions {
   const threads = threadsFrom(options.cpuOptions.numThreads);
-  if (options.accelerator !== "webgpu") return { backend: "cpu", threads };
+  const { accelerator } = options;
+  if (accelerator === "wasm" || accelerator === "webnn") return { backend: "cpu", threads };
+  if (accelerator !== "webgpu") {
+    throw invalidInput(`accelerator must be wasm, webgpu or webnn, not ${String(accelerator)}`);
+  }
   const precision = options.gpuOptions.precision === "fp16" ? "f16" : "f32";
   const webgpu = { device: deviceOf(options.environment), precision } as const;
   return { backend: "webgpu", threads, webgpu };

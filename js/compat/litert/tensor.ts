@@ -2,7 +2,7 @@ import { FlatrunError, invalidInput, kindOf } from "../../errors.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
 import { getDefaultEnvironment } from "./current.js";
 import { deviceOf, Environment } from "./environment.js";
-import { download, upload } from "./gpu-copies.js";
+import { copyFromGpu, copyToGpu } from "./gpu-copies.js";
 
 export const TensorBufferType = {
   HOST_MEMORY: 1,
@@ -79,7 +79,8 @@ export class Tensor {
       : checkDType(rest[0]);
     const room = isArray ? source.length : source.size / arrayOf(dtype).BYTES_PER_ELEMENT;
     const dimensions = Array.from(shape ?? [room]);
-    if (isArray ? countOf(dimensions) !== room : !(countOf(dimensions) <= room)) {
+    const isShape = dimensions.every((extent) => Number.isInteger(extent) && extent >= 0);
+    if (!isShape || (isArray ? countOf(dimensions) !== room : countOf(dimensions) > room)) {
       throw invalidInput(`${room} values do not fit the shape [${String(dimensions)}]`);
     }
     this.type = { dtype, layout: { dimensions } };
@@ -120,8 +121,8 @@ export class Tensor {
     if (this.accelerator === "wasm") return this.toTypedArray();
     const array = arrayOf(this.type.dtype);
     const count = countOf([...this.type.layout.dimensions]);
-    const device = deviceOf(this.environment);
-    return new array(await download(device, this.toGpuBuffer(), count * array.BYTES_PER_ELEMENT));
+    const bytes = count * array.BYTES_PER_ELEMENT;
+    return new array(await copyFromGpu(deviceOf(this.environment), this.toGpuBuffer(), bytes));
   }
 
   async copyTo(place: Accelerator | TensorBufferType, options?: CopyOptions): Promise<Tensor> {
@@ -133,7 +134,7 @@ export class Tensor {
     if (place !== "webgpu" && place !== BUFFER_TYPES.webgpu) {
       throw invalidInput(`A tensor is copied to "wasm" or "webgpu", not to ${String(place)}`);
     }
-    const buffer = upload(deviceOf(environment), await this.data());
+    const buffer = await copyToGpu(deviceOf(environment), await this.data());
     return new Tensor(buffer, layout.dimensions, dtype, environment, () => buffer.destroy());
   }
 

@@ -1,6 +1,6 @@
 // Between TensorFlow.js's tensors, which have few types, and a model's.
 import * as tf from "@tensorflow/tfjs-core";
-import { invalidInput, kindOf } from "../../errors.js";
+import { kindOf } from "../../errors.js";
 import { dequantize, type Input, type Tensor, type TensorInfo, type Values } from "../../index.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
 import { mismatch } from "../../tensors/values.js";
@@ -47,11 +47,12 @@ export function toTensor(output: Tensor, info: TensorInfo): tf.Tensor {
   if (isFloat(output) || !ENCODINGS[output.dtype]?.range) {
     return tf.tensor(dequantize(output, info), shape);
   }
-  if (!output.dtype.endsWith("int64"))
-    return tf.tensor(new Int32Array(output.data as Int32Array), shape);
-  const narrowed = Int32Array.from(output.data as BigInt64Array, (value) => {
-    if (BigInt.asIntN(32, value) === value) return Number(value);
-    throw invalidInput(mismatch(info, `holds ${value}, which no tensor of tfjs can`).message);
+  const values = output.data as ArrayLike<number | bigint>;
+  const isWide = output.dtype.endsWith("int64") || output.dtype === "uint32";
+  if (!isWide) return tf.tensor(new Int32Array(values as Int32Array), shape);
+  const narrowed = Int32Array.from(values, (value) => {
+    if (value >= -(2 ** 31) && value < 2 ** 31) return Number(value);
+    throw mismatch(info, `holds ${value}, which no tensor of tfjs can`);
   });
   return tf.tensor(narrowed, shape);
 }
