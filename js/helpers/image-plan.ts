@@ -3,12 +3,17 @@ import { invalidInput } from "../errors.js";
 import { ENCODINGS } from "../tensors/dtypes.js";
 import { mismatch } from "../tensors/values.js";
 import type { ImageOptions, ImageTensor, Pixels, TensorInfo } from "../types.js";
+import { scalingOf } from "./quantization.js";
 
 const MAX_TENSOR_PIXELS = 2 ** 26;
+const MAX_TENSOR_SIDE = 2 ** 16;
+
+/** The shares of red, green and blue in grey, by ITU-R BT.601. */
+export const LUMA = [0.299, 0.587, 0.114] as const;
 
 export type Size = Pick<Pixels, "width" | "height">;
 
-export interface Layout extends Size {
+interface Layout extends Size {
   shape: number[];
   /** Grey, RGB or RGBA. */
   channels: number;
@@ -56,8 +61,10 @@ function layoutOf(info: TensorInfo, picture: Size): Layout {
     dim === -1 ? Math.max(Math.round(side * zoom), 1) : dim;
   const height = (shape[rowAxis] = settle(rows, picture.height));
   const width = (shape[rowAxis + 1] = settle(columns, picture.width));
-  if (!(height * width > 0 && height * width <= MAX_TENSOR_PIXELS)) {
-    throw mismatch(info, `a picture's tensor has 1 to ${MAX_TENSOR_PIXELS} pixels`);
+  const pixels = height * width;
+  if (!(pixels > 0 && pixels <= MAX_TENSOR_PIXELS) || Math.max(height, width) > MAX_TENSOR_SIDE) {
+    const most = `${MAX_TENSOR_PIXELS} pixels, and at most ${MAX_TENSOR_SIDE} a side`;
+    throw mismatch(info, `a picture's tensor has 1 to ${most}`);
   }
   return { shape, height, width, channels, isPlanar };
 }
@@ -77,7 +84,7 @@ type Normalization = NonNullable<TensorInfo["normalization"]>;
 
 /** An integer input takes pixels as they are, and an int8 one takes them less 128. */
 function rawPixels(info: TensorInfo): Normalization | undefined {
-  const { dtype, quantization } = info;
+  const [{ dtype }, quantization] = [info, scalingOf(info)];
   const isByte = dtype === "uint8" || dtype === "int8";
   const offset = dtype === "int8" ? 128 : 0;
   if (!quantization) {

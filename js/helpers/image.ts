@@ -1,5 +1,5 @@
 import { importWebGpu } from "../backend.js";
-import { invalidInput, kindOf, wrapError } from "../errors.js";
+import { kindOf, wrapError } from "../errors.js";
 import type {
   GpuTensor,
   ImageOptions,
@@ -9,40 +9,10 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
-import { type ImagePlan, planImage } from "./image-plan.js";
+import { type ImagePlan, LUMA, planImage } from "./image-plan.js";
+import { checkPixels, drawn, isPixels, toBitmap } from "./pixels.js";
 import { checkInfo, quantize } from "./quantization.js";
 import { resample } from "./resample.js";
-
-/** A canvas shrinks a picture to this many times what the tensor needs, and our filter the rest. */
-const OVERSAMPLING = 2;
-
-const isPixels = (image: ImageSource): image is Pixels => "data" in Object(image);
-
-function checkPixels({ data, width, height }: Pixels): void {
-  const isSide = (side: number): boolean => Number.isInteger(side) && side > 0;
-  if (isSide(width) && isSide(height) && [1, 3, 4].includes(data?.length / width / height)) return;
-  const given = `${data?.length} values for ${width} x ${height} pixels`;
-  throw invalidInput(`A picture has 1, 3 or 4 values for each pixel, but this has ${given}`);
-}
-
-async function toBitmap(image: CanvasImageSource | Blob): Promise<ImageBitmap> {
-  if (!globalThis.createImageBitmap) {
-    const advice = "give { data, width, height }, as readImage of flatrun/node does";
-    throw invalidInput(`Only a browser can draw ${kindOf(image)}: ${advice}`);
-  }
-  if ((image as HTMLImageElement)?.complete === false) await (image as HTMLImageElement).decode();
-  return createImageBitmap(image);
-}
-
-function drawn(bitmap: ImageBitmap, { layout, window }: ImagePlan): Pixels {
-  const [width, height] = (["width", "height"] as const).map((side) =>
-    Math.min(bitmap[side], Math.ceil((OVERSAMPLING * layout[side]) / window[side])),
-  );
-  const context = new OffscreenCanvas(width, height).getContext("2d")!;
-  context.imageSmoothingQuality = "high";
-  context.drawImage(bitmap, 0, 0, width, height);
-  return context.getImageData(0, 0, width, height);
-}
 
 /** The tensor's real values, in its own order. */
 function normalized(pixels: Pixels, { layout, window, mean, std }: ImagePlan): Float32Array {
@@ -51,6 +21,7 @@ function normalized(pixels: Pixels, { layout, window, mean, std }: ImagePlan): F
   const source = resample(pixels, window, layout);
   const given = source.length / count;
   const reals = new Float32Array(count * channels);
+  const [red, green, blue] = LUMA;
   const stride = isPlanar ? 1 : channels;
   for (let channel = 0; channel < channels; channel++) {
     const [shift, divisor] = [mean[channel], std[channel]];
@@ -60,8 +31,7 @@ function normalized(pixels: Pixels, { layout, window, mean, std }: ImagePlan): F
     let to = isPlanar ? channel * count : channel;
     for (let i = 0; i < count; i++, from += given, to += stride) {
       let value = isOpaque ? 255 : source[from];
-      // The weights of ITU-R BT.601.
-      if (isLuma) value = 0.299 * value + 0.587 * source[from + 1] + 0.114 * source[from + 2];
+      if (isLuma) value = red * value + green * source[from + 1] + blue * source[from + 2];
       reals[to] = (value - shift) / divisor;
     }
   }

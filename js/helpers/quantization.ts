@@ -19,6 +19,10 @@ function realEncoding({ dtype }: Pick<Tensor, "dtype">): Encoding {
   throw invalidInput(`A tensor of real numbers is needed, not one of ${dtype}`);
 }
 
+/** Some converters leave a scale on a float tensor, where it means nothing. */
+export const scalingOf = (info: TensorInfo | undefined): Quantization | undefined =>
+  info && ENCODINGS[info.dtype]?.range && info.quantization;
+
 /** Calls `visit` for each run of values that share a scale and a zero point. */
 function forEachChannel(
   shape: readonly number[],
@@ -43,9 +47,9 @@ function forEachChannel(
 function toIntegers(values: ArrayLike<number>, info: TensorInfo): Values {
   const { array, range } = ENCODINGS[info.dtype] as Required<Encoding>;
   const { length } = values;
-  // An Array stands in for 64-bit integers, where 1 is also too small a step below the range's end.
-  const integers =
-    array.BYTES_PER_ELEMENT < 8 ? (new array(length) as Int32Array) : ([] as number[]);
+  const integers = new array(length);
+  const isBig = array.BYTES_PER_ELEMENT === 8;
+  // For 64 bits, 1 is too small a step below the range's end.
   const [least, most] = [range[0], range[1] - Math.max(1, range[1] * 2 ** -53)];
   const { quantization } = info;
   forEachChannel(inferShape(info, length), length, quantization, (start, end, scale, zeroPoint) => {
@@ -54,12 +58,20 @@ function toIntegers(values: ArrayLike<number>, info: TensorInfo): Values {
       if (typeof value !== "number" || Number.isNaN(value)) {
         throw mismatch(info, `element ${i} of ${length} is not a number`);
       }
-      const steps = quantization ? Math.fround(value / scale) : value;
+      // Where the scale is 0, so is every real number.
+      const steps = quantization ? Math.fround(value / scale) || 0 : value;
       const rounded = steps < 0 ? -Math.round(-steps) : Math.round(steps);
-      integers[i] = Math.min(Math.max(rounded + zeroPoint, least), most);
+      const stored = Math.min(Math.max(rounded + zeroPoint, least), most);
+      integers[i] = isBig ? BigInt(stored) : stored;
     }
   });
   return integers;
+}
+
+/** A large picture has more values than an Array can hold. */
+function toFloats(values: ArrayLike<number>, { dtype }: TensorInfo): Values {
+  if (kindOf(values) !== "Float32Array") return Array.from(values);
+  return dtype === "float64" ? new Float64Array(values) : new Float32Array(values);
 }
 
 /** Makes a tensor for the input `info` from real numbers. It need not be a quantised one. */
@@ -68,7 +80,7 @@ export function quantize(values: ArrayLike<number>, info: TensorInfo): Tensor {
   if (typeof values !== "object" || typeof values?.length !== "number") {
     throw mismatch(info, `was given ${kindOf(values)}, not an array of numbers`);
   }
-  const encoded = realEncoding(info).range ? toIntegers(values, info) : Array.from(values);
+  const encoded = (realEncoding(info).range ? toIntegers : toFloats)(values, info);
   const { shape, data } = toFeed(encoded, info, false);
   return { dtype: info.dtype, shape: [...shape], data } as Tensor;
 }
@@ -79,14 +91,14 @@ export function realsOf<T extends Float32Array | Float64Array>(
   info: TensorInfo | undefined,
   create: new (length: number) => T,
 ): T {
-  if (typeof tensor?.data?.length !== "number") {
+  if (typeof tensor?.data?.length !== "number" || !Array.isArray(tensor.shape)) {
     throw invalidInput(`A tensor is needed, such as one of a run's outputs, not ${kindOf(tensor)}`);
   }
   const { fractionBits } = realEncoding(tensor);
   if (info && info.dtype !== tensor.dtype) throw mismatch(info, `the tensor is ${tensor.dtype}`);
   const data = tensor.data as ArrayLike<number>;
   const reals = new create(data.length);
-  forEachChannel(tensor.shape, data.length, info?.quantization, (start, end, scale, zeroPoint) => {
+  forEachChannel(tensor.shape, data.length, scalingOf(info), (start, end, scale, zeroPoint) => {
     for (let i = start; i < end; i++) {
       const value = fractionBits ? fromHalfBits(data[i], fractionBits) : Number(data[i]);
       reals[i] = scale * (value - zeroPoint);

@@ -24,6 +24,7 @@ test("every kind of picture gets its label, from a model in a bundle", async () 
       canvas,
       video,
       pixels: context.getImageData(0, 0, 300, 100),
+      halves: context.getImageData(0, 0, 300, 100, { pixelFormat: "rgba-float16" }),
       blob: await new Promise((resolve) => canvas.toBlob(resolve)),
       bitmap: await createImageBitmap(canvas),
       frame: new VideoFrame(canvas, { timestamp: 0 }),
@@ -43,7 +44,7 @@ test("every kind of picture gets its label, from a model in a bundle", async () 
     }
     return Object.values(results);
   });
-  expect(results).toEqual(Array(7).fill(["赤", 0, "緑", 100]));
+  expect(results).toEqual(Array(8).fill(["赤", 0, "緑", 100]));
 });
 
 test("what cannot be drawn is invalid_input", async () => {

@@ -20,7 +20,10 @@ describe("quantize and dequantize", () => {
     ["columns", info("int8", [-1, 2], [1, 10], [0, 5], 1), [1, 20, 3, 40], [1, 7, 3, 9]],
     ["int64", info("int64", [2], [0.5], [0]), [2 ** 40, -1], [2n ** 41n, -2n]],
     ["plain integers", info("int32", [2]), [2 ** 30, -7], [2 ** 30, -7]],
+    ["a scale of 0", info("int8", [1], [0], [3]), [0], [3]],
     ["float32", info("float32", [2]), [0.5, NaN], [0.5, NaN]],
+    ["floats with a stale scale", info("float32", [1], [2], [1]), Float32Array.of(5), [5]],
+    ["float64", info("float64", [1]), Float32Array.of(0.5), [0.5]],
     ["float16", info("float16", [4]), [-1.5, 2 ** -24, Infinity, NaN], [0xbe00, 1, 0x7c00, 0x7e00]],
     ["bfloat16", info("bfloat16", [2]), [1, -(2 ** -133)], [0x3f80, 0x8001]],
   ])("are inverses on %s", (_, target, reals, stored) => {
@@ -49,6 +52,7 @@ describe("quantize and dequantize", () => {
     [() => dequantize(floats([2], 1, 2), bytes), /is int8\[2\], but the tensor is float32/],
     [() => dequantize(Int8Array.of(1, 2), bytes), /tensor is needed.*Int8Array/],
     [() => topK([floats([1], 1)], 1), /tensor is needed.*Array/],
+    [() => topK({ dtype: "float32", data: [1] }, 1), /tensor is needed/],
     [() => topK(floats([1], 1), 1.5), /whole number/],
   ])("refuse bad input %#", (call, message) => expectError(call, "invalid_input", message));
 });
