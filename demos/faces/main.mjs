@@ -1,37 +1,28 @@
 // npm start [-- PHOTO]: finds the faces in a photo.
-import { readFile } from "node:fs/promises";
-import { load } from "flatrun";
+import { imageToTensor, load } from "flatrun";
 import { main, ToolError, userPath } from "../../tools/lib/process.mjs";
 import { samplePhoto } from "../../tools/setup/photo.mjs";
 import { decodeFaces, DETECTORS } from "./blazeface.mjs";
-import { Photo } from "./photo.mjs";
+import { readPhoto } from "./photo.mjs";
 
 // An engine optimises wasm once it has run for a while, so the first run is not the typical one.
 const TIMED_RUNS = 50;
 
-/** @param {string} path */
-async function openPhoto(path) {
-  try {
-    return new Photo(await readFile(path));
-  } catch (error) {
-    throw new ToolError(`Cannot read ${path}: ${/** @type {Error} */ (error).message}`);
-  }
-}
-
 /**
  * @param {import("./blazeface.mjs").Detector} detector
- * @param {Photo} photo
+ * @param {import("flatrun").Pixels} photo
  */
 async function detect(detector, photo) {
-  const { pixels, toPhoto } = photo.letterbox(detector.size);
   const model = await load(import.meta.resolve(`@mediapipe/face_detection/${detector.file}`));
+  // A stretched face scores poorly.
+  const input = await imageToTensor(photo, model.inputs[0], { fit: "contain", range: [-1, 1] });
 
   const times = [];
   /** @type {import("flatrun").Tensor[]} */
   let outputs = [];
   while (times.length < TIMED_RUNS) {
     const start = performance.now();
-    outputs = await model.run(pixels);
+    outputs = await model.run(input.tensor);
     times.push(performance.now() - start);
   }
   const median = times.toSorted((a, b) => a - b)[TIMED_RUNS / 2];
@@ -44,7 +35,7 @@ async function detect(detector, photo) {
   const [boxes, logits] = outputs.map(({ data }) => /** @type {Float32Array} */ (data));
   return decodeFaces(detector, boxes, logits).map(({ score, left, top, right, bottom }) => ({
     score,
-    box: [...toPhoto(left, top), ...toPhoto(right, bottom)].map(Math.round),
+    box: [...input.toImage(left, top), ...input.toImage(right, bottom)].map(Math.round),
   }));
 }
 
@@ -52,7 +43,9 @@ await main(async () => {
   const [given, ...others] = process.argv.slice(2);
   if (others.length > 0) throw new ToolError("Give one photo: npm start -- photo.jpg");
   const path = given ? userPath(given) : await samplePhoto();
-  const photo = await openPhoto(path);
+  const photo = await readPhoto(path).catch(({ message }) => {
+    throw new ToolError(`Cannot read ${path}: ${message}`);
+  });
   console.log(`${path}: ${photo.width} x ${photo.height}`);
 
   for (const detector of DETECTORS) {

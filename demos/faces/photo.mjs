@@ -1,50 +1,23 @@
-// Turns a photo into a model's input.
+// Decodes a photo. `readImage` of flatrun/node is simpler, but reads no WebP.
+import { readFile } from "node:fs/promises";
 import Vips from "wasm-vips";
 
 const vips = await Vips({ dynamicLibraries: [] });
 
 /**
- * @typedef {object} Letterbox
- * @property {Float32Array} pixels RGB, from -1 to 1.
- * @property {(x: number, y: number) => [number, number]} toPhoto From 0..1 to the photo's pixels.
+ * Reads a JPEG, PNG or WebP file as RGB, and turns it upright if its EXIF data says so.
+ * @param {string} path
+ * @returns {Promise<import("flatrun").Pixels>}
  */
-
-export class Photo {
-  #image;
-
-  /**
-   * Decodes a JPEG, PNG or WebP file, and turns it upright if its EXIF data says so.
-   * @param {Uint8Array} bytes
-   * @throws {Error} If the bytes are not a whole image.
-   */
-  constructor(bytes) {
-    try {
-      const stored = vips.Image.newFromBuffer(bytes, "", { fail_on: "truncated" });
-      const rgb = stored.autorot().colourspace("srgb");
-      this.#image = (rgb.hasAlpha() ? rgb.flatten({ background: 255 }) : rgb).copyMemory();
-    } catch (cause) {
-      throw new Error("it is not a JPEG, PNG or WebP image, or it is cut short", { cause });
-    }
-    this.width = this.#image.width;
-    this.height = this.#image.height;
-  }
-
-  /**
-   * Fits the photo in the middle of a black square, because a stretched face scores poorly.
-   * @param {number} size
-   * @returns {Letterbox}
-   */
-  letterbox(size) {
-    const fitted = this.#image.thumbnailImage(size, { height: size });
-    const left = (size - fitted.width) >> 1;
-    const top = (size - fitted.height) >> 1;
-    const bytes = fitted.embed(left, top, size, size).writeToMemory();
-    return {
-      pixels: Float32Array.from(bytes, (value) => value / 127.5 - 1),
-      toPhoto: (x, y) => [
-        ((x * size - left) / fitted.width) * this.width,
-        ((y * size - top) / fitted.height) * this.height,
-      ],
-    };
+export async function readPhoto(path) {
+  const bytes = await readFile(path);
+  try {
+    const stored = vips.Image.newFromBuffer(bytes, "", { fail_on: "truncated" });
+    const colours = stored.autorot().colourspace("srgb");
+    const rgb = colours.hasAlpha() ? colours.flatten({ background: 255 }) : colours;
+    const data = /** @type {Uint8Array} */ (rgb.writeToMemory());
+    return { data, width: rgb.width, height: rgb.height };
+  } catch (cause) {
+    throw new Error("it is not a JPEG, PNG or WebP image, or it is cut short", { cause });
   }
 }
