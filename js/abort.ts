@@ -4,7 +4,11 @@ import { FlatrunError, invalidInput, messageOf } from "./errors.js";
 export function ignore(): undefined {}
 
 export function checkSignal(signal: AbortSignal | undefined): AbortSignal | undefined {
-  if (signal == null || typeof signal.addEventListener === "function") return signal;
+  if (signal == null) return undefined;
+  const isTarget =
+    typeof signal.addEventListener === "function" &&
+    typeof signal.removeEventListener === "function";
+  if (isTarget) return signal;
   throw invalidInput("signal must be an AbortSignal");
 }
 

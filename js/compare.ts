@@ -1,7 +1,8 @@
 import { abortable } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
-import { invalidInput, kindOf } from "./errors.js";
+import { invalidInput, readArgument } from "./errors.js";
 import { load } from "./load.js";
+import { checkAmount, checkLoadOptions } from "./options.js";
 import { namedLike } from "./source.js";
 import { departs, deviationOf, firstNodeOf } from "./tensors/deviation.js";
 import { readFiles, sourcesOf } from "./transfer.js";
@@ -11,13 +12,12 @@ interface Run extends Pick<Model, "outputs" | "placement"> {
   tensors: Tensor[];
 }
 
-function checkTolerance(tolerance: Tolerance): void {
-  for (const name of ["absolute", "relative", "steps"] as const) {
-    const value = tolerance[name];
-    if (value !== undefined && (typeof value !== "number" || !(value >= 0))) {
-      throw invalidInput(`tolerance.${name} must be a number, 0 or more`);
-    }
-  }
+function checkTolerance(tolerance: Tolerance | undefined): Tolerance {
+  return readArgument("the tolerance", () => ({
+    absolute: checkAmount("tolerance.absolute", tolerance?.absolute),
+    relative: checkAmount("tolerance.relative", tolerance?.relative),
+    steps: checkAmount("tolerance.steps", tolerance?.steps),
+  }));
 }
 
 /** The indices of the tensors that depart between two runs. */
@@ -48,10 +48,11 @@ export async function compare(
   b: LoadOptions,
   tolerance?: Tolerance,
 ): Promise<Comparison> {
-  if (kindOf(inputs) !== "Array") throw invalidInput("compare takes the inputs as an Array");
-  [a, b] = [a ?? {}, b ?? {}];
-  const limits = tolerance ?? {};
-  checkTolerance(limits);
+  if (!readArgument("the inputs", () => Array.isArray(inputs))) {
+    throw invalidInput("compare takes the inputs as an Array");
+  }
+  [a, b] = [a, b].map(checkLoadOptions);
+  const limits = checkTolerance(tolerance);
   const files = new Map<Source, Source>();
   async function run(options: LoadOptions, feeds: readonly Input[]): Promise<Run> {
     const named: [string, Source][] = [];

@@ -1,14 +1,13 @@
 import { abortable, ignore } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
+import { checkLoadOptions } from "./options.js";
 import { chooseModel, modelsIn } from "./packed/bundle.js";
+import { recordOf } from "./record.js";
 import { acquireRuntime } from "./runtime/lease.js";
 import { ModelFile } from "./runtime/model-file.js";
 import type { Runtime } from "./runtime/runtime.js";
 import { readFiles } from "./transfer.js";
 import type { Inspection, InspectOptions, Source } from "./types.js";
-
-/** With no prototype, a key such as "constructor" is only there if the model has it. */
-const emptyRecord = <T>(): Record<string, T> => Object.create(null) as Record<string, T>;
 
 async function describeModel(
   runtime: Runtime,
@@ -18,11 +17,11 @@ async function describeModel(
   try {
     file.add("", bytes);
     const description = await file.read();
-    const signatures = emptyRecord<Inspection["signatures"][string]>();
+    const signatures = recordOf<Inspection["signatures"][string]>();
     for (const [key, { inputs, outputs }] of description.signatures) {
       signatures[key] = { inputs: [...inputs], outputs: [...outputs] };
     }
-    const operators = emptyRecord<number>();
+    const operators = recordOf<number>();
     const unsupported = new Set<string>();
     for (const { op, isSupported } of file.nodes()) {
       operators[op] = (operators[op] ?? 0) + 1;
@@ -46,8 +45,9 @@ async function describeModel(
  * Describes a file without preparing it, so it works on a model that `load` refuses. Of a bundle
  * with no `entry`, it gives only `entries`.
  */
-export function inspect(source: Source, options?: InspectOptions): Promise<Inspection> {
-  return attemptLoad(source, options?.signal, async (signal) => {
+export async function inspect(source: Source, options?: InspectOptions): Promise<Inspection> {
+  const { entry, signal: caller } = checkLoadOptions(options);
+  return attemptLoad(source, caller, async (signal) => {
     const leasing = acquireRuntime();
     try {
       const [{ runtime }, [[, file]]] = await abortable(
@@ -56,7 +56,6 @@ export function inspect(source: Source, options?: InspectOptions): Promise<Inspe
       );
       const models = await modelsIn(file);
       const entries = [...(models?.keys() ?? [])];
-      const entry = options?.entry;
       if (entries.length === 0 || entry !== undefined) {
         const model = models?.get(entry!) ?? (await chooseModel(file, entry));
         return { entries, ...(await describeModel(runtime, model)) };

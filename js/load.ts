@@ -3,7 +3,7 @@ import { attemptLoad } from "./attempt.js";
 import { startBackend } from "./backend.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
-import { allowsSync, customOpsOf, settingsOf } from "./options.js";
+import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
 import { Interpreter } from "./runtime/interpreter.js";
 import { acquireRuntime } from "./runtime/lease.js";
@@ -34,11 +34,10 @@ export async function openEngine(
 
     const maxBytes = settings.maxMemoryBytes;
     file = new ModelFile(lease.runtime, maxBytes);
-    const onProgress = options.onProgress?.bind(options);
-    const unpack = (bytes: Uint8Array) => chooseModel(bytes, options.entry);
+    const { entry, intermediates, onProgress } = options;
+    const unpack = (bytes: Uint8Array) => chooseModel(bytes, entry, maxBytes);
     await abortable(transferFiles(files, file, { signal, maxBytes, onProgress, unpack }), signal);
     const description = await file.read();
-    const { intermediates } = options;
     if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
     for (const name of customOps.keys()) file.addCustomOp(name);
     const threads = await abortable(starting, signal);
@@ -57,10 +56,11 @@ export async function openEngine(
 }
 
 /** Loads a .tflite or .task file. It never keeps, changes or detaches the caller's bytes. */
-export function load(source: Source, options?: LoadOptions): Promise<Model> {
-  return attemptLoad(source, options?.signal, async (signal) => {
-    const open = options?.worker ? openInWorker : openEngine;
-    const [engine, description] = await open(signal, source, options ?? {});
-    return new LoadedModel(engine, description, allowsSync(options ?? {}));
+export async function load(source: Source, options?: LoadOptions): Promise<Model> {
+  const checked = checkLoadOptions(options);
+  return attemptLoad(source, checked.signal, async (signal) => {
+    const open = checked.worker ? openInWorker : openEngine;
+    const [engine, description] = await open(signal, source, checked);
+    return new LoadedModel(engine, description, allowsSync(checked));
   });
 }

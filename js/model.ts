@@ -1,6 +1,7 @@
 import { DISPOSE } from "./dispose.js";
 import type { Engine } from "./engine.js";
 import { Queue } from "./queue.js";
+import { recordOf } from "./record.js";
 import { EntryRunner, type Session } from "./runner.js";
 import type { Description } from "./runtime/model-file.js";
 import type { MemoryUse, Model, ModelMetadata, NodePlacement, Runner } from "./types.js";
@@ -30,12 +31,9 @@ export class LoadedModel extends EntryRunner implements Model {
     this.threads = engine.settings.threads;
     this.device = engine.device;
     this.metadata = description.metadata;
-    // With no prototype, a key such as "constructor" is only there if the model has it.
-    const signatures = Object.create(null) as Record<string, Runner>;
-    for (const [key, entry] of description.signatures) {
-      signatures[key] = new EntryRunner(session, entry);
-    }
-    this.signatures = signatures;
+    this.signatures = recordOf(
+      description.signatures.map(([key, entry]) => [key, new EntryRunner(session, entry)]),
+    );
     forgotten.register(session, { ...session }, session);
   }
 

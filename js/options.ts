@@ -1,50 +1,92 @@
 // Checks the options of `load`, and fills in their defaults.
 import { platform } from "#platform";
-import { FlatrunError, invalidInput, kindOf, quote, wrapError } from "./errors.js";
+import { checkSignal } from "./abort.js";
+import { invalidInput, kindOf, overLimit, quote, readArgument, wrapError } from "./errors.js";
 import { HEAP_BYTES } from "./runtime/heap.js";
 import type { InterpreterSettings } from "./runtime/interpreter.js";
 import type { CustomOp, LoadOptions } from "./types.js";
+import type { WorkerOptions } from "./worker/protocol.js";
 
 export const MAX_THREADS = 64;
 const MAX_DEFAULT_THREADS = 4;
 
-export interface Settings extends Omit<InterpreterSettings, "customOps"> {
-  maxMemoryBytes: number;
-}
-
-function oneOf<T extends string>(name: string, value: T | undefined, choices: readonly T[]): T {
-  if (value === undefined || choices.includes(value)) return value ?? choices[0];
+function oneOf<T extends string>(name: string, value: T | undefined, choices: T[]): T | undefined {
+  if (value === undefined || choices.includes(value)) return value;
   throw invalidInput(`${name} must be one of ${choices.join(", ")}, not ${String(value)}`);
 }
 
-function threadsFor(threads = -1): number {
+/** For a size, a time or a tolerance that may be left out. */
+export function checkAmount(name: string, value: number | undefined): number | undefined {
+  if (value === undefined || (typeof value === "number" && value >= 0)) return value;
+  throw invalidInput(`${name} must be a number, 0 or more`);
+}
+
+function checkThreads(threads = -1): number {
   if (threads !== -1 && !(Number.isInteger(threads) && threads >= 1)) {
     throw invalidInput(`threads must be -1 or a whole number from 1, not ${String(threads)}`);
   }
-  if (threads > MAX_THREADS) {
-    throw new FlatrunError("limit", `${threads} threads; the most is ${MAX_THREADS}`);
-  }
-  if (!platform.canShareMemory()) return 1;
-  return threads === -1 ? Math.min(platform.cores() || 1, MAX_DEFAULT_THREADS) : threads;
+  if (threads > MAX_THREADS) throw overLimit(`${threads} threads; the most is ${MAX_THREADS}`);
+  return threads;
 }
 
-export function settingsOf(options: LoadOptions): Settings {
-  const backend = oneOf("backend", options.backend, ["auto", "cpu", "reference", "webgpu"]);
-  const { precision, device } = options.webgpu ?? {};
-  oneOf("webgpu.precision", precision, ["f32", "f16"]);
+function checkKind<T>(name: string, value: T, kind: "string" | "function" | "object"): T {
+  if (value === undefined || typeof value === kind) return value;
+  throw invalidInput(
+    `${name} must be ${kind === "object" ? "an" : "a"} ${kind}, not ${kindOf(value)}`,
+  );
+}
+
+function checkWebGpu({ precision, device }: LoadOptions["webgpu"] = {}): LoadOptions["webgpu"] {
   if (device !== undefined && !device?.queue) {
     throw invalidInput(`webgpu.device must be a GPUDevice, not ${kindOf(device)}`);
   }
-  const { maxMemoryBytes = HEAP_BYTES } = options;
-  if (typeof maxMemoryBytes !== "number" || !(maxMemoryBytes >= 0)) {
-    throw invalidInput("maxMemoryBytes must be a number, 0 or more");
-  }
-  const threads = threadsFor(options.threads);
+  return { device, precision: oneOf("webgpu.precision", precision, ["f32", "f16"]) };
+}
+
+function checkCustomOps(record: unknown): Record<string, CustomOp> {
+  const ops = ["Object", "Module"].includes(kindOf(record)) && { ...(record as object) };
+  if (ops && Object.values(ops).every((op) => typeof op === "function")) return ops;
+  throw invalidInput(
+    "customOps must be a record of functions, or the URL of a module that default-exports one",
+  );
+}
+
+/** Reads each option once, and gives a plain copy that can be trusted. */
+export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOptions {
+  return readArgument("the options", () => {
+    const options = given ?? {};
+    const { customOps = {}, intermediates, onProgress } = options;
+    return {
+      backend: oneOf("backend", options.backend, ["auto", "cpu", "reference", "webgpu"]),
+      webgpu: checkWebGpu(options.webgpu ?? {}),
+      threads: checkThreads(options.threads),
+      resize: oneOf("resize", options.resize, ["dynamic", "any"]),
+      maxMemoryBytes: checkAmount("maxMemoryBytes", options.maxMemoryBytes),
+      entry: checkKind("entry", options.entry, "string"),
+      externalWeights: { ...checkKind("externalWeights", options.externalWeights, "object") },
+      customOps: kindOf(customOps) === "URL" ? customOps : checkCustomOps(customOps),
+      intermediates: intermediates === "isolated" ? intermediates : Boolean(intermediates),
+      worker: Boolean(options.worker),
+      stateless: Boolean(options.stateless),
+      movesInputs: Boolean(options.movesInputs),
+      onDeath: options.onDeath,
+      signal: checkSignal(options.signal),
+      onProgress: checkKind("onProgress", onProgress ?? undefined, "function")?.bind(options),
+    };
+  });
+}
+
+function threadsFor({ backend, threads = -1 }: LoadOptions): number {
+  if (backend === "reference" || !platform.canShareMemory()) return 1;
+  return threads === -1 ? Math.min(platform.cores() || 1, MAX_DEFAULT_THREADS) : threads;
+}
+
+export function settingsOf(options: LoadOptions): Omit<InterpreterSettings, "customOps"> {
   return {
-    backend: backend === "reference" ? backend : "cpu",
-    threads: backend === "reference" ? 1 : threads,
-    anyShape: oneOf("resize", options.resize, ["dynamic", "any"]) === "any",
-    maxMemoryBytes: Math.min(maxMemoryBytes, HEAP_BYTES),
+    backend: options.backend === "reference" ? "reference" : "cpu",
+    threads: threadsFor(options),
+    anyShape: options.resize === "any",
+    maxMemoryBytes: Math.min(options.maxMemoryBytes ?? Infinity, HEAP_BYTES),
   };
 }
 
@@ -63,13 +105,7 @@ async function importDefault(url: string): Promise<unknown> {
 }
 
 export async function customOpsOf({ customOps = {} }: LoadOptions): Promise<Map<string, CustomOp>> {
-  const record =
-    kindOf(customOps) === "URL" ? await importDefault((customOps as URL).href) : customOps;
-  const isRecord = ["Object", "Module"].includes(kindOf(record));
-  if (!isRecord || Object.values(record as object).some((op) => typeof op !== "function")) {
-    throw invalidInput(
-      "customOps must be a record of functions, or the URL of a module that default-exports one",
-    );
-  }
-  return new Map(Object.entries(record as Record<string, CustomOp>));
+  const isUrl = kindOf(customOps) === "URL";
+  const record = isUrl ? await importDefault((customOps as URL).href) : customOps;
+  return new Map(Object.entries(checkCustomOps(record)));
 }

@@ -1,21 +1,25 @@
 // Opens every kind of Source.
 import { platform } from "#platform";
-import { invalidInput, kindOf, quote } from "./errors.js";
+import { invalidInput, kindOf, quote, readArgument } from "./errors.js";
 import type { Download } from "./platform/platform.js";
 import type { Source } from "./types.js";
 
+/** A URL, or in Node a path. */
+export function isLocation(value: unknown): value is string | URL {
+  return ["String", "URL"].includes(kindOf(value));
+}
+
 /** What messages call a source. */
 export function nameOf(source: Source): string {
-  const kind = kindOf(source);
-  if (kind === "String" || kind === "URL") return quote((source as URL).toString());
-  const name = kind === "File" ? (source as File).name : (source as Response | undefined)?.url;
-  return name ? quote(name) : "the model";
+  const name = readArgument("the source", () =>
+    isLocation(source) ? String(source) : ((source as File)?.name ?? (source as Response)?.url),
+  );
+  return typeof name === "string" && name ? quote(name) : "the model";
 }
 
 /** The bytes of a source that has been read, as a source that messages call by the same name. */
 export function namedLike(source: Source, bytes: Uint8Array): Source {
-  if (!["String", "URL"].includes(kindOf(source))) return bytes;
-  return new File([bytes as Uint8Array<ArrayBuffer>], (source as URL).toString());
+  return isLocation(source) ? new File([bytes as Uint8Array<ArrayBuffer>], String(source)) : bytes;
 }
 
 function checkOk(response: Response): Response {
@@ -41,15 +45,13 @@ export async function openSource(
   if (ArrayBuffer.isView(source)) {
     return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   }
+  if (isLocation(source)) {
+    return platform.openFile?.(source) ?? openResponse(await fetchOk(source, signal));
+  }
   switch (kindOf(source)) {
     case "ArrayBuffer":
     case "SharedArrayBuffer":
       return new Uint8Array(source as ArrayBuffer);
-    case "String":
-    case "URL": {
-      const location = source as string | URL;
-      return platform.openFile?.(location) ?? openResponse(await fetchOk(location, signal));
-    }
     case "Response":
       return openResponse(checkOk(source as Response));
     case "Blob":

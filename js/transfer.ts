@@ -1,6 +1,13 @@
 // Reads a model's files, as a rule straight into the heap.
 import { ignore, onAbort } from "./abort.js";
-import { FlatrunError, invalidInput, kindOf, wrapError } from "./errors.js";
+import {
+  type FlatrunError,
+  invalidInput,
+  isOutOfMemory,
+  kindOf,
+  overLimit,
+  wrapError,
+} from "./errors.js";
 import type { Download } from "./platform/platform.js";
 import { HEAP_BYTES } from "./runtime/heap.js";
 import { nameOf, openSource } from "./source.js";
@@ -30,7 +37,11 @@ interface OpenFile {
 }
 
 const unreadable = (source: Source, cause: unknown): FlatrunError =>
-  wrapError("fetch", `Could not read ${nameOf(source)}`, cause);
+  wrapError(isOutOfMemory(cause) ? "limit" : "fetch", `Could not read ${nameOf(source)}`, cause);
+
+function checkLength(length: number, maxBytes = HEAP_BYTES): void {
+  if (length > maxBytes) throw overLimit(`it has over ${maxBytes} bytes, the cap on its memory`);
+}
 
 export function sourcesOf(model: Source, { externalWeights }: LoadOptions): [string, Source][] {
   return [["", model], ...Object.entries(externalWeights ?? {})];
@@ -58,14 +69,10 @@ export function openFiles(sources: [string, Source][], signal: AbortSignal): Pro
 async function stream(
   { size = 0, chunks }: Download,
   target: FileSink,
-  { signal, maxBytes = HEAP_BYTES }: TransferOptions,
+  { signal, maxBytes }: TransferOptions,
   advance: (bytes: number) => void,
 ): Promise<Uint8Array> {
-  const checkLength = (length: number): void => {
-    if (length <= maxBytes) return;
-    throw new FlatrunError("limit", `the file has over ${maxBytes} bytes, the cap on its memory`);
-  };
-  checkLength(size);
+  checkLength(size, maxBytes);
   let room = target.reserve(size);
   const overflow: [offset: number, Uint8Array][] = [];
   let length = 0;
@@ -81,7 +88,7 @@ async function stream(
     if (length + chunk.length <= size) room.set(chunk, length);
     else overflow.push([length, new Uint8Array(chunk)]);
     length += chunk.length;
-    checkLength(length);
+    checkLength(length, maxBytes);
     advance(chunk.length);
   }
   room = target.reserve(length);
@@ -129,6 +136,10 @@ export async function readFiles(
   let room = new Uint8Array();
   const sink: FileSink = {
     reserve(size) {
+      checkLength(
+        files.reduce((sum, [, bytes]) => sum + bytes.length, size),
+        options.maxBytes,
+      );
       const held = room.subarray(0, size);
       if (held.length < size) (room = new Uint8Array(size)).set(held);
       else room = held;

@@ -147,7 +147,7 @@ export interface LoadOptions {
   /** The files that hold a model's external weights, by the names it gives them. */
   externalWeights?: Record<string, Source>;
   signal?: AbortSignal;
-  onProgress?(loadedBytes: number, totalBytes: number | undefined): void;
+  onProgress?: (loadedBytes: number, totalBytes: number | undefined) => void;
   /** Cap on the memory that this model and its forks may take. Past it: code `limit`. */
   maxMemoryBytes?: number;
   /** With a `device`, WebGPU works in Node too. `f16` stores halves, and sums in 32 bits. */

@@ -37,12 +37,28 @@ function bundle(entry, output, options) {
   });
 }
 
+/**
+ * Jest's jsdom environment hides the web streams that the zip library needs. `inject` would load
+ * them for every program, and they are slow to load.
+ * @type {import("esbuild").Plugin}
+ */
+const webStreamsByName = {
+  name: "web-streams",
+  setup: (build) =>
+    build.onLoad({ filter: /zip-reader.dist.entry\.js$/ }, async ({ path }) => ({
+      contents:
+        'import { ByteLengthQueuingStrategy, ReadableStream, TransformStream } from "node:stream/web";' +
+        (await readFile(path, "utf8")),
+    })),
+};
+
 /** Node's ES module wraps the CommonJS one, so that both share one runtime. */
 async function bundleForNode() {
   await bundle("index.ts", "flatrun.node.cjs", {
     platform: "node",
     format: "cjs",
     inject: ["js/platform/node-globals.ts"],
+    plugins: [webStreamsByName],
   });
   await writeFile(join(DIST, "flatrun.node.mjs"), 'export * from "./flatrun.node.cjs";\n');
 }

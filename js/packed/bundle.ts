@@ -1,5 +1,5 @@
 // A .task bundle is a zip of models, other assets and further bundles.
-import { FlatrunError, invalidInput, kindOf, quote } from "../errors.js";
+import { FlatrunError, invalidInput, overLimit, quote, quoteAll } from "../errors.js";
 import { findArchive, Unzipper } from "./zip.js";
 
 const MAX_DEPTH = 4;
@@ -14,6 +14,7 @@ const isModel = (file: Uint8Array): boolean => startOf(file).slice(4) === "TFL3"
 export async function modelsIn(
   file: Uint8Array,
   entry?: string,
+  maxMemoryBytes?: number,
 ): Promise<Map<string, Uint8Array> | undefined> {
   if (isModel(file)) return undefined;
   const archive = findArchive(file);
@@ -22,13 +23,14 @@ export async function modelsIn(
     throw new FlatrunError("invalid_model", `the bundle is cut short (${file.length} bytes)`);
   }
   const models = new Map<string, Uint8Array>();
-  const unzipper = new Unzipper();
+  const unzipper = new Unzipper(maxMemoryBytes);
   const collect = async (archive: Uint8Array, folder: string, depth: number): Promise<void> => {
-    if (depth > MAX_DEPTH) throw new FlatrunError("limit", `bundles nest over ${MAX_DEPTH} deep`);
+    if (depth > MAX_DEPTH) throw overLimit(`bundles nest over ${MAX_DEPTH} deep`);
     const wants = (name: string): boolean =>
       entry === undefined || `${entry}/`.startsWith(`${folder}${name}/`);
     for (const [name, bytes] of await unzipper.unzip(archive, wants)) {
-      const inner = isModel(bytes) ? void models.set(folder + name, bytes) : findArchive(bytes);
+      if (isModel(bytes)) models.set(folder + name, bytes);
+      const inner = !isModel(bytes) && findArchive(bytes);
       if (inner) await collect(inner, `${folder}${name}/`, depth + 1);
     }
   };
@@ -40,22 +42,20 @@ export async function modelsIn(
 export async function chooseModel(
   file: Uint8Array,
   entry: string | undefined,
+  maxMemoryBytes?: number,
 ): Promise<Uint8Array> {
-  if (entry !== undefined && typeof entry !== "string") {
-    throw invalidInput(`entry must be a string, not ${kindOf(entry)}`);
-  }
-  const models = await modelsIn(file, entry);
+  const models = await modelsIn(file, entry, maxMemoryBytes);
   if (!models) {
     // What is neither is left for the reader to explain.
     if (entry === undefined || !isModel(file)) return file;
     throw invalidInput(`There is no entry ${quote(entry)}: the file is a model, not a bundle`);
   }
   const chosen = entry === undefined ? models.size === 1 && [...models][0][1] : models.get(entry);
-  // A copy, since the bundle gives up its place in the heap to it.
-  if (chosen) return chosen.slice();
+  if (chosen) return chosen;
 
-  const names = [...(entry === undefined ? models : (await modelsIn(file))!).keys()].map(quote);
+  const all = entry === undefined ? models : await modelsIn(file, undefined, maxMemoryBytes);
+  const names = [...all!.keys()];
   if (names.length === 0) throw new FlatrunError("invalid_model", "the zip holds no .tflite model");
   const problem = entry === undefined ? "several models" : `no model ${quote(entry)}`;
-  throw invalidInput(`The bundle has ${problem}: set \`entry\` to one of ${names.join(", ")}`);
+  throw invalidInput(`The bundle has ${problem}: set \`entry\` to one of ${quoteAll(names)}`);
 }

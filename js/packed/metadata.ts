@@ -1,25 +1,29 @@
 // Joins a model's metadata block and its packed files. A model runs without either, so what is
 // damaged is left out, with a warning.
-import { FlatrunError, messageOf, quote } from "../errors.js";
+import { type FlatrunError, messageOf, overLimit, quote } from "../errors.js";
+import { recordOf } from "../record.js";
 import type { Description } from "../runtime/model-file.js";
 import { decodeIfText } from "../tensors/packing.js";
 import type { ModelMetadata, TensorInfo } from "../types.js";
 import { readMetadataBlock, type TensorNotes } from "./metadata-block.js";
+import { MAX_READ_MIB } from "./table.js";
 import { findArchive, Unzipper } from "./zip.js";
 
 const MAX_LABEL_MIB = 16;
 
-async function packedFiles(file: Uint8Array, warnings: string[]): Promise<ModelMetadata["files"]> {
-  const files = Object.create(null) as Record<string, Uint8Array>;
+async function packedFiles(
+  file: Uint8Array,
+  maxMemoryBytes: number | undefined,
+  warnings: string[],
+): Promise<ModelMetadata["files"]> {
   try {
     const archive = findArchive(file);
-    const unpacked = archive ? await new Unzipper().unzip(archive) : [];
-    for (const [name, bytes] of unpacked) files[name] = bytes.slice();
+    return recordOf(archive && (await new Unzipper(maxMemoryBytes).unzip(archive)));
   } catch (error) {
     if ((error as FlatrunError).code === "limit") throw error;
     warnings.push(`The model's packed files are left out: ${messageOf(error)}`);
+    return recordOf();
   }
-  return files;
 }
 
 /** An empty line keeps its place, unless it ends the file. `trim` takes a BOM too. */
@@ -35,7 +39,7 @@ function labelReader({ files, warnings }: ModelMetadata): (name: string) => stri
   const read = (name: string): string[] | undefined => {
     const bytes = files[name] as Uint8Array | undefined;
     if ((bytesLeft -= bytes?.length ?? 0) < 0) {
-      throw new FlatrunError("limit", `its label files have over ${MAX_LABEL_MIB} MiB`);
+      throw overLimit(`its label files have over ${MAX_LABEL_MIB} MiB`);
     }
     const text = bytes && decodeIfText(bytes);
     const labels = typeof text === "string" ? parseLabels(text) : undefined;
@@ -52,10 +56,14 @@ export async function addMetadata(
   description: Description,
   block: Uint8Array,
   file: Uint8Array,
+  maxMemoryBytes?: number,
 ): Promise<void> {
   const declared = readMetadataBlock(block);
-  const warnings = declared ? [] : ["The model's metadata block is damaged"];
-  description.metadata = { ...declared?.texts, files: await packedFiles(file, warnings), warnings };
+  const warnings = declared
+    ? []
+    : [`The model's metadata block is damaged, or has over ${MAX_READ_MIB} MiB`];
+  const files = await packedFiles(file, maxMemoryBytes, warnings);
+  description.metadata = { ...declared?.texts, files, warnings };
   if (!declared) return;
 
   const labelsIn = labelReader(description.metadata);

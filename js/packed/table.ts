@@ -1,7 +1,7 @@
 // Reads a FlatBuffer that nothing has verified. Whatever is amiss throws a RangeError.
 
 /** Tables may share their parts, so a small buffer could otherwise be read without end. */
-const READS_PER_BYTE = 16;
+export const MAX_READ_MIB = 1;
 
 interface Reading {
   view: DataView;
@@ -17,7 +17,7 @@ export class Table {
 
   static root(bytes: Uint8Array): Table {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    return new Table({ view, bytesLeft: bytes.length * READS_PER_BYTE }, 0);
+    return new Table({ view, bytesLeft: MAX_READ_MIB << 20 }, 0);
   }
 
   private constructor(reading: Reading, reference: number) {

@@ -1,89 +1,110 @@
 // The zip archives that end a model's file or make up a bundle.
-import { iter } from "but-unzip";
-import { FlatrunError, wrapError } from "../errors.js";
+import type { ZipEntry } from "@gmaclennan/zip-reader";
+import { isOutOfMemory, overLimit, wrapError } from "../errors.js";
 import type { NamedFile } from "../transfer.js";
 
-const MAX_GROWTH_MIB = 128;
+const MAX_GROWTH_BYTES = 128 << 20;
 const MAX_ENTRIES = 4096;
+const MAX_NAME_LENGTH = 1024;
+const BEST_DEFLATE_RATIO = 1032;
 
+// The records of a zip, in the order in which they end it. Only ZIP64 has the middle two.
 const DIRECTORY_SIGNATURE = 0x02014b50;
-const END_SIGNATURE = 0x06054b50;
-const END_BYTES = 22;
-/** Of a name or a comment. */
-const MAX_TEXT_BYTES = 0xffff;
-/** A browser inflates each piece whole, to as much as a thousand times its size. */
-const INFLATE_STEP_BYTES = 1 << 14;
+const END64 = { signature: 0x06064b50, bytes: 56 };
+const LOCATOR = { signature: 0x07064b50, bytes: 20 };
+const END = { signature: 0x06054b50, bytes: 22 };
+const MAX_COMMENT_BYTES = 0xffff;
 
-const overLimit = (excess: string): FlatrunError =>
-  new FlatrunError("limit", `its zip archive ${excess}`);
+const excess = (problem: string): Error => overLimit(`its zip archive ${problem}`);
 
-/** Finds a zip at the end of a file. The result starts where the zip counts its offsets from. */
+/**
+ * Finds a zip that follows other bytes, such as a model's, and may be followed by padding. The
+ * result starts where the zip counts its offsets from.
+ */
 export function findArchive(file: Uint8Array): Uint8Array | undefined {
   const view = new DataView(file.buffer, file.byteOffset, file.length);
-  const word = (at: number): number => view.getUint32(at, true);
-  const last = file.length - END_BYTES;
-  for (let end = last; end >= Math.max(last - MAX_TEXT_BYTES, 0); end--) {
-    if (file[end] !== (END_SIGNATURE & 0xff) || word(end) !== END_SIGNATURE) continue;
+  const word = (at: number): number => (at < 0 ? NaN : view.getUint32(at, true));
+  const last = file.length - END.bytes;
+  for (let end = last; end >= Math.max(last - MAX_COMMENT_BYTES, 0); end--) {
+    if (file[end] !== (END.signature & 0xff) || word(end) !== END.signature) continue;
     // Weights may hold the signature by chance, but then not the length of what follows too.
-    if (end + view.getUint16(end + 20, true) > last) continue;
-    const directory = end - word(end + 12);
-    const start = directory - word(end + 16);
-    const hasOwnOffsets = start > 0 && word(directory) === DIRECTORY_SIGNATURE;
-    return file.subarray(hasOwnOffsets ? start : 0, end + END_BYTES);
+    const length = end + END.bytes + view.getUint16(end + 20, true);
+    if (length > file.length) continue;
+    // Where a record is, less where the zip says that it is.
+    const locator = end - LOCATOR.bytes;
+    const [record, signature, stated] =
+      word(locator) === LOCATOR.signature
+        ? [locator - END64.bytes, END64.signature, word(locator + 8)]
+        : [end - word(end + 12), DIRECTORY_SIGNATURE, word(end + 16)];
+    return file.subarray(word(record) === signature ? Math.max(record - stated, 0) : 0, length);
   }
   return undefined;
 }
 
-/** A view of which no piece can be cut short, and whose texts are copies, as TextDecoder needs. */
-function guarded(archive: Uint8Array): Uint8Array {
-  const subarray = (start: number, end: number): Uint8Array => {
-    if (end > archive.length) throw new RangeError("a file reaches past its end");
-    return archive[end - start > MAX_TEXT_BYTES ? "subarray" : "slice"](start, end);
-  };
-  return Object.assign(archive.subarray(), { subarray });
+/** The library holds the content to the size and the checksum that the entry states. */
+async function contentOf(entry: ZipEntry): Promise<Uint8Array> {
+  const content = new Uint8Array(entry.uncompressedSize);
+  const chunks = entry.readable().getReader();
+  for (let length = 0; ;) {
+    const { done, value } = await chunks.read();
+    if (done) return content;
+    content.set(value, length);
+    length += value.length;
+  }
 }
 
 /** Unpacks one file's archives, nested ones too, within the limits that they share. */
 export class Unzipper {
-  #entriesLeft = MAX_ENTRIES;
-  #growthLeft = MAX_GROWTH_MIB << 20;
+  readonly #maxGrowth: number;
+  #entries = 0;
+  #growth = 0;
 
-  /** A file that was stored as it is may be a view of the archive. */
+  constructor(maxMemoryBytes = Infinity) {
+    this.#maxGrowth = Math.min(maxMemoryBytes, MAX_GROWTH_BYTES);
+  }
+
+  /** Gives copies of the files. */
   async unzip(archive: Uint8Array, wants?: (name: string) => boolean): Promise<NamedFile[]> {
-    this.#growthLeft += archive.length;
-    const files: NamedFile[] = [];
     try {
-      for (const { filename, read } of iter(guarded(archive), (raw) => this.#inflate(raw))) {
-        if (--this.#entriesLeft < 0) throw overLimit(`has over ${MAX_ENTRIES} files`);
-        if (filename.endsWith("/") || wants?.(filename) === false) continue;
-        const content = read();
-        files.push([filename, content instanceof Promise ? await content : this.#count(content)]);
+      const files: NamedFile[] = [];
+      for (const entry of await this.#list(archive, wants)) {
+        files.push([entry.name, await contentOf(entry)]);
       }
       return files;
     } catch (error) {
-      const problem = "its zip archive is damaged, or is neither stored nor deflated";
-      throw wrapError("invalid_model", problem, error);
+      if (isOutOfMemory(error)) throw wrapError("limit", "there is no room to unpack it", error);
+      throw wrapError("invalid_model", "its zip archive is damaged or not supported", error);
     }
   }
 
-  async #inflate(raw: Uint8Array): Promise<Uint8Array> {
-    let next = 0;
-    const pieces = new ReadableStream<BufferSource>({
-      pull(stream) {
-        if (next < raw.length) stream.enqueue(raw.slice(next, (next += INFLATE_STEP_BYTES)));
-        else stream.close();
-      },
-    });
-    const chunks: BlobPart[] = [];
-    const write = (chunk: Uint8Array<ArrayBuffer>): void => void chunks.push(this.#count(chunk));
-    await pieces
-      .pipeThrough(new DecompressionStream("deflate-raw"))
-      .pipeTo(new WritableStream({ write }));
-    return new Uint8Array(await new Blob(chunks).arrayBuffer());
-  }
-
-  #count<T extends Uint8Array>(bytes: T): T {
-    if ((this.#growthLeft -= bytes.length) >= 0) return bytes;
-    throw overLimit(`grows by over ${MAX_GROWTH_MIB} MiB`);
+  /** Checks every limit before anything is unpacked. */
+  async #list(archive: Uint8Array, wants?: (name: string) => boolean): Promise<ZipEntry[]> {
+    // It is in the bundle, but only a file with a zip pays for setting it up.
+    const { ZipReader } = await import("@gmaclennan/zip-reader");
+    // Copies, because streams and text decoders refuse shared memory.
+    const read = (at: number, length: number) => Promise.resolve(archive.slice(at, at + length));
+    // No name becomes a path.
+    const options = { skipFilenameValidation: true };
+    const entries = [];
+    this.#growth -= archive.length;
+    for await (const entry of await ZipReader.from({ size: archive.length, read }, options)) {
+      if (++this.#entries > MAX_ENTRIES) throw excess(`has over ${MAX_ENTRIES} files`);
+      if (entry.name.length > MAX_NAME_LENGTH) {
+        throw excess(`has a name of over ${MAX_NAME_LENGTH} characters`);
+      }
+      if (entry.isDirectory || wants?.(entry.name) === false) continue;
+      const { compressedSize, uncompressedSize } = entry;
+      if (
+        compressedSize > archive.length ||
+        uncompressedSize > compressedSize * BEST_DEFLATE_RATIO
+      ) {
+        throw new RangeError("a file has an impossible size");
+      }
+      // Entries may overlap, so what is read counts as well as what it becomes.
+      this.#growth += Math.max(compressedSize, uncompressedSize);
+      if (this.#growth > this.#maxGrowth) throw excess(`grows by over ${this.#maxGrowth} bytes`);
+      entries.push(entry);
+    }
+    return entries;
   }
 }

@@ -47,7 +47,7 @@ export const platform: Platform = {
 
   listen(worker, onMessage, onDeath) {
     (worker as Worker).onmessage = ({ data }) => onMessage(data);
-    (worker as Worker).onerror = onDeath;
+    (worker as Worker).onerror = (worker as Worker).onmessageerror = onDeath;
   },
 
   async startWorker(script, greeting) {

@@ -1,9 +1,9 @@
 // The package's own files: which binary this engine runs, and where it is.
 import { findAsset } from "#assets";
 import { platform } from "#platform";
-import { invalidInput, kindOf, wrapError } from "../errors.js";
+import { invalidInput, readArgument, wrapError } from "../errors.js";
 import type { AssetName } from "../platform/platform.js";
-import { fetchOk } from "../source.js";
+import { fetchOk, isLocation } from "../source.js";
 import type { Configuration } from "../types.js";
 import { hasRelaxedSimd } from "./relaxed-simd.js";
 
@@ -15,7 +15,8 @@ let compiled: Promise<WebAssembly.Module> | undefined;
 
 /** Only for unusual hosting: says where each of the package's own files is, or supplies it. */
 export function configure(options: Configuration): void {
-  if (typeof options?.locate !== "function") throw invalidInput("`locate` must be a function");
+  const given = readArgument("the configuration", () => typeof options?.locate);
+  if (given !== "function") throw invalidInput("`locate` must be a function");
   configuration = options;
   compiled = undefined;
 }
@@ -27,8 +28,7 @@ export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
 /** Gives a script's bytes, or a place that any thread can find. */
 export function findScript(name: AssetName): string | BufferSource {
   const found = locate(name);
-  const isPlace = typeof found === "string" || kindOf(found) === "URL";
-  return isPlace ? platform.absolute(found as string | URL) : (found as BufferSource);
+  return isLocation(found) ? platform.absolute(found) : (found as BufferSource);
 }
 
 function pickBinary(): AssetName {
@@ -41,13 +41,10 @@ function pickBinary(): AssetName {
 async function compile(name: AssetName): Promise<WebAssembly.Module> {
   const found = locate(name);
   if (found instanceof WebAssembly.Module) return found;
-  if (typeof found !== "string" && kindOf(found) !== "URL") {
-    return WebAssembly.compile(found as BufferSource);
-  }
-  const location = found as string | URL;
-  const file = platform.readFile?.(location);
+  if (!isLocation(found)) return WebAssembly.compile(found);
+  const file = platform.readFile?.(found);
   if (file) return WebAssembly.compile(await file);
-  const response = await fetchOk(location);
+  const response = await fetchOk(found);
   // Only a response of this type may be compiled while it downloads, and cached as machine code.
   return response.headers.get("content-type") === "application/wasm"
     ? WebAssembly.compileStreaming(response)

@@ -90,10 +90,7 @@ type Inputs = (TensorPort | undefined)[];
 function prepare(node: CustomNode, inputs: Inputs, outputs: TensorPort[]): void {
   const shapes = node.kernel!.prepare!(inputs.map((port) => port?.shape()) as number[][]);
   checkCount(shapes, node, "prepare");
-  outputs.forEach((port, i) => {
-    checkShape(shapes[i], port.info, true);
-    port.setShape(shapes[i]);
-  });
+  outputs.forEach((port, i) => port.setShape(checkShape(shapes[i], port.info, true)));
 }
 
 function run(node: CustomNode, inputs: Inputs, outputs: TensorPort[]): void {

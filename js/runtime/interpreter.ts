@@ -1,5 +1,5 @@
 import type { Engine } from "../engine.js";
-import { disposedError } from "../errors.js";
+import { disposedError, overLimit } from "../errors.js";
 import type { Feed } from "../tensors/input.js";
 import type { CustomOp, MemoryUse, NodePlacement, NodeTime, Tensor, TensorInfo } from "../types.js";
 import { CustomNodes } from "./custom-ops.js";
@@ -10,10 +10,14 @@ import type { Reply } from "./reply.js";
 import type { Runtime } from "./runtime.js";
 import { TensorPort } from "./tensor-port.js";
 
+/** The copies of more are sized first, since a file can list one large tensor again and again. */
+const FEW_OUTPUTS = 4;
+
 export interface InterpreterSettings {
   backend: "cpu" | "reference";
   threads: number;
   anyShape: boolean;
+  maxMemoryBytes: number;
   customOps: ReadonlyMap<string, CustomOp>;
   /** The number of the WebGPU backend that is offered each node first. */
   gpuBackend?: number;
@@ -98,7 +102,7 @@ export class Interpreter implements Engine {
         false,
       );
       this.#checkRun(runtime, entry, status);
-      return outputs.map((port) => port.read());
+      return this.read(outputs);
     });
   }
 
@@ -120,6 +124,17 @@ export class Interpreter implements Engine {
     const ports = this.#ports.get(entry) ?? this.#openPorts(this.#held().runtime, entry);
     for (let i = 0; i < feeds.length; i++) ports.inputs[i].write(feeds[i]);
     return ports;
+  }
+
+  /** Copies the outputs. Use it `inside`. */
+  read(outputs: readonly TensorPort[]): Tensor[] {
+    if (outputs.length > FEW_OUTPUTS) {
+      const bytes = outputs.reduce((sum, port) => sum + port.bytes(), 0);
+      const cap = this.settings.maxMemoryBytes;
+      if (bytes > cap)
+        throw overLimit(`The outputs have ${bytes} bytes, past the memory cap of ${cap}`);
+    }
+    return outputs.map((port) => port.read());
   }
 
   /** Starts or resumes a run, and times it if given `laps`. False if it paused for the GPU. */

@@ -24,11 +24,13 @@ export interface Description {
 export class ModelFile implements FileSink {
   readonly address: Address;
   readonly #runtime: Runtime;
+  readonly #maxMemoryBytes: number;
   #open: Uint8Array | undefined;
   #first: Uint8Array | undefined;
 
   constructor(runtime: Runtime, maxMemoryBytes = HEAP_BYTES) {
     this.#runtime = runtime;
+    this.#maxMemoryBytes = maxMemoryBytes;
     this.address = runtime.guard(() => runtime.exports.model_new(maxMemoryBytes));
   }
 
@@ -81,7 +83,9 @@ export class ModelFile implements FileSink {
       };
       return [description, reply.array(Uint8Array)];
     });
-    if (metadataBlock.length > 0) await addMetadata(description, metadataBlock, this.#first!);
+    if (metadataBlock.length > 0) {
+      await addMetadata(description, metadataBlock, this.#first!, this.#maxMemoryBytes);
+    }
     return description;
   }
 

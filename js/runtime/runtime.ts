@@ -1,4 +1,4 @@
-import { type ErrorCode, FlatrunError, messageOf, wrapError } from "../errors.js";
+import { type ErrorCode, FlatrunError, isOutOfMemory, wrapError } from "../errors.js";
 import type { CustomNodes } from "./custom-ops.js";
 import {
   type Address,
@@ -105,9 +105,7 @@ export class Runtime {
       return call();
     } catch (error) {
       if (error instanceof FlatrunError) throw error;
-      if (/allocation failed|out of memory/.test(messageOf(error))) {
-        throw wrapError("limit", "No room for a copy of a tensor", error);
-      }
+      if (isOutOfMemory(error)) throw wrapError("limit", "No room for a copy of a tensor", error);
       this.stopThreads();
       const context = "flatrun crashed; load the model again, and please report this";
       throw (this.#trap = wrapError("internal", context, error));

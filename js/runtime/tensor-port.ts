@@ -1,7 +1,8 @@
-import { FlatrunError, quote } from "../errors.js";
-import { countOf, type Encoding, ENCODINGS, MAX_RANK } from "../tensors/dtypes.js";
+import { readArgument } from "../errors.js";
+import { countOf, type Encoding, ENCODINGS, MAX_RANK, MAX_STRINGS } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import { packBits, packStrings, unpackBits, unpackStrings } from "../tensors/packing.js";
+import { checkSize, mismatch } from "../tensors/values.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
 import type { Runtime } from "./runtime.js";
@@ -30,19 +31,24 @@ export class TensorPort {
   }
 
   /** `isPlanned`: the tensor has this shape already, and its place in the arena. */
-  write({ shape, data }: Feed, isPlanned = false): void {
-    const { heap, exports } = this.#runtime;
+  write({ shape, data, onGpu }: Feed, isPlanned = false): void {
     const bits = this.#encoding?.packedBits;
     if (Array.isArray(data)) {
-      const packed = packStrings(data);
+      const packed = readArgument("an input", () => packStrings(data));
       this.#reserve(shape, packed.length);
-      heap.bytes(this.#view[DATA], packed.length).set(packed);
+      this.#runtime.heap.bytes(this.#view[DATA], packed.length).set(packed);
       return;
     }
-    if (isPlanned) exports.tensor_view(this.address);
+    if (isPlanned) this.#runtime.exports.tensor_view(this.address);
     else this.#reserve(shape, 0);
-    const elements = bits ? packBits(data as Uint8Array, bits) : (data as Uint8Array);
-    this.#elementsAt(this.#view[DATA], elements.length).set(elements);
+    if (onGpu) return;
+    // The shape sizes the copy: the caller's array may have been resized or detached by now.
+    const count = countOf(shape) * (this.#encoding!.parts ?? 1);
+    const room = this.#elementsAt(this.#view[DATA], bits ? Math.ceil((count * bits) / 8) : count);
+    readArgument("an input", () => {
+      if (data.length !== count) throw mismatch(this.info, "its array changed its length");
+      room.set(bits ? packBits(data as Uint8Array, bits) : (data as Uint8Array));
+    });
   }
 
   setShape(shape: readonly number[]): void {
@@ -58,6 +64,18 @@ export class TensorPort {
     return shape;
   }
 
+  /** What its values take in the heap. */
+  bytes(): number {
+    const count = countOf(this.shape());
+    if (this.#encoding) {
+      const { array, packedBits = array.BYTES_PER_ELEMENT * 8, parts = 1 } = this.#encoding;
+      return (count * parts * packedBits) / 8;
+    }
+    // Strings end at their last offset.
+    const isText = this.info.dtype === "string";
+    return isText ? this.#runtime.heap.view(Int32Array, this.#view[DATA], count + 2)[count + 1] : 0;
+  }
+
   read(): Tensor {
     const shape = this.shape();
     const data = this.#readData(this.#view[DATA], countOf(shape));
@@ -66,11 +84,11 @@ export class TensorPort {
 
   #readData(address: Address, count: number): unknown {
     const { heap } = this.#runtime;
-    const { name, dtype } = this.info;
-    if (dtype === "string") return unpackStrings(heap, address, count);
-    if (!this.#encoding) {
-      throw new FlatrunError("unsupported", `${quote(name)} is ${dtype}, which has no array type`);
+    if (this.info.dtype === "string") {
+      checkSize(this.info, count, MAX_STRINGS, "strings");
+      return unpackStrings(heap, address, count);
     }
+    if (!this.#encoding) throw mismatch(this.info, "no array holds that type", "unsupported");
     const { array, packedBits, parts = 1 } = this.#encoding;
     if (!packedBits) return this.#elementsAt(address, count * parts).slice();
     const packed = heap.bytes(address, Math.ceil((count * packedBits) / 8));

@@ -3,7 +3,11 @@ import type { DType, TensorData } from "../types.js";
 
 export type NumericData = Exclude<TensorData, unknown[]>;
 
+// As in core/base/limits.h.
 export const MAX_RANK = 8;
+export const MAX_TENSOR_SIZE = 2 ** 31 - 1;
+/** Of one input or output. Far more would end the process, as an Array too long for the engine. */
+export const MAX_STRINGS = 2 ** 24;
 
 /** How the values of one dtype are held in JavaScript. */
 export interface Encoding {

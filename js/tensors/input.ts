@@ -1,5 +1,5 @@
 // Checks one input against what the model declares, and settles its shape.
-import { FlatrunError } from "../errors.js";
+import { readArgument } from "../errors.js";
 import type { GpuTensor, Shaped, TensorInfo } from "../types.js";
 import { countOf, ENCODINGS, MAX_RANK, type NumericData } from "./dtypes.js";
 import { encodeValues, mismatch } from "./values.js";
@@ -36,23 +36,29 @@ export function inferShape(info: TensorInfo, count: number): readonly number[] {
   return shape;
 }
 
-export function checkShape(shape: readonly number[], info: TensorInfo, anyShape: boolean): void {
-  let isValid = Array.isArray(shape);
-  let fits = isValid && shape.length === info.shape.length;
-  for (let axis = 0; isValid && axis < shape.length; axis++) {
-    const dim = shape[axis];
+/** Gives a copy, which the caller can no longer change. */
+export function checkShape(
+  given: readonly number[],
+  info: TensorInfo,
+  anyShape: boolean,
+): number[] {
+  const shape: number[] = [];
+  let isValid = Array.isArray(given);
+  let fits = isValid && given.length === info.shape.length;
+  for (let axis = 0; isValid && axis < given.length && axis <= MAX_RANK; axis++) {
+    const dim = (shape[axis] = given[axis]);
     isValid = typeof dim === "number" && dim >= 0 && (dim | 0) === dim;
     fits &&= dim === info.shape[axis] || info.shape[axis] === -1;
   }
   if (!isValid) throw mismatch(info, "its shape must be an Array of whole numbers below 2^31");
+  if (shape.length > MAX_RANK) {
+    throw mismatch(info, `was given rank ${given.length}; the most is ${MAX_RANK}`, "limit");
+  }
   if (!fits && !anyShape && !info.unknownRank) {
     const advice = 'load it with resize: "any" to change a fixed dimension';
     throw mismatch(info, `was given the shape [${String(shape)}]; ${advice}`);
   }
-  if (shape.length > MAX_RANK) {
-    const { message } = mismatch(info, `was given rank ${shape.length}; the most is ${MAX_RANK}`);
-    throw new FlatrunError("limit", message);
-  }
+  return shape;
 }
 
 export function toFeed(input: unknown, info: TensorInfo, anyShape: boolean): Feed {
@@ -61,7 +67,7 @@ export function toFeed(input: unknown, info: TensorInfo, anyShape: boolean): Fee
   const parts = ENCODINGS[info.dtype]?.parts ?? 1;
   let shape = shaped?.shape;
   if (shape === undefined) shape = inferShape(info, Math.floor(data.length / parts));
-  else checkShape(shape, info, anyShape);
+  else shape = checkShape(shape, info, anyShape);
   const length = countOf(shape) * parts;
   if (data.length !== length) {
     throw mismatch(info, `was given ${data.length} values where [${String(shape)}] has ${length}`);
@@ -75,5 +81,6 @@ export function snapshot(feed: Feed): Feed {
   const { shape, data } = feed;
   // A Buffer's own `slice` makes no copy.
   const copy = (array: NumericData): Uint8Array => Uint8Array.prototype.slice.call(array);
-  return { shape: [...shape], data: Array.isArray(data) ? data.map(copy) : copy(data) };
+  const copyAll = () => (Array.isArray(data) ? data.map(copy) : copy(data));
+  return { shape, data: readArgument("an input", copyAll) };
 }

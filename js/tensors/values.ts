@@ -1,12 +1,26 @@
 // Turns the values that a caller gives into the array of a dtype, with nothing lost on the way.
-import { FlatrunError, invalidInput, kindOf, quote } from "../errors.js";
+import { type ErrorCode, FlatrunError, kindOf, quote } from "../errors.js";
 import type { DType, TensorInfo } from "../types.js";
-import { type Encoding, ENCODINGS, type NumericData } from "./dtypes.js";
+import {
+  type Encoding,
+  ENCODINGS,
+  MAX_STRINGS,
+  MAX_TENSOR_SIZE,
+  type NumericData,
+} from "./dtypes.js";
 import { toHalfBits } from "./half.js";
 
-export function mismatch(info: TensorInfo, problem: string): FlatrunError {
+export function mismatch(
+  info: TensorInfo,
+  problem: string,
+  code: ErrorCode = "invalid_input",
+): FlatrunError {
   const shape = info.unknownRank ? "" : `[${String(info.shape)}]`;
-  return invalidInput(`${quote(info.name)} is ${info.dtype}${shape}, but ${problem}`);
+  return new FlatrunError(code, `${quote(info.name)} is ${info.dtype}${shape}, but ${problem}`);
+}
+
+export function checkSize(info: TensorInfo, size: number, most: number, unit: string): void {
+  if (size > most) throw mismatch(info, `has ${size} ${unit}; the most is ${most}`, "limit");
 }
 
 function badElement(info: TensorInfo, index: number, value: unknown, wanted: string): FlatrunError {
@@ -15,6 +29,10 @@ function badElement(info: TensorInfo, index: number, value: unknown, wanted: str
 }
 
 function encodeStrings(values: readonly unknown[], info: TensorInfo): Uint8Array[] {
+  checkSize(info, values.length, MAX_STRINGS, "strings");
+  // Before any is copied, since an Array may hold one long string many times.
+  const size = values.reduce<number>((sum, value) => sum + Number((value as string)?.length), 0);
+  checkSize(info, size, MAX_TENSOR_SIZE, "characters");
   const encoder = new TextEncoder();
   return Array.from(values, (value, index) => {
     if (kindOf(value) === "Uint8Array") return value as Uint8Array;
@@ -28,8 +46,10 @@ function convert(values: ArrayLike<unknown>, info: TensorInfo, encoding: Encodin
   const { array, range, fractionBits } = encoding;
   const isBig = range && array.BYTES_PER_ELEMENT === 8;
   const takesBooleans = info.dtype === "bool" && Array.isArray(values);
-  const data = new array(values.length);
-  for (let i = 0; i < values.length; i++) {
+  const { length } = values;
+  checkSize(info, length, MAX_TENSOR_SIZE, "values");
+  const data = new array(length);
+  for (let i = 0; i < length; i++) {
     const value = values[i] as number;
     if (takesBooleans) {
       if (typeof value !== "boolean") throw badElement(info, i, value, "a boolean");
@@ -60,9 +80,7 @@ export function encodeValues(
     throw mismatch(info, `was given ${dtype}`);
   }
   if (!encoding) {
-    if (info.dtype !== "string") {
-      throw new FlatrunError("unsupported", mismatch(info, "no array holds that type").message);
-    }
+    if (info.dtype !== "string") throw mismatch(info, "no array holds that type", "unsupported");
     if (Array.isArray(values)) return encodeStrings(values, info);
     throw mismatch(info, `was given ${kind}; it takes an Array of strings`);
   }

@@ -63,7 +63,7 @@ export class Run implements Exchange {
       const error = this.#backend.takeError();
       if (error) this.#job.onFailure(error);
       if (keepsOutputs) return await this.#gpuOutputs();
-      return interpreter.inside(() => this.#ports.outputs.map((port) => port.read()));
+      return interpreter.inside(() => interpreter.read(this.#ports.outputs));
     } finally {
       this.#buffers.destroy();
     }

@@ -41,11 +41,13 @@ export class WorkerHost {
     return this.#link!.ask(request, moved);
   }
 
-  /** The request's feeds are moved to the worker. `signal` stops it, also once it has started. */
+  /** The request's feeds are moved to the worker. `signal` stops it, and a run once started too. */
   call(request: Request, signal: AbortSignal, cancelFlag?: Int32Array): Promise<Answer> {
     return this.#queue.add(async () => {
       const link = this.#link ?? (await this.#restart());
       signal.throwIfAborted();
+      // Other calls are short, and not worth the loss of the forks' state.
+      if (!("feeds" in request)) return link.ask(request);
       let repeat: ReturnType<typeof setInterval> | undefined;
       const stop = (): void => {
         if (cancelFlag) {
@@ -57,7 +59,7 @@ export class WorkerHost {
       };
       signal.addEventListener("abort", stop);
       try {
-        return await link.ask(request, "feeds" in request ? buffersOf(request.feeds) : []);
+        return await link.ask(request, buffersOf(request.feeds));
       } finally {
         signal.removeEventListener("abort", stop);
         clearInterval(repeat);

@@ -12,19 +12,24 @@ import { entriesOf, type Opening, type WorkerOptions } from "./protocol.js";
 import { RemoteEngine } from "./remote-engine.js";
 
 function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "customOpsUrl"> {
-  const { backend, threads, resize, entry, maxMemoryBytes, intermediates, customOps, webgpu } =
-    options;
+  const { customOps = {}, webgpu } = options;
   if (webgpu?.device) throw invalidInput("A device cannot be sent to a worker, which gets its own");
   const isUrl = kindOf(customOps) === "URL";
-  if (!isUrl && Object.keys(customOps ?? {}).length > 0) {
+  if (!isUrl && Object.keys(customOps).length > 0) {
     throw invalidInput(
       "Functions cannot be sent to a worker: customOps must be the URL of a module that " +
         "default-exports them",
     );
   }
-  const { stateless } = options;
+  const unsent = {
+    customOps: undefined,
+    externalWeights: undefined,
+    signal: undefined,
+    onProgress: undefined,
+    onDeath: undefined,
+  };
   return {
-    options: { backend, threads, resize, entry, maxMemoryBytes, intermediates, webgpu, stateless },
+    options: { ...options, ...unsent },
     customOpsUrl: isUrl ? (customOps as URL).href : undefined,
   };
 }
@@ -37,7 +42,7 @@ export async function openInWorker(
 ): Promise<[Engine, Description]> {
   const maxBytes = settingsOf(options).maxMemoryBytes;
   const sent = optionsToSend(options);
-  const onProgress = options.onProgress?.bind(options);
+  const { onProgress } = options;
   const starting = Link.start(options.onDeath);
   try {
     const reading = readFiles(sourcesOf(source, options), { signal, maxBytes, onProgress });

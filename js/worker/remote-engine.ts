@@ -48,7 +48,7 @@ export class RemoteEngine implements Engine {
     const fork = new RemoteEngine(this.#host);
     fork.entries = this.entries;
     try {
-      await fork.#call({ method: "fork", parent: this.id });
+      await this.#call({ method: "fork", parent: this.id }, undefined, fork);
       return fork;
     } catch (error) {
       fork.free();
@@ -95,7 +95,7 @@ export class RemoteEngine implements Engine {
   }
 
   /** Rejects as soon as it is stopped, though the worker may take a moment longer. */
-  async #call<T>(call: Call, caller?: AbortSignal): Promise<T> {
+  async #call<T>(call: Call, caller?: AbortSignal, subject: RemoteEngine = this): Promise<T> {
     const { cancelFlag } = this.#usable();
     if (caller?.aborted) throw abortError(caller);
     const stopping = (this.#currentCall = new AbortController());
@@ -103,8 +103,10 @@ export class RemoteEngine implements Engine {
     const abort = (): void => stopping.abort(abortError(caller!));
     caller?.addEventListener("abort", abort);
     try {
-      const answering = this.#host.call({ ...call, id: this.id }, signal, cancelFlag);
-      return this.receive<T>(await abortable(answering, signal));
+      const answering = this.#host.call({ ...call, id: subject.id }, signal, cancelFlag);
+      // An answer that comes too late for the caller still says how the engine has changed.
+      const receiving = answering.then((answer) => subject.receive<T>(answer));
+      return await abortable(receiving, signal);
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {

@@ -1,5 +1,6 @@
 /* global flatrun */
-import { colourModel, concat, zip } from "../js/support/labelled.mjs";
+import { colourModel } from "../js/support/labelled.mjs";
+import { concat, zip } from "../js/support/zips.mjs";
 import { startSite } from "./support/site.mjs";
 
 const labelled = concat(colourModel(), zip({ "labels.txt": "赤\n緑\n青", "説明.txt": "" }));

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
-import { appendZip, colourClassifier, colourModel, zip } from "../js/support/labelled.mjs";
+import { colourClassifier, colourModel } from "../js/support/labelled.mjs";
+import { appendZip, zip } from "../js/support/zips.mjs";
 import {
   accumulator,
   affine,

@@ -1,4 +1,5 @@
-import { colourClassifier, zip } from "../js/support/labelled.mjs";
+import { colourClassifier } from "../js/support/labelled.mjs";
+import { zip } from "../js/support/zips.mjs";
 import { affine, endlessIfTrue, unary } from "../js/support/models.mjs";
 import { ON_PERSON, ON_WALL } from "./support/sample.mjs";
 import { coloursAt, figureOf, PHONE, scrollsSideways, startDemos } from "./support/site.mjs";

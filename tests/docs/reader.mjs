@@ -5,7 +5,8 @@ import express from "express";
 import { chromium } from "playwright-core";
 import { findChromium } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
-import { colourClassifier, zip } from "../js/support/labelled.mjs";
+import { colourClassifier } from "../js/support/labelled.mjs";
+import { zip } from "../js/support/zips.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
 import { affine, unary } from "../js/support/models.mjs";
 

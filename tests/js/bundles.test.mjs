@@ -1,7 +1,7 @@
-import { deflateRawSync } from "node:zlib";
 import { inspect } from "flatrun";
 import { expectAffineWorks, expectError, open } from "./support/expectations.mjs";
-import { appendZip, colourClassifier, concat, zip } from "./support/labelled.mjs";
+import { colourClassifier } from "./support/labelled.mjs";
+import { appendZip, asZip64, concat, restate, zip } from "./support/zips.mjs";
 import { writeModel } from "./support/model-writer.mjs";
 import { accumulator, affine } from "./support/models.mjs";
 import { saved } from "./support/scripts.mjs";
@@ -17,6 +17,9 @@ describe("load", () => {
     ["a path", saved("single.task", single)],
     ["a stream", new Blob([single]).stream()],
     ["a padded bundle", appendZip(new Uint8Array(2), single)],
+    ["a bundle in ZIP64", asZip64(single)],
+    ["a bundle in ZIP64 after other bytes", concat("#!launcher\n", asZip64(single))],
+    ["a bundle with a comment", concat(single.with(-2, 5), "hello")],
     ["a compressed bundle", zip({ "folder/affine.tflite": plain }, 9)],
   ])("takes the only model of %s, and keeps nothing else", async (_, source) => {
     const model = await open(source);
@@ -31,13 +34,7 @@ describe("load", () => {
   });
 
   const choices = /one of "colours.tflite", "inner.task\/affine.tflite"$/;
-  // A stored file that holds deflated zeros, and a directory that says it is deflated.
-  const swelling = Buffer.from(
-    zip({ "big.tflite": deflateRawSync(new Uint8Array(130 << 20), { level: 1 }) }),
-  );
-  swelling.writeUInt16LE(8, swelling.lastIndexOf("PK\x01\x02") + 10);
-  const crowded = zip(Object.fromEntries(Array.from({ length: 4097 }, (_, i) => [i, ""])));
-  const deep = [1, 2, 3, 4].reduce((inner) => zip({ "inner.task": inner }), single);
+  const flipped = single.with(Buffer.from(single).indexOf("offset"), 0);
 
   test.each([
     ["no entry among several", several, undefined, "invalid_input", choices],
@@ -54,9 +51,8 @@ describe("load", () => {
       "invalid_model",
       /damaged/,
     ],
-    ["too much growth", swelling, undefined, "limit", /grows by over 128 MiB/],
-    ["too many files", crowded, undefined, "limit", /over 4096 files/],
-    ["too deep a nest", deep, undefined, "limit", /over 4 deep/],
+    ["a changed byte", flipped, undefined, "invalid_model", /damaged.*CRC32/],
+    ["bzip2", restate(single, { method: 12 }), undefined, "invalid_model", /compression method 12/],
   ])("refuses %s", (_, file, entry, code, message) =>
     expectError(open(file, { entry }), code, message),
   );

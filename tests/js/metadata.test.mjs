@@ -1,6 +1,7 @@
 import { inspect } from "flatrun";
-import { expectError, open } from "./support/expectations.mjs";
-import { appendZip, colourMetadata, colourModel, concat, zip } from "./support/labelled.mjs";
+import { open } from "./support/expectations.mjs";
+import { colourMetadata, colourModel } from "./support/labelled.mjs";
+import { appendZip, asZip64, concat, zip } from "./support/zips.mjs";
 import { affine } from "./support/models.mjs";
 
 const block = colourMetadata();
@@ -41,6 +42,7 @@ test.each([
   ["offsets from the file's start", withLabels("red\ngreen\nblue")],
   ["offsets from the zip's start", concat(bare, zip({ "labels.txt": "red\ngreen\nblue" }))],
   ["compression", withLabels("red\ngreen\nblue", 9)],
+  ["ZIP64", concat(bare, asZip64(zip({ "labels.txt": "red\ngreen\nblue" })))],
   ["bytes after the zip", concat(withLabels("red\ngreen\nblue"), new Uint8Array(100))],
   ["CRLF", withLabels("red\r\ngreen\r\nblue\r\n")],
   ["CR", withLabels("red\rgreen\rblue")],
@@ -93,9 +95,4 @@ test("no damaged byte of the block or the zip stops a model", async () => {
     }
   }
   expect(warned).toBeGreaterThan(100);
-});
-
-test("label files past their limit are refused", async () => {
-  const file = withLabels(new Uint8Array(17 << 20).fill(10));
-  await expectError(open(file), "limit", /label files have over 16 MiB/);
 });

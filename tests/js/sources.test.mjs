@@ -88,7 +88,6 @@ test.each([
     "invalid_input",
     /not String/,
   ],
-  ["a file larger than the heap", () => announcing(2 ** 33), "limit", /memory/],
 ])("refuses %s, and then loads a model", async (_, source, code, message) => {
   await expectError(open(source()), code, message);
   await expectAffineWorks(await open(bytes));
@@ -119,11 +118,6 @@ test("an abort ends a stalled load and cancels its stream", async () => {
   );
   expect([error.cause, isCancelled]).toEqual(["enough", true]);
   await expectError(open(bytes, { signal: controller.signal }), "aborted", /enough/);
-});
-
-test("an endless stream stops at the memory cap", async () => {
-  const endless = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(1000)) });
-  await expectError(open(endless, { maxMemoryBytes: 50_000 }), "limit", /50000 bytes/);
 });
 
 describe("external weights", () => {

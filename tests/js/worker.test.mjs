@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { expectAffineWorks, expectError, open, valuesOf } from "./support/expectations.mjs";
-import { colourClassifier, zip } from "./support/labelled.mjs";
+import { colourClassifier } from "./support/labelled.mjs";
+import { zip } from "./support/zips.mjs";
 import { accumulator, affine, counterWithLoop, neighbourSums, unary } from "./support/models.mjs";
 import { inNewProcess, saved } from "./support/scripts.mjs";
 

@@ -1,30 +1,8 @@
-// A classifier that carries metadata and labels, and bundles of models.
+// A classifier that carries metadata and labels.
 import { join } from "node:path";
-import { zipSync } from "fflate";
 import { ROOT } from "../../../tools/lib/process.mjs";
 import { compile, writeModel } from "./model-writer.mjs";
-
-export const concat = (...parts) =>
-  new Uint8Array(Buffer.concat(parts.map((it) => Buffer.from(it))));
-
-/** `files` holds bytes or text by name. At level 0 they are stored as they are. */
-export function zip(files, level = 0) {
-  const entries = Object.entries(files).map(([name, content]) => [name, concat(content)]);
-  return zipSync(Object.fromEntries(entries), { level });
-}
-
-/** Appends a zip as a zip tool would, with its offsets counted from the start of the whole file. */
-export function appendZip(head, archive) {
-  const file = Buffer.from(concat(head, archive));
-  const shift = (at) => file.writeUInt32LE(file.readUInt32LE(at) + head.length, at);
-  const end = file.length - 22;
-  shift(end + 16);
-  for (let entry = file.readUInt32LE(end + 16); entry < end;) {
-    shift(entry + 42);
-    entry += 46 + file.readUInt16LE(entry + 28);
-  }
-  return new Uint8Array(file);
-}
+import { appendZip, zip } from "./zips.mjs";
 
 export const colourMetadata = () =>
   compile(

@@ -74,6 +74,10 @@ export function neighbourSums(width) {
   });
 }
 
+/**
+ * @param {number} initial
+ * @returns {import("./model-writer.mjs").GraphSpec[]}
+ */
 function accumulatorGraphs(initial) {
   const scalar = { shape: [1] };
   const handle = { dtype: "resource", shape: [] };
@@ -118,7 +122,11 @@ export const accumulator = () => writeModel(accumulatorGraphs(100));
 const flag = { dtype: "bool", shape: [] };
 const passOn = { tensors: { flag }, inputs: ["flag"], outputs: ["flag"] };
 
-/** A node that loops for as long as `again` is true, given the index of a `passOn` subgraph. */
+/**
+ * A node that loops for as long as `again` is true.
+ * @param {number} index That of a `passOn` subgraph.
+ * @returns {import("./model-writer.mjs").NodeSpec}
+ */
 const loopOn = (index) => ({
   op: "WHILE",
   inputs: ["again"],
@@ -126,13 +134,13 @@ const loopOn = (index) => ({
   options: ["WhileOptions", { cond_subgraph_index: index, body_subgraph_index: index + 1 }],
 });
 
-/** Loops for as long as its input is true. */
-export const endlessIfTrue = () =>
+/** Loops for as long as its input is true. If `always`, a constant takes that input's place. */
+export const endlessIfTrue = (always = false) =>
   writeModel([
     {
-      tensors: { again: flag, ended: flag },
+      tensors: { again: always ? { ...flag, data: Uint8Array.of(1) } : flag, ended: flag },
       nodes: [loopOn(1)],
-      inputs: ["again"],
+      inputs: always ? [] : ["again"],
       outputs: ["ended"],
     },
     passOn,
@@ -141,7 +149,7 @@ export const endlessIfTrue = () =>
 
 /** The same, but then it counts the run, and gives the count. */
 export function counterWithLoop() {
-  const [{ tensors, nodes, outputs }, setUp] = accumulatorGraphs(0);
+  const [{ tensors, nodes = [], outputs }, setUp] = accumulatorGraphs(0);
   const one = { shape: [1], data: Float32Array.of(1) };
   const main = {
     tensors: { ...tensors, x: one, again: flag, ended: flag },
