@@ -3,23 +3,38 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <vector>
+#include <utility>
 
 namespace flatrun::wasm {
 namespace {
 
+// Short arguments and replies, such as an error's, must work in a full heap.
+constexpr size_t kAlwaysAvailableBytes = 4096;
+
 [[clang::no_destroy]] Allocator uncapped;
-[[clang::no_destroy]] Buffer argument;
+
+Buffer AlwaysAvailable() {
+  Buffer buffer;
+  static_cast<void>(buffer.Reserve(uncapped, kAlwaysAvailableBytes));
+  return buffer;
+}
+
+[[clang::no_destroy]] Buffer argument = AlwaysAvailable();
+[[clang::no_destroy]] Buffer reply = AlwaysAvailable();
 size_t argument_size = 0;
-[[clang::no_destroy]] std::vector<uint32_t> reply;
 
 }  // namespace
 
 std::string_view Argument() { return {argument.data<char>(), argument_size}; }
 
-Reply::Reply() { reply.clear(); }
+uint32_t* Reply::Extend(size_t words) {
+  is_whole_ = is_whole_ && reply.Grow(uncapped, (uint64_t{size_} + words) * 4).ok();
+  return is_whole_ ? reply.data<uint32_t>() + std::exchange(size_, size_ + words) : nullptr;
+}
 
-void Reply::Word(uint32_t word) { reply.push_back(word); }
+void Reply::Word(uint32_t word) {
+  if (uint32_t* room = Extend(1)) *room = word;
+}
 
 void Reply::Real(double value) {
   for (const uint32_t half : std::bit_cast<std::array<uint32_t, 2>>(value)) Word(half);
@@ -34,9 +49,8 @@ void Reply::View(const void* items, size_t count) {
 
 void Reply::CopyText(std::string_view text) {
   View(nullptr, text.size());
-  const size_t start = reply.size();
-  for (size_t i = 0; i < text.size(); i += 4) Word(0);
-  std::memcpy(reply.data() + start, text.data(), text.size());
+  if (uint32_t* room = Extend(DivideUp(text.size(), 4)))
+    std::memcpy(room, text.data(), text.size());
 }
 
 void Reply::Describe(const Graph& graph, int tensor) {
@@ -54,16 +68,13 @@ void Reply::Describe(const Graph& graph, int tensor) {
   Word(info.quantization.axis);
 }
 
-size_t Reply::size() const { return reply.size(); }
-
-void Reply::Truncate(size_t size) { reply.erase(reply.begin() + size, reply.end()); }
-
-const uint32_t* Reply::words() const { return reply.data(); }
+const uint32_t* Reply::words() const { return is_whole_ ? reply.data<uint32_t>() : nullptr; }
 
 // Null if there is no room.
 FLATRUN_EXPORT(argument_reserve) void* ArgumentReserve(size_t bytes) {
+  if (!argument.Grow(uncapped, bytes).ok()) return nullptr;
   argument_size = bytes;
-  return argument.Reserve(uncapped, bytes).ok() ? argument.data() : nullptr;
+  return argument.data();
 }
 
 FLATRUN_EXPORT(last_error) const uint32_t* LastError() {

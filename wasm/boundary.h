@@ -18,8 +18,6 @@ std::string_view Argument();
 // An answer of several parts, as 32-bit words. It is valid until the next one is begun.
 class Reply {
  public:
-  Reply();
-
   void Word(uint32_t word);
   void Real(double value);
   void Address(const void* address);
@@ -30,9 +28,16 @@ class Reply {
   void CopyText(std::string_view text);
   void Describe(const Graph& graph, int tensor);
 
-  size_t size() const;
-  void Truncate(size_t size);
+  size_t size() const { return size_; }
+  void Truncate(size_t size) { size_ = size; }
+  // Null if a long one found no room.
   const uint32_t* words() const;
+
+ private:
+  uint32_t* Extend(size_t words);
+
+  size_t size_ = 0;
+  bool is_whole_ = true;
 };
 
 }  // namespace flatrun::wasm

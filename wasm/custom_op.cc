@@ -1,5 +1,7 @@
 #include "wasm/custom_op.h"
 
+#include <algorithm>
+
 #include "core/runtime/op_context.h"
 #include "kernels/ops/common/custom_options.h"
 #include "wasm/boundary.h"
@@ -18,6 +20,7 @@ using Kind = OptionValue::Kind;
 // The parts of a FlexBuffer may be shared, so a few bytes can stand for a huge or endless tree.
 constexpr int kMaxOptionDepth = 32;
 constexpr int64_t kMaxOptionGrowth = 1 << 20;
+constexpr int64_t kMaxOptionGrowthPerByte = 32;
 
 // False if the value is damaged, or uses up a budget of values and bytes.
 bool WriteOption(Reply& out, const OptionValue& value, int depth, int64_t& budget) {
@@ -40,7 +43,8 @@ bool WriteOption(Reply& out, const OptionValue& value, int depth, int64_t& budge
 void WriteOptions(Reply& out, Bytes bytes) {
   const size_t start = out.size();
   const OptionValue root = OptionValue::Root(bytes).value;
-  int64_t budget = std::ssize(bytes) + kMaxOptionGrowth;
+  int64_t budget = std::ssize(bytes);
+  budget += std::min(budget * kMaxOptionGrowthPerByte, kMaxOptionGrowth);
   if ((root.is_map() || root.kind() == Kind::kVector) && WriteOption(out, root, 0, budget)) return;
   out.Truncate(start);
   out.Word(static_cast<uint32_t>(bytes.empty() ? Kind::kAbsent : Kind::kBlob));
@@ -48,7 +52,7 @@ void WriteOptions(Reply& out, Bytes bytes) {
 }
 
 struct JavaScriptOp {
-  int index;
+  int index;  // kAbsent if there was no room to describe the node.
   bool has_prepare;
 
   Signature signature() const {
@@ -61,6 +65,7 @@ struct JavaScriptOp {
   Status Run(OpContext& op) const { return Call(op, true); }
 
   Status Call(OpContext& op, bool is_run) const {
+    if (index == kAbsent) return OverLimit("out of memory for its options");
     Reply out;
     for (int i = 0; i < op.input_count(); ++i) {
       if (const Tensor* input = op.optional_input(i)) out.Address(input);
@@ -86,6 +91,7 @@ std::unique_ptr<Kernel> MakeJavaScriptKernel(const Model& model, NodeId id) {
     }
   }
   WriteOptions(out, node.custom_options);
+  if (out.words() == nullptr) return MakeKernel(JavaScriptOp{kAbsent, true});
   const int number = HostCreate(out.words());
   return MakeKernel(JavaScriptOp{number / 2, number % 2 == 1});
 }

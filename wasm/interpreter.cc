@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "core/base/headroom.h"
 #include "core/runtime/placement.h"
 #include "kernels/simd/delegate.h"
 #include "wasm/boundary.h"
@@ -18,6 +19,17 @@ const uint32_t* ReplyWith(Result<std::unique_ptr<Interpreter>> created) {
   out.Word(static_cast<uint32_t>(created.status.code()));
   out.Address(created.value.release());
   return out.words();
+}
+
+// Room for a list of the interpreter's nodes.
+Status ReserveForNodes(Headroom& headroom, const Interpreter& interpreter) {
+  constexpr uint64_t kBytesPerNode = 64;
+  uint64_t nodes = 0;
+  for (int i = 0; i < interpreter.subgraph_count(); ++i) {
+    nodes += 1 + interpreter.subgraph(i).graph().nodes.size() +
+             interpreter.model().graphs[i].nodes.size();
+  }
+  return headroom.Reserve(nodes * kBytesPerNode);
 }
 
 }  // namespace
@@ -56,6 +68,8 @@ Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms,
 
 FLATRUN_EXPORT(interpreter_profile)
 const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph, bool resumes) {
+  Headroom headroom;
+  if (!ReserveForNodes(headroom, *interpreter).ok()) return nullptr;
   Profiler profiler;
   const Status status = resumes ? interpreter->Resume(subgraph, &profiler)
                                 : interpreter->Run(subgraph, {.profiler = &profiler});
@@ -95,6 +109,8 @@ const uint32_t* InterpreterMemory(const Interpreter* interpreter) {
 
 FLATRUN_EXPORT(interpreter_placement)
 const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
+  Headroom headroom;
+  if (!ReserveForNodes(headroom, *interpreter).ok()) return nullptr;
   const std::vector<std::vector<Placement>> placements = PlacementOf(*interpreter);
   Reply out;
   out.Word(placements.size());

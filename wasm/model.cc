@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "core/base/headroom.h"
+#include "core/graph/graph_size.h"
 #include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
 #include "kernels/ops/builtin_ops.h"
@@ -33,7 +35,9 @@ void DescribeNamed(Reply& out, const Graph& graph, const std::vector<NamedTensor
 
 }  // namespace
 
+// Null if there is no room.
 FLATRUN_EXPORT(model_new) ModelHandle* ModelNew(double max_memory_bytes) {
+  if (!Headroom::Check().ok()) return nullptr;
   return new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes)),
                          {},
                          {},
@@ -119,6 +123,8 @@ FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle
 FLATRUN_EXPORT(model_expose_intermediates)
 const uint32_t* ModelExposeIntermediates(ModelHandle* handle, bool isolate) {
   Graph& graph = handle->model->graphs[0];
+  Headroom headroom;
+  if (!headroom.Reserve(SizeOf(graph).bookkeeping_bytes()).ok()) return nullptr;
   Reply out;
   out.Word(graph.nodes.size());
   for (const std::vector<int>& results : ExposeIntermediates(graph, isolate)) {

@@ -53,7 +53,15 @@ const std::shared_ptr<ThreadPool>& SharedPool() {
   return pool;
 }
 
-FLATRUN_EXPORT(pool_grow) Status PoolGrow(int threads) { return SharedPool()->Grow(threads); }
+FLATRUN_EXPORT(pool_grow) Status PoolGrow(int threads) {
+  while (SharedPool()->threads() < threads) {
+    // Emscripten's pthread_create does not check that it got a stack.
+    Allocator allocator;
+    FLATRUN_TRY(Buffer().Reserve(allocator, uint64_t{2} * kThreadStackBytes));
+    FLATRUN_TRY(SharedPool()->Grow(SharedPool()->threads() + 1));
+  }
+  return Ok();
+}
 
 FLATRUN_EXPORT(thread_main) void ThreadMain(const ThreadStart* start) {
   _emscripten_thread_init(start->thread, 0, 0, 1, 0, 0);

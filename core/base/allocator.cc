@@ -4,18 +4,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/base/headroom.h"
+#include "core/base/limits.h"
+
 namespace flatrun {
-namespace {
-
-// What a 32-bit heap can hold, on every target, so that a model is refused everywhere or nowhere.
-constexpr uint64_t kLargestBuffer = UINT32_MAX - (1 << 20);
-
-Status OutOfMemory(uint64_t bytes) { return OverLimit("out of memory for {} bytes", bytes); }
-
-}  // namespace
 
 Status Allocator::Take(uint64_t bytes) {
-  if (bytes > kLargestBuffer) return OutOfMemory(bytes);
+  if (bytes > kMaxBufferBytes)
+    return OverLimit("out of memory for {} bytes; the most is {}", bytes, kMaxBufferBytes);
   // Checked and counted in one step, since interpreters on several threads share the model's cap.
   size_t before = used();
   do {
@@ -43,11 +39,12 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
   if (data_ != nullptr && bytes <= size_) return Ok();
   Release();
+  FLATRUN_TRY(Headroom::Check());
   FLATRUN_TRY(allocator.Take(bytes));
   data_ = std::aligned_alloc(kAlignment, RoundUp<size_t>(bytes + kSpareBytes, kAlignment));
   if (data_ == nullptr) {
     allocator.GiveBack(bytes);
-    return OutOfMemory(bytes);
+    return OverLimit("out of memory for {} bytes", bytes);
   }
   size_ = bytes;
   allocator_ = &allocator;

@@ -32,6 +32,7 @@ class Allocator {
   explicit Allocator(uint64_t cap = UINT64_MAX, Allocator* parent = nullptr)
       : cap_(cap), parent_(parent) {}
 
+  uint64_t cap() const { return cap_; }
   size_t used() const { return used_.load(std::memory_order_relaxed); }
 
  private:

@@ -1,5 +1,6 @@
 #include "core/base/format.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -7,6 +8,7 @@ namespace flatrun {
 namespace {
 
 constexpr size_t kLongestText = 200;
+constexpr size_t kLongestList = 32;
 
 template <typename T>
 void AppendNumber(std::string& out, const char* format, T value) {
@@ -25,8 +27,10 @@ void AppendTo(std::string& out, std::string_view text) {
 
 void AppendTo(std::string& out, std::span<const int32_t> list) {
   out += '[';
-  for (size_t i = 0; i < list.size(); ++i) AppendFormat(out, i == 0 ? "{}" : ",{}", {list[i]});
-  out += ']';
+  for (size_t i = 0; i < std::min(list.size(), kLongestList); ++i) {
+    AppendFormat(out, i == 0 ? "{}" : ",{}", {list[i]});
+  }
+  out += list.size() > kLongestList ? ",...]" : "]";
 }
 
 void FormatArg::AppendInteger(std::string& out, const FormatArg& arg) {

@@ -21,6 +21,8 @@ TfLiteTensor* TfLiteInterpreter::ViewOf(int subgraph, int tensor) const {
   const auto [entry, is_new] =
       views_.try_emplace({subgraph, tensor}, graph, tensor, options_.reporter);
   if (is_new) {
+    // Folding polls, and must not meet the cancel flag of an earlier run.
+    interpreter_->control().Start(-1);
     Report(graph.Materialize(tensor));
     entry->second.Update(is_allocated_[subgraph]);
   }

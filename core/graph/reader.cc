@@ -1,25 +1,22 @@
 #include "core/graph/reader.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "core/base/headroom.h"
 #include "core/graph/options.h"
 #include "core/graph/validate.h"
+#include "core/graph/verify.h"
 #include "schema/model_generated.h"
 
 namespace flatrun {
 namespace {
 
-constexpr uint32_t kSchemaVersion = 3;
 constexpr size_t kLongestOperatorName = 1024;
+
+using flatbuffers::VectorLength;
 
 std::string_view AsText(const flatbuffers::String* text) {
   return text == nullptr ? std::string_view() : std::string_view(text->c_str(), text->size());
-}
-
-template <typename T>
-uint32_t SizeOf(const flatbuffers::Vector<T>* list) {
-  return list == nullptr ? 0 : list->size();
 }
 
 Result<Bytes> Slice(Bytes file, uint64_t offset, uint64_t size) {
@@ -30,52 +27,29 @@ Result<Bytes> Slice(Bytes file, uint64_t offset, uint64_t size) {
   return file.subspan(offset, size);
 }
 
-Status Verify(Bytes file) {
-  if (file.empty()) return Invalid("the file is empty");
-  const auto* start = reinterpret_cast<const uint8_t*>(file.data());
-  if (file.size() < 8 || !schema::ModelBufferHasIdentifier(start)) {
-    // What a server sends in place of a file that it does not have.
-    const std::string_view text(reinterpret_cast<const char*>(start), file.size());
-    const size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-    if (first < text.size() && text[first] == '<') {
-      return Invalid("not a .tflite file, but an HTML or XML page; is the address right?");
-    }
-    return Invalid("not a .tflite file: bytes 4 to 7 are not \"TFL3\"");
-  }
-  flatbuffers::Verifier::Options options;
-  options.max_tables = kMaxGraphItems;
-  // Weights may follow the flatbuffer and take the file past what one can address.
-  const size_t size = std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  flatbuffers::Verifier verifier(start, size, options);
-  if (!schema::VerifyModelBuffer(verifier)) {
-    return Invalid("the .tflite file is damaged or cut short ({} bytes)", file.size());
-  }
-  return Ok();
-}
-
 class Reader {
  public:
   Reader(const ModelFiles& files, Model& model)
-      : files_(files), root_(*schema::GetModel(files.flatbuffer.data())), model_(model) {}
+      : files_(files), root_(*schema::GetModel(files.flatbuffer.data())), model_(model) {
+    most_work_bytes_ += uint64_t{8} * files.flatbuffer.size();
+    for (const NamedBytes& file : files.external)
+      most_work_bytes_ += uint64_t{8} * file.bytes.size();
+  }
 
   Status Read() {
-    if (root_.version() != kSchemaVersion) {
-      return Invalid("the file's schema version is {}, not {}", root_.version(), kSchemaVersion);
-    }
-    const uint32_t graphs = SizeOf(root_.subgraphs());
-    if (graphs > kMaxSubgraphs) return OverLimit("more than {} subgraphs", kMaxSubgraphs);
+    const uint32_t graphs = VectorLength(root_.subgraphs());
     model_.graphs.resize(graphs);
     for (uint32_t i = 0; i < graphs; ++i) {
       const Status status = ReadGraph(*root_.subgraphs()->Get(i), model_.graphs[i]);
       FLATRUN_TRY(i == 0 ? status : status.At("subgraph {}", i));
     }
-    for (uint32_t i = 0; i < SizeOf(root_.signature_defs()); ++i) {
+    for (uint32_t i = 0; i < VectorLength(root_.signature_defs()); ++i) {
       const schema::SignatureDef& signature = *root_.signature_defs()->Get(i);
       model_.signatures.push_back({AsText(signature.signature_key()),
                                    static_cast<int>(signature.subgraph_index()),
                                    ReadNames(signature.inputs()), ReadNames(signature.outputs())});
     }
-    for (uint32_t i = 0; i < SizeOf(root_.metadata()); ++i) {
+    for (uint32_t i = 0; i < VectorLength(root_.metadata()); ++i) {
       const schema::Metadata& entry = *root_.metadata()->Get(i);
       // A model runs without its metadata, so an entry that points nowhere is only left out.
       const Result<Bytes> bytes = BufferBytes(entry.buffer());
@@ -85,22 +59,22 @@ class Reader {
   }
 
  private:
-  Status CountItems(uint64_t count) {
-    items_ += count;
-    if (items_ <= kMaxGraphItems) return Ok();
-    return OverLimit("the model has more than {} tensors, nodes and operands", kMaxGraphItems);
+  // Any number of tensors may share a buffer or a list, which is copied or checked for each.
+  Status CountWork(uint64_t bytes) {
+    work_bytes_ += bytes;
+    if (work_bytes_ <= most_work_bytes_) return Ok();
+    return OverLimit("the model's tensors share data that takes more than {} bytes to check",
+                     most_work_bytes_);
   }
 
-  Status ReadIndices(const flatbuffers::Vector<int32_t>* list, std::vector<int>& indices) {
-    FLATRUN_TRY(CountItems(SizeOf(list)));
+  static std::vector<int> ReadIndices(const flatbuffers::Vector<int32_t>* list) {
     const Dims values = AsSpan(list);
-    indices.assign(values.begin(), values.end());
-    return Ok();
+    return {values.begin(), values.end()};
   }
 
   static std::vector<NamedTensor> ReadNames(
       const flatbuffers::Vector<flatbuffers::Offset<schema::TensorMap>>* list) {
-    std::vector<NamedTensor> names(SizeOf(list));
+    std::vector<NamedTensor> names(VectorLength(list));
     for (uint32_t i = 0; i < names.size(); ++i) {
       names[i] = {AsText(list->Get(i)->name()), static_cast<int>(list->Get(i)->tensor_index())};
     }
@@ -109,9 +83,8 @@ class Reader {
 
   Status ReadGraph(const schema::SubGraph& source, Graph& graph) {
     graph.name = AsText(source.name());
-    FLATRUN_TRY(CountItems(uint64_t{SizeOf(source.tensors())} + SizeOf(source.operators())));
-    graph.tensors.resize(SizeOf(source.tensors()));
-    graph.nodes.resize(SizeOf(source.operators()));
+    graph.tensors.resize(VectorLength(source.tensors()));
+    graph.nodes.resize(VectorLength(source.operators()));
     for (uint32_t i = 0; i < graph.tensors.size(); ++i) {
       TensorInfo& tensor = graph.tensors[i];
       FLATRUN_TRY(
@@ -120,12 +93,13 @@ class Reader {
     for (uint32_t i = 0; i < graph.nodes.size(); ++i) {
       FLATRUN_TRY(ReadNode(*source.operators()->Get(i), graph.nodes[i]).At("node {}", i));
     }
-    FLATRUN_TRY(ReadIndices(source.inputs(), graph.inputs));
-    return ReadIndices(source.outputs(), graph.outputs);
+    graph.inputs = ReadIndices(source.inputs());
+    graph.outputs = ReadIndices(source.outputs());
+    return Ok();
   }
 
   Status ReadNode(const schema::Operator& source, Node& node) {
-    if (source.opcode_index() >= SizeOf(root_.operator_codes())) {
+    if (source.opcode_index() >= VectorLength(root_.operator_codes())) {
       return Invalid("operator code {} does not exist", source.opcode_index());
     }
     const schema::OperatorCode& code = *root_.operator_codes()->Get(source.opcode_index());
@@ -148,9 +122,10 @@ class Reader {
                          Slice(files_.flatbuffer, source.large_custom_options_offset(),
                                source.large_custom_options_size()));
     }
-    FLATRUN_TRY(ReadIndices(source.inputs(), node.inputs));
-    FLATRUN_TRY(ReadIndices(source.intermediates(), node.intermediates));
-    return ReadIndices(source.outputs(), node.outputs);
+    node.inputs = ReadIndices(source.inputs());
+    node.intermediates = ReadIndices(source.intermediates());
+    node.outputs = ReadIndices(source.outputs());
+    return Ok();
   }
 
   Status ReadTensor(const schema::Tensor& source, TensorInfo& tensor) {
@@ -158,8 +133,8 @@ class Reader {
     const int type = source.type();
     if (type < 0 || type >= kTypeCount) return Unsupported("element type {} is unknown", type);
     tensor.type = static_cast<Type>(type);
-    if (SizeOf(source.shape()) > kMaxRank) {
-      return OverLimit("its rank is {}; the most is {}", SizeOf(source.shape()), kMaxRank);
+    if (VectorLength(source.shape()) > kMaxRank) {
+      return OverLimit("its rank is {}; the most is {}", VectorLength(source.shape()), kMaxRank);
     }
     const Dims shape = AsSpan(source.shape()), signature = AsSpan(source.shape_signature());
     for (size_t i = 0; i < shape.size(); ++i) {
@@ -190,10 +165,7 @@ class Reader {
     const int alignment = tensor.type == Type::kString ? 4 : std::min(BitsOf(tensor.type) / 8, 8);
     const bool must_copy =
         !IsAligned(tensor.data, alignment) || (!files_.have_spare_bytes && after < kSpareBytes);
-    // Any number of tensors may share a buffer, so the bytes that get copied or checked count too.
-    if (must_copy || tensor.type == Type::kString) {
-      FLATRUN_TRY(CountItems(tensor.data.size() / 1024));
-    }
+    if (must_copy || tensor.type == Type::kString) FLATRUN_TRY(CountWork(tensor.data.size()));
     if (must_copy) {
       FLATRUN_TRY_ASSIGN(tensor.data, model_.KeepCopy(tensor.data));
     }
@@ -206,40 +178,62 @@ class Reader {
 
   Status ReadQuantization(const schema::QuantizationParameters& source, TensorInfo& tensor) {
     Quantization& quantization = tensor.quantization;
-    if (const auto* blocks = source.details_as_BlockwiseQuantization()) {
-      ReadScaleTensors(*blocks, quantization);
-    } else if (const auto* grid = source.details_as_MultiAxisQuantization()) {
-      ReadScaleTensors(*grid, quantization);
-      quantization.axes = AsSpan(grid->quantized_dimensions());
-    } else if (SizeOf(source.scale()) > 0) {
-      quantization.scales = AsSpan(source.scale());
-      // Some converters give a depthwise bias the axis of its weights.
-      quantization.axis = tensor.shape.rank() == 1 ? 0 : source.quantized_dimension();
-      const size_t count = SizeOf(source.zero_point());
-      // Validation reads every scale, so they count too, but for far less than a tensor.
-      FLATRUN_TRY(CountItems((quantization.scales.size() + count) / 64));
-      if (count == 0) return Ok();
-      Bytes bytes(reinterpret_cast<const std::byte*>(source.zero_point()->Data()), count * 8);
-      if (!IsAligned(bytes, 8)) {
-        FLATRUN_TRY_ASSIGN(bytes, model_.KeepCopy(bytes));
-      }
-      quantization.zero_points = {reinterpret_cast<const int64_t*>(bytes.data()), count};
+    if (source.details_type() > schema::QuantizationDetails_MAX) {
+      return Unsupported("its kind of quantization, {}, is unknown", source.details_type());
     }
+    if (const auto* blocks = source.details_as_BlockwiseQuantization()) {
+      FLATRUN_TRY(ReadScaleTensors(*blocks, quantization));
+      return ReadBlockShape(AsSpan(blocks->block_shape()), tensor);
+    }
+    if (const auto* grid = source.details_as_MultiAxisQuantization()) {
+      quantization.axes = AsSpan(grid->quantized_dimensions());
+      if (quantization.axes.size() > kMaxRank)
+        return Invalid("it is quantized along {}", quantization.axes);
+      return ReadScaleTensors(*grid, quantization);
+    }
+    if (VectorLength(source.scale()) == 0) return Ok();
+    quantization.scales = AsSpan(source.scale());
+    // Some converters give a depthwise bias the axis of its weights.
+    quantization.axis = tensor.shape.rank() == 1 ? 0 : source.quantized_dimension();
+    const size_t count = VectorLength(source.zero_point());
+    FLATRUN_TRY(CountWork(quantization.scales.size_bytes() + uint64_t{8} * count));
+    if (count == 0) return Ok();
+    Bytes bytes(reinterpret_cast<const std::byte*>(source.zero_point()->Data()), count * 8);
+    if (!IsAligned(bytes, 8)) {
+      FLATRUN_TRY_ASSIGN(bytes, model_.KeepCopy(bytes));
+    }
+    quantization.zero_points = {reinterpret_cast<const int64_t*>(bytes.data()), count};
     return Ok();
   }
 
   template <typename Details>
-  static void ReadScaleTensors(const Details& details, Quantization& quantization) {
+  static Status ReadScaleTensors(const Details& details, Quantization& quantization) {
     quantization.scales_tensor = details.scales();
     quantization.zero_points_tensor = details.zero_points();
     quantization.block_size = details.block_size();
+    return quantization.in_tensors() ? Ok() : Invalid("its quantization names no scales");
+  }
+
+  // A block's extent along each axis. Only [1, ..., 1, n] is what a block size can say.
+  static Status ReadBlockShape(Dims block, TensorInfo& tensor) {
+    if (block.empty()) return Ok();
+    int& size = tensor.quantization.block_size;
+    const auto is_one = [](int extent) { return extent == 1; };
+    if (std::ssize(block) != tensor.shape.rank() || block.back() <= 0 ||
+        (size != 0 && size != block.back()) ||
+        !std::all_of(block.begin(), block.end() - 1, is_one)) {
+      return Unsupported("its block_shape is {}, but blocks must run along the last axis alone",
+                         block);
+    }
+    size = block.back();
+    return Ok();
   }
 
   Result<Bytes> BufferBytes(uint32_t index) const {
     if (index == 0) return Bytes();
-    if (index >= SizeOf(root_.buffers())) return Invalid("buffer {} does not exist", index);
+    if (index >= VectorLength(root_.buffers())) return Invalid("buffer {} does not exist", index);
     const schema::Buffer& buffer = *root_.buffers()->Get(index);
-    if (SizeOf(buffer.data()) > 0 || buffer.offset() <= 1) {
+    if (VectorLength(buffer.data()) > 0 || buffer.offset() <= 1) {
       return std::as_bytes(AsSpan(buffer.data()));
     }
     return Slice(files_.flatbuffer, buffer.offset(), buffer.size());
@@ -247,12 +241,12 @@ class Reader {
 
   Result<Bytes> ExternalBytes(uint32_t id, Bytes& file) {
     // Buffers are usually in the order of their tensors, so each search starts at the last hit.
-    const uint32_t count = SizeOf(root_.external_buffers());
+    const uint32_t count = VectorLength(root_.external_buffers());
     for (uint32_t i = 0; i < count; ++i, last_external_ = (last_external_ + 1) % count) {
-      if (i % 64 == 63) FLATRUN_TRY(CountItems(1));
+      FLATRUN_TRY(CountWork(sizeof id));
       const schema::ExternalBuffer& buffer = *root_.external_buffers()->Get(last_external_);
       if (buffer.id() != id) continue;
-      if (buffer.group() >= SizeOf(root_.external_buffer_groups())) break;
+      if (buffer.group() >= VectorLength(root_.external_buffer_groups())) break;
       const auto name = AsText(root_.external_buffer_groups()->Get(buffer.group())->name());
       const auto supplied = std::ranges::find(files_.external, name, &NamedBytes::name);
       if (supplied == files_.external.end()) {
@@ -268,7 +262,8 @@ class Reader {
   const ModelFiles& files_;
   const schema::Model& root_;
   Model& model_;
-  uint64_t items_ = 0;
+  uint64_t work_bytes_ = 0;
+  uint64_t most_work_bytes_ = 256 << 20;
   uint32_t last_external_ = 0;
 };
 
@@ -279,7 +274,11 @@ Status ReadModel(const ModelFiles& files, Model& model) {
   if (reinterpret_cast<uintptr_t>(files.flatbuffer.data()) % 8 != 0) {
     FLATRUN_TRY_ASSIGN(aligned.flatbuffer, model.KeepCopy(files.flatbuffer));
   }
-  FLATRUN_TRY(Verify(aligned.flatbuffer));
+  FLATRUN_TRY_ASSIGN(const GraphSize size, VerifyFile(aligned.flatbuffer));
+  FLATRUN_TRY(size.CheckCounts());
+  FLATRUN_TRY(size.CheckCap(model));
+  Headroom headroom;
+  FLATRUN_TRY(headroom.Reserve(size.bookkeeping_bytes()));
   FLATRUN_TRY(Reader(aligned, model).Read());
   return Validate(model);
 }

@@ -24,6 +24,8 @@ const char* NameOf(Type type) { return kTypes[static_cast<int>(type)].name; }
 
 int BitsOf(Type type) { return kTypes[static_cast<int>(type)].bits; }
 
+uint64_t ByteSize(Type type, int count) { return (uint64_t{1} * count * BitsOf(type) + 7) / 8; }
+
 void AppendTo(std::string& out, Type type) { out += NameOf(type); }
 
 void AppendTo(std::string& out, TypeSet types) {

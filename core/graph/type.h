@@ -42,6 +42,8 @@ const char* NameOf(Type type);
 void AppendTo(std::string& out, Type type);
 // 0 for strings and variants.
 int BitsOf(Type type);
+// Of so many elements. Those narrower than a byte are packed.
+uint64_t ByteSize(Type type, int count);
 
 class TypeSet {
  public:

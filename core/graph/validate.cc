@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/graph/graph_size.h"
 #include "core/graph/strings.h"
 #include "schema/codes_generated.h"
 
@@ -52,14 +53,20 @@ Status CheckQuantization(const TensorInfo& tensor) {
   return Ok();
 }
 
+Status CheckSparse(const TensorInfo& tensor, uint64_t dense_bytes) {
+  if (!kByteSizedTypes.Has(tensor.type)) return Unsupported("it is sparse {}", tensor.type);
+  const uint64_t most = std::max(kSparseAllowanceBytes, kMaxSparseRatio * tensor.data.size());
+  if (dense_bytes <= most) return Ok();
+  return OverLimit("its {} stored bytes would expand to {}; the most is {}", tensor.data.size(),
+                   dense_bytes, most);
+}
+
 Status CheckConstant(const TensorInfo& tensor) {
   FLATRUN_TRY(tensor.shape.Check());
   const int count = Count(tensor.shape);
-  if (tensor.sparsity != nullptr) {
-    return kByteSizedTypes.Has(tensor.type) ? Ok() : Unsupported("it is sparse {}", tensor.type);
-  }
+  const uint64_t bytes = ByteSize(tensor.type, count);
+  if (tensor.sparsity != nullptr) return CheckSparse(tensor, bytes);
   if (tensor.type == Type::kString) return CheckStrings(tensor.data, count);
-  const uint64_t bytes = DivideUp(uint64_t{1} * count * BitsOf(tensor.type), 8);
   if (tensor.data.size() < bytes) {
     return Invalid("{}{} takes {} bytes, but it has {}", tensor.type, tensor.shape, bytes,
                    tensor.data.size());
@@ -205,7 +212,7 @@ Status Validate(Model& model) {
   for (const SignatureDef& signature : model.signatures) {
     FLATRUN_TRY(CheckSignature(ends, signature).At("signature \"{}\"", signature.key));
   }
-  return Ok();
+  return CheckDescribedBytes(model);
 }
 
 }  // namespace flatrun

@@ -79,6 +79,7 @@ Status Folder::Compute(int tensor) {
 }
 
 Status Folder::ComputeFromInputs(int tensor, int wanted) {
+  FLATRUN_TRY(subgraph_.interpreter().control().Poll());
   const int producer = subgraph_.tensor_state(tensor).producer;
   if (producer == kAbsent) {
     Tensor& sparse = subgraph_.tensor(tensor);

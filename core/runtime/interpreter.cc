@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/headroom.h"
+#include "core/graph/graph_size.h"
 #include "core/runtime/rewrites.h"
 
 namespace flatrun {
@@ -43,35 +45,63 @@ Result<std::unique_ptr<Interpreter>> Interpreter::Create(std::shared_ptr<const M
 }
 
 Status Interpreter::Init() {
+  constexpr double kLoadMsPerByte = 20e-6;
+  control_.Start(options_.load_ms + kLoadMsPerByte * static_cast<double>(model_->kept_bytes()));
+  FLATRUN_TRY(MakeSubgraphs());
+  FLATRUN_TRY(UnlessTimeout(PrepareAtLoad()));
+  control_.Start(-1);
+  return Ok();
+}
+
+Status Interpreter::MakeSubgraphs() {
+  Headroom headroom;
+  FLATRUN_TRY(headroom.Reserve(SizeOf(*model_).bookkeeping_bytes()));
   FLATRUN_TRY(CheckOperators(*model_, options_.resolver));
   if (model_->missing_file) {
     return Invalid("its weights are in the file \"{}\", which was not supplied",
                    *model_->missing_file);
   }
+  GraphSize size;
+  std::vector<int> inlined;
   for (const Graph& graph : model_->graphs) {
-    subgraphs_.push_back(std::make_unique<Subgraph>(
-        *this, subgraph_count(),
-        options_.rewrite ? Rewritten(*model_, subgraph_count(), options_.resolver) : graph));
+    FLATRUN_TRY_ASSIGN(RewrittenGraph made,
+                       options_.rewrite ? Rewritten(*model_, subgraph_count(), options_.resolver)
+                                        : RewrittenGraph{graph});
+    size.Add(made.graph);
+    FLATRUN_TRY(size.CheckCap(*model_));
+    for (const int callee : made.inlined) inlined.push_back(callee);
+    subgraphs_.push_back(
+        std::make_unique<Subgraph>(*this, subgraph_count(), std::move(made.graph)));
   }
+  for (const int index : inlined) subgraph(index).was_inlined_ = true;
   subgraph(0).is_entry_ = true;
   for (const SignatureDef& signature : model_->signatures) {
     subgraph(signature.subgraph).is_entry_ = true;
   }
+  FLATRUN_TRY(headroom.Reserve(size.bookkeeping_bytes()));
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Init());
-  return PrepareAtLoad();
+  return Ok();
 }
 
 Status Interpreter::PrepareAtLoad() {
   if (!options_.any_input_shape && !HasOpenShape(subgraph(0).graph())) {
-    FLATRUN_TRY(subgraph(0).Prepare());
+    FLATRUN_TRY(subgraph(0).PrepareStages(1));
   }
   // The file's shapes are the best guess at the rest, and spare the first run the packing. Where
   // they are wrong, a run prepares again and reports what is really at fault.
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
+    if (subgraph->is_inlined_away()) continue;
     const Status status = subgraph->PrepareStages(SIZE_MAX);
     if (status.code() == Code::kUnsupported) return status;
   }
   return Ok();
+}
+
+void Interpreter::StartPreparing() {
+  if (call_depth_ > 0) return;
+  // Preparing polls, and must not meet the deadline or the cancel flag of an earlier run.
+  control_.Start(-1);
+  paused_subgraph_ = kAbsent;
 }
 
 Status Interpreter::CheckIdle() const {
@@ -89,7 +119,7 @@ Status Interpreter::ApplyDelegate(std::shared_ptr<Delegate> delegate) {
   const auto prepare_again = [&] {
     for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
       subgraph->delegates_changed_ = true;
-      static_cast<void>(subgraph->PrepareStages(SIZE_MAX));
+      if (!subgraph->is_inlined_away()) static_cast<void>(subgraph->PrepareStages(SIZE_MAX));
     }
   };
   prepare_again();

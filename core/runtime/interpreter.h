@@ -27,8 +27,9 @@ struct InterpreterOptions {
   bool rewrite = true;
   // Whether any input may be resized, so that the file's own shapes need not work.
   bool any_input_shape = false;
-  // Every tensor can be read after a run. It costs memory, and delegates cannot fuse.
-  bool keep_intermediates = false;
+  // A few bytes can ask for hours of folding, and nobody can stop a load. What is not folded and
+  // prepared in this time, and a little more for each megabyte, is left to the runs.
+  double load_ms = 5000;
   // Fills the arena with NaN, so that a test notices a read of what was never written.
   bool poison_arena = false;
 };
@@ -91,7 +92,9 @@ class Interpreter {
 
   Interpreter(std::shared_ptr<const Model> model, InterpreterOptions options);
   Status Init();
+  Status MakeSubgraphs();
   Status PrepareAtLoad();
+  void StartPreparing();
   Status CheckIdle() const;
   Status RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler);
   // Records the thread's latest message as the delegate's failure to do `what`.

@@ -1,6 +1,6 @@
 #include "core/runtime/op_resolver.h"
 
-#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "schema/codes_generated.h"
@@ -51,11 +51,12 @@ std::unique_ptr<Kernel> OpResolver::Create(const Node& node) const {
 
 std::vector<std::string> OpResolver::Missing(const Model& model) const {
   std::vector<std::string> names;
+  std::set<std::string> listed;
   for (const Graph& graph : model.graphs) {
     for (const Node& node : graph.nodes) {
       if (names.size() == kMostMissingListed || Has(node)) continue;
       std::string name = node.OpName();
-      if (std::ranges::find(names, name) == names.end()) names.push_back(std::move(name));
+      if (listed.insert(name).second) names.push_back(std::move(name));
     }
   }
   return names;

@@ -11,6 +11,7 @@ std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) 
   const bool has_delegates = !interpreter.options().delegates.empty();
   for (int index = 0; index < interpreter.subgraph_count(); ++index) {
     const Subgraph& subgraph = interpreter.subgraph(index);
+    if (subgraph.is_inlined_away()) continue;
     for (int i = 0; i < std::ssize(subgraph.graph().nodes); ++i) {
       const NodeState& state = subgraph.node(i);
       const NodeId id = state.op.node().id;

@@ -4,10 +4,19 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/headroom.h"
+#include "core/graph/graph_size.h"
 #include "core/graph/options.h"
 
 namespace flatrun {
 namespace {
+
+// In bytes of bookkeeping: a multiple of the caller's own, and a share of an allowance.
+uint64_t InliningBudget(const Model& model, const Graph& caller) {
+  constexpr uint64_t kMostGrowth = 16, kMostBytes = 256 << 20, kAllowanceBytes = 16 << 20;
+  return std::min(kMostGrowth * SizeOf(caller).bookkeeping_bytes(), kMostBytes) +
+         kAllowanceBytes / model.graphs.size();
+}
 
 // Rebuilds a graph node by node. A rewrite looks at one node, and either emits what replaces it or
 // returns false.
@@ -18,15 +27,20 @@ class Rewriter {
         source_(model.graphs[subgraph]),
         resolver_(resolver),
         producers_(source_.tensors.size()),
-        items_left_(static_cast<int64_t>(kMaxGraphItems / model.graphs.size())),
+        budget_(InliningBudget(model, source_)),
         graph_{source_.name, source_.tensors, {}, source_.inputs, source_.outputs} {}
 
-  Graph Run() {
+  Result<RewrittenGraph> Run() {
+    Headroom headroom;
     for (const Node& node : source_.nodes) {
-      if (!GatherBeforeDequantize(node) && !InlineCall(node)) graph_.nodes.push_back(node);
+      const Graph* callee = AffordableCallee(node);
+      if (callee != nullptr) FLATRUN_TRY(headroom.Reserve(spent_.bookkeeping_bytes()));
+      const bool is_replaced =
+          callee != nullptr ? InlineCall(node, *callee) : GatherBeforeDequantize(node);
+      if (!is_replaced) graph_.nodes.push_back(node);
       for (const int output : node.outputs) producers_[output] = &node;
     }
-    return std::move(graph_);
+    return RewrittenGraph{std::move(graph_), std::move(inlined_)};
   }
 
  private:
@@ -59,22 +73,22 @@ class Rewriter {
 
   // COMPOSITE(x) or CALL(x) -> the callee's nodes, so that they are planned and fused with the
   // rest.
-  bool InlineCall(const Node& call) {
-    const Graph* callee = CalleeOf(call);
-    if (callee == nullptr || !Afford(*callee) || !EndsMatch(call, *callee)) return false;
+  bool InlineCall(const Node& call, const Graph& callee) {
+    if (!EndsMatch(call, callee)) return false;
     const int base = static_cast<int>(graph_.tensors.size());
     std::vector<int> renamed;
-    for (const TensorInfo& tensor : callee->tensors) renamed.push_back(graph_.AddTensor(tensor));
-    for (size_t i = 0; i < call.inputs.size(); ++i) renamed[callee->inputs[i]] = call.inputs[i];
-    for (size_t i = 0; i < call.outputs.size(); ++i) renamed[callee->outputs[i]] = call.outputs[i];
+    for (const TensorInfo& tensor : callee.tensors) renamed.push_back(graph_.AddTensor(tensor));
+    for (size_t i = 0; i < call.inputs.size(); ++i) renamed[callee.inputs[i]] = call.inputs[i];
+    for (size_t i = 0; i < call.outputs.size(); ++i) renamed[callee.outputs[i]] = call.outputs[i];
     for (size_t i = base; i < graph_.tensors.size(); ++i) {
       Quantization& quantization = graph_.tensors[i].quantization;
       for (int* index : {&quantization.scales_tensor, &quantization.zero_points_tensor}) {
         if (*index != kAbsent) *index += base;
       }
     }
-    if (resolver_.Overrides(call) || !HasPlainNodes(*callee)) return false;
-    for (const Node& node : callee->nodes) {
+    if (resolver_.Overrides(call) || !HasPlainNodes(callee)) return false;
+    inlined_.push_back(static_cast<int>(&callee - model_.graphs.data()));
+    for (const Node& node : callee.nodes) {
       Node& copy = graph_.nodes.emplace_back(node);
       copy.id = call.id;
       for (std::vector<int>* list : {&copy.inputs, &copy.outputs, &copy.intermediates}) {
@@ -95,13 +109,11 @@ class Rewriter {
   }
 
   // Looking at a callee is charged like copying it, so that many calls of one cost no more time.
-  bool Afford(const Graph& callee) {
-    if (items_left_ < 0) return false;
-    items_left_ -= std::ssize(callee.tensors) + std::ssize(callee.nodes);
-    for (const Node& node : callee.nodes) {
-      items_left_ -= static_cast<int64_t>(node.inputs.size() + node.intermediates.size());
-    }
-    return items_left_ >= 0;
+  const Graph* AffordableCallee(const Node& call) {
+    const Graph* callee = CalleeOf(call);
+    if (callee == nullptr || spent_.bookkeeping_bytes() > budget_) return nullptr;
+    spent_.Add(*callee);
+    return spent_.bookkeeping_bytes() <= budget_ ? callee : nullptr;
   }
 
   // A copy of the callee must mean the same: it has no variable, and each output is a tensor of its
@@ -134,6 +146,7 @@ class Rewriter {
       if (a == kAbsent) return false;
       const TensorInfo &ours = source_.tensors[a], &theirs = callee.tensors[b];
       return ours.type == theirs.type && !ours.is_variable && !ours.quantization.per_channel() &&
+             ours.quantization.in_tensors() == theirs.quantization.in_tensors() &&
              std::ranges::equal(ours.quantization.scales, theirs.quantization.scales) &&
              std::ranges::equal(ours.quantization.zero_points, theirs.quantization.zero_points);
     });
@@ -149,13 +162,15 @@ class Rewriter {
   const Graph& source_;
   const OpResolver& resolver_;
   std::vector<const Node*> producers_;
-  int64_t items_left_;
+  uint64_t budget_;
+  GraphSize spent_;
+  std::vector<int> inlined_;
   Graph graph_;
 };
 
 }  // namespace
 
-Graph Rewritten(const Model& model, int subgraph, const OpResolver& resolver) {
+Result<RewrittenGraph> Rewritten(const Model& model, int subgraph, const OpResolver& resolver) {
   return Rewriter(model, subgraph, resolver).Run();
 }
 

@@ -9,6 +9,11 @@ namespace flatrun {
 // Milliseconds on a clock that never goes back.
 double NowMs();
 
+// For work that can be left to a run if there is no time for it now.
+inline Status UnlessTimeout(Status status) {
+  return status.code() == Code::kTimeout ? Ok() : status;
+}
+
 // What can stop a run early.
 class RunControl {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/headroom.h"
 #include "core/runtime/interpreter.h"
 #include "core/runtime/planner.h"
 #include "core/runtime/subgraph.h"
@@ -23,6 +24,8 @@ bool Stage::IsCurrent() const {
   return true;
 }
 
+Status Stage::Poll() const { return subgraph_->interpreter().control().Poll(); }
+
 int Stage::EarlyEnd() const { return subgraph_->node(end_ - 1).is_late ? end_ - 1 : end_; }
 
 int Stage::late_node() const { return EarlyEnd() < end_ ? end_ - 1 : kAbsent; }
@@ -38,6 +41,8 @@ Status Stage::Prepare() {
     if (status.ok()) return status;
     DropSteps();
     if (culprit == nullptr || IsInterruption(status)) return status;
+    // A delegate may report an interruption as a failure of its own.
+    FLATRUN_TRY(Poll());
     subgraph_->interpreter().NoteFailure(*culprit, "compile", false);
     failed.push_back(culprit);
   }
@@ -60,6 +65,7 @@ Status Stage::SettleShapes() {
   for (int node = begin_; node < EarlyEnd(); ++node) {
     const Known known = subgraph_->node(node).known;
     if (known == Known::kAtLoad) continue;
+    FLATRUN_TRY(Poll());
     FLATRUN_TRY(subgraph_->PrepareNode(node));
     for (const int input : subgraph_->graph().nodes[node].inputs) {
       if (input == kAbsent) continue;
@@ -84,7 +90,11 @@ Status Stage::MaterializeInputs(int node) {
 }
 
 Status Stage::BuildSteps(const std::vector<const Delegate*>& failed, const Delegate*& culprit) {
+  // The last attempt may have drawn on the headroom.
+  FLATRUN_TRY(Headroom::Check());
   steps_ = CutIntoSteps(*subgraph_, begin_, EarlyEnd(), failed);
+  // A delegate may have declined nodes only because it was interrupted.
+  FLATRUN_TRY(Poll());
   const Delegate* hungriest = nullptr;
   uint64_t most_scratch = 0;
   for (Step& step : steps_) {
@@ -156,7 +166,7 @@ Status Stage::Run(size_t& next, Profiler* profiler) {
   if (profiler != nullptr) profiler->StartLap();
   while (next < steps_.size()) {
     const Step& step = steps_[next++];
-    FLATRUN_TRY(interpreter.control().Poll());
+    FLATRUN_TRY(Poll());
     if (step.delegate != nullptr) {
       FLATRUN_TRY(RunDelegated(step, profiler));
       continue;
@@ -168,7 +178,7 @@ Status Stage::Run(size_t& next, Profiler* profiler) {
   }
   const int late = late_node();
   if (late == kAbsent) return Ok();
-  FLATRUN_TRY(interpreter.control().Poll());
+  FLATRUN_TRY(Poll());
   FLATRUN_TRY(SyncBuffers(late));
   FLATRUN_TRY(subgraph_->PrepareNode(late));
   FLATRUN_TRY(subgraph_->RunOutsideArena(late, spare_scratch_));
@@ -201,7 +211,10 @@ Status Stage::RunDelegated(const Step& step, Profiler* profiler) {
 }
 
 Status Stage::RunOnPlainKernels(const Subset& subset) {
+  Headroom headroom;
+  FLATRUN_TRY(headroom.Reserve(subgraph_->bookkeeping_bytes_));
   for (const int node : subset.nodes) {
+    FLATRUN_TRY(Poll());
     FLATRUN_TRY(MaterializeInputs(node));
     FLATRUN_TRY(SyncBuffers(node));
     FLATRUN_TRY(subgraph_->RunOutsideArena(node, spare_scratch_));

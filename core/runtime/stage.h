@@ -33,6 +33,7 @@ class Stage {
   int late_node() const;
 
  private:
+  Status Poll() const;
   // The end of the nodes that are prepared with the stage.
   int EarlyEnd() const;
   void DropSteps();

@@ -62,6 +62,8 @@ class Subgraph {
 
   // Whether the host runs it: the first subgraph, or a signature's.
   bool is_entry() const { return is_entry_; }
+  // Whether its callers took copies of its nodes, and nothing has run it since.
+  bool is_inlined_away() const;
   // Whether some node's output shapes depend on data.
   bool has_dynamic_tensors() const { return has_dynamic_tensors_; }
 
@@ -94,6 +96,7 @@ class Subgraph {
   Status Init();
   Status InitTensors();
   Status InitNode(int index);
+  Status MaterializeOutputs();
   Status PrepareNode(int index);
   Status RunNode(int index);
   // Gives a node's outputs and scratch memory of their own, and runs it.
@@ -113,12 +116,15 @@ class Subgraph {
   Interpreter& interpreter_;
   int index_;
   Graph graph_;
+  uint64_t bookkeeping_bytes_;
   std::vector<Tensor> tensors_;
   std::vector<TensorState> tensor_states_;
   std::vector<NodeState> nodes_;
   std::vector<Stage> stages_;
   Cursor cursor_;
   bool is_entry_ = false;
+  bool was_inlined_ = false;
+  bool has_folded_outputs_ = false;
   bool has_dynamic_tensors_ = false;
   bool is_running_ = false;
   bool delegates_changed_ = false;

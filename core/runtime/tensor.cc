@@ -40,7 +40,7 @@ std::string_view Tensor::StringAt(int i) const { return flatrun::StringAt(data_,
 Status Tensor::SetShape(const Shape& shape) {
   FLATRUN_TRY(shape.Check());
   const int count = Count(shape);
-  const uint64_t bytes = DivideUp(uint64_t{1} * count * BitsOf(type()), 8);
+  const uint64_t bytes = ByteSize(type(), count);
   if (bytes > kMaxTensorSize) {
     return OverLimit("{}{} takes more than {} bytes", type(), shape, kMaxTensorSize);
   }
@@ -70,6 +70,14 @@ Status Tensor::Allocate() {
 Status Tensor::Resize(const Shape& shape) {
   FLATRUN_TRY(SetShape(shape));
   return Allocate();
+}
+
+Status Tensor::Clear() {
+  object = nullptr;
+  FLATRUN_TRY(Allocate());
+  if (type() == Type::kString) return Ok();
+  std::memset(data_, type() == Type::kInt8 ? quantization().zero_point() : 0, byte_size_);
+  return Ok();
 }
 
 void Tensor::Borrow(const std::byte* data, size_t string_bytes) {

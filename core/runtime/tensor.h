@@ -69,6 +69,8 @@ class Tensor {
   Status Allocate();
   // SetShape, then Allocate.
   Status Resize(const Shape& shape);
+  // Allocate, and then the value that a variable starts with: zeros, or an int8 zero point.
+  Status Clear();
   void Borrow(const std::byte* data, size_t string_bytes = 0);
   // Leaves the tensor without data, and hands over its own buffer.
   Buffer TakeBuffer();

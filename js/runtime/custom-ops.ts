@@ -69,7 +69,8 @@ export class CustomNodes {
       return 0;
     } catch (cause) {
       this.cause = cause;
-      runtime.setArgument(messageOf(cause));
+      // A short argument needs no allocation, and so cannot throw.
+      runtime.setArgument(messageOf(cause).slice(0, 1000));
       return cause instanceof FlatrunError && cause.code === "limit" ? LIMIT : FAILED;
     }
   }

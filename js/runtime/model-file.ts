@@ -31,7 +31,9 @@ export class ModelFile implements FileSink {
   constructor(runtime: Runtime, maxMemoryBytes = HEAP_BYTES) {
     this.#runtime = runtime;
     this.#maxMemoryBytes = maxMemoryBytes;
-    this.address = runtime.guard(() => runtime.exports.model_new(maxMemoryBytes));
+    this.address = runtime.guard(() =>
+      runtime.allocated(runtime.exports.model_new(maxMemoryBytes)),
+    );
   }
 
   reserve(size: number): Uint8Array {

@@ -115,7 +115,7 @@ export class Runtime {
   }
 
   reply(address: ReplyAddress): Reply {
-    return new Reply(this.heap, address);
+    return new Reply(this.heap, this.allocated(address));
   }
 
   check(status: Status, blame: ErrorCode): void {

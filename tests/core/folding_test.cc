@@ -122,6 +122,7 @@ TEST(Rewrites, KeepATableSmallAndInlineACall) {
   EXPECT_EQ(OpsOf(interpreter->subgraph(0).graph()), "DEQUANTIZE GATHER DEQUANTIZE ABS ADD ");
   EXPECT_EQ(interpreter->subgraph(0).tensor(2).bytes(), nullptr);
   EXPECT_FALSE(PlacementOf(*interpreter)[0][2].is_folded);
+  EXPECT_TRUE(PlacementOf(*interpreter)[1][1].is_folded);
   ExpectOutputs(Invoke(*interpreter, {I32({2}, {3, 0})}), {F32({2}, {7, 5})});
   ExpectFailure(Invoke(*interpreter, {I32({2}, {4, 0})}).status, "node 1 (GATHER)");
 }
@@ -129,10 +130,10 @@ TEST(Rewrites, KeepATableSmallAndInlineACall) {
 TEST(Rewrites, LeaveTheCallersKernelsAloneAndNumberTensorsAlike) {
   const auto model = Read(LookupThenCall().Finish()).value;
   OpResolver resolver = PlainOptions().resolver;
-  const size_t tensors = Rewritten(*model, 0, resolver).tensors.size();
+  const size_t tensors = Rewritten(*model, 0, resolver).value.graph.tensors.size();
   resolver.AddBuiltin(schema::BuiltinOperator_GATHER, {});
   resolver.AddBuiltin(schema::BuiltinOperator_ADD, {});
-  const Graph kept = Rewritten(*model, 0, resolver);
+  const Graph kept = Rewritten(*model, 0, resolver).value.graph;
   EXPECT_EQ(OpsOf(kept), "DEQUANTIZE GATHER CALL ");
   EXPECT_EQ(kept.tensors.size(), tensors);
 }

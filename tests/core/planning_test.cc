@@ -52,6 +52,21 @@ TEST(Planner, AChainNeedsTwoBlocks) {
   EXPECT_EQ(PlanArena(blocks), 2048U);
 }
 
+TEST(Planner, TakesAtMostTwiceWhatIsLiveAtOnceOnGraphsWithShortLives) {
+  std::mt19937 random = Seeded(4);
+  for (int round = 0; round < 100; ++round) {
+    std::vector<Block> blocks;
+    std::vector<uint64_t> live(60);
+    for (int step = 0; step < 50; ++step) {
+      const Block block = {(1 + random() % 50) * kAlignment, step,
+                           step + static_cast<int>(random() % 5)};
+      for (int i = block.first; i <= block.last; ++i) live[i] += block.bytes;
+      blocks.push_back(block);
+    }
+    ASSERT_LE(PlanArena(blocks), 2 * std::ranges::max(live));
+  }
+}
+
 std::vector<PartitionNode> RandomNodes(std::mt19937& random, int delegates) {
   std::vector<PartitionNode> nodes(random() % 30);
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -75,6 +90,22 @@ TEST(Partition, EachNodeRunsOnceWithItsOwnerAfterWhatItNeeds) {
       }
     }
     ASSERT_EQ(std::ranges::count(runs, 1), std::ssize(nodes));
+  }
+}
+
+TEST(Partition, NoNodeCouldHaveJoinedAnEarlierGroupOfItsOwner) {
+  std::mt19937 random = Seeded(5);
+  for (int round = 0; round < 300; ++round) {
+    const std::vector<PartitionNode> nodes = RandomNodes(random, 3);
+    std::vector<bool> has_run(nodes.size());
+    const auto is_done = [&](int node) -> bool { return has_run[node]; };
+    for (const NodeGroup& group : Partition(nodes)) {
+      for (const int node : group.nodes) has_run[node] = true;
+      for (int node = 0; node < std::ssize(nodes); ++node) {
+        if (is_done(node) || nodes[node].owner != group.owner) continue;
+        ASSERT_FALSE(std::ranges::all_of(nodes[node].after, is_done)) << round << ": " << node;
+      }
+    }
   }
 }
 

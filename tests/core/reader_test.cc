@@ -124,10 +124,6 @@ TEST(Reader, ExpandsSparseConstantsAndRefusesIndicesOutsideThem) {
   ExpectFailure(run({3, 0}).status, "sparsity does not fit");
 }
 
-ModelFile FileOf(const flatbuffers::FlatBufferBuilder& out) {
-  return Text({reinterpret_cast<const char*>(out.GetBufferPointer()), out.GetSize()});
-}
-
 // A model whose output is one float. Its bytes are at `offset` of the file itself, or of "weights".
 ModelFile WithDistantConstant(uint64_t offset, bool is_external) {
   flatbuffers::FlatBufferBuilder out;
@@ -162,14 +158,49 @@ TEST(Reader, FindsWeightsInAnotherFile) {
   ExpectOutputs(Invoke(*Interpreter::Create(model, PlainOptions()).value, {}), {F32({1}, {2.5})});
 }
 
-TEST(Reader, RefusesASmallFileThatNamesOneHugeListOverAndOver) {
+// A model whose output is the DEQUANTIZE of [[1, 2], [3, 4]], with the scales 10 and 100.
+ModelFile WithBlocks(int block_size, const Ints& block_shape) {
   flatbuffers::FlatBufferBuilder out;
-  const Ints operands(5000, kAbsent);
-  const std::vector nodes(5000, schema::CreateOperatorDirect(out, 0, &operands));
-  const std::vector graphs = {schema::CreateSubGraphDirect(out, nullptr, nullptr, nullptr, &nodes)};
-  const std::vector codes = {schema::CreateOperatorCode(out)};
-  schema::FinishModelBuffer(out, schema::CreateModelDirect(out, 3, &codes, &graphs));
-  EXPECT_EQ(Read(FileOf(out)).status.code(), Code::kLimit);
+  const Ints square = {2, 2}, column = {2, 1}, inputs = {1}, outputs = {2};
+  const auto blocks =
+      schema::CreateBlockwiseQuantizationDirect(out, 0, kAbsent, block_size, &block_shape);
+  const auto steps = schema::CreateQuantizationParameters(
+      out, 0, 0, 0, 0, schema::QuantizationDetails_BlockwiseQuantization, blocks.Union());
+  const std::vector tensors = {
+      schema::CreateTensorDirect(out, &column, schema::TensorType_INT8, 1),
+      schema::CreateTensorDirect(out, &square, schema::TensorType_INT8, 2, nullptr, steps),
+      schema::CreateTensorDirect(out, &square)};
+  const std::vector<uint8_t> scales = {10, 100}, values = {1, 2, 3, 4};
+  const std::vector buffers = {schema::CreateBuffer(out), schema::CreateBufferDirect(out, &scales),
+                               schema::CreateBufferDirect(out, &values)};
+  const std::vector codes = {schema::CreateOperatorCode(out, schema::BuiltinOperator_DEQUANTIZE)};
+  const std::vector nodes = {schema::CreateOperatorDirect(out, 0, &inputs, &outputs)};
+  const std::vector graphs = {
+      schema::CreateSubGraphDirect(out, &tensors, nullptr, &outputs, &nodes)};
+  schema::FinishModelBuffer(out,
+                            schema::CreateModelDirect(out, 3, &codes, &graphs, nullptr, &buffers));
+  return FileOf(out);
+}
+
+TEST(Reader, TakesABlockShapeOnlyIfItRunsAlongTheLastAxis) {
+  for (const int block_size : {0, 2}) {
+    ExpectOutputs(RunModel(WithBlocks(block_size, {1, 2}), {}, Backend::kCpu),
+                  {F32({2, 2}, {10, 20, 300, 400})});
+  }
+  for (const Ints& shape : {Ints{2, 1}, {2, 2}, {1, 1}, {2}}) {
+    const Status status = Read(WithBlocks(2, shape)).status;
+    EXPECT_EQ(status.code(), Code::kUnsupported);
+    ExpectFailure(status, "block_shape");
+  }
+}
+
+TEST(Reader, RefusesAQuantSpec) {
+  ModelBuilder model = Chain({});
+  GraphBuilder& graph = model.graphs[0];
+  const Ints operands = {0, graph.AddTensor(F32({1, 2}).Constant())};
+  graph.Apply("FULLY_CONNECTED", {"FullyConnectedOptions", {{"quant_spec", {1, 2}}}}, operands,
+              F32({}));
+  ExpectFailure(Load(model.Finish(), Backend::kCpu).status, "quant_spec");
 }
 
 }  // namespace

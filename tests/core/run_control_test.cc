@@ -128,17 +128,6 @@ TEST(Pause, IsAnErrorInACallee) {
   ExpectFailure(MustLoad(model, options)->Run(0), "node 0 (CALL): only a delegate in the subgraph");
 }
 
-TEST(KeepIntermediates, EveryTensorCanBeReadAfterARun) {
-  InterpreterOptions options = With({Toy({"NEG", "SQUARE"})});
-  options.keep_intermediates = true;
-  const auto interpreter = MustLoad(Chain({"SQUARE", "NEG", "ABS", "SQUARE", "NEG"}), options);
-  ASSERT_OK(Invoke(*interpreter, {kPair}).status);
-  int tensor = 0;
-  for (const float value : {2, 4, -4, 4, 16, -16}) {
-    EXPECT_EQ(interpreter->subgraph(0).tensor(tensor++).data<float>()[1], value);
-  }
-}
-
 TEST(Profiler, ChargesASubsetsTimeToItsFirstNode) {
   const auto toy = Toy({"NEG"});
   toy->after_run = [] {

@@ -25,7 +25,8 @@ TABLES = {
     r"CONV_3D_TRANSPOSE": "Conv3D",
 }
 INVALID_IN_FILES = {"DELEGATE"}
-NEWER_THAN_OUR_SCHEMA = {"quant_spec"}
+# flatrun refuses a node that has one of these.
+REFUSED = {"quant_spec"}
 
 
 def table_of(op: str) -> str | None:
@@ -37,7 +38,7 @@ def table_of(op: str) -> str | None:
 def defaults_of(table: str) -> dict[str, Any]:
     fields = vars(getattr(schema, f"{table}T")()).items()
     named = {re.sub("[A-Z]", r"_\g<0>", name).lower(): value for name, value in fields}
-    return {name: value for name, value in named.items() if name not in NEWER_THAN_OUR_SCHEMA}
+    return {name: value for name, value in named.items() if name not in REFUSED}
 
 
 def changed(table: str, field: str, default: Any) -> Any:

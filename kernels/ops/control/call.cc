@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/base/headroom.h"
 #include "core/graph/options.h"
 #include "core/runtime/subgraph.h"
 #include "kernels/ops/common/axes.h"
@@ -100,6 +101,7 @@ struct CallOnce {
   Status Run(OpContext& op) const {
     if (*op.ResourceSlot(resource).value != nullptr) return Ok();
     FLATRUN_TRY_ASSIGN(Subgraph* const callee, op.Callee(initializer));
+    FLATRUN_TRY(Headroom::Check());
     FLATRUN_TRY(callee->Run());
     *op.ResourceSlot(resource).value = std::make_unique<Object>(&kHasRun);
     return Ok();

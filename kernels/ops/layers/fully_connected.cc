@@ -31,6 +31,9 @@ struct FullyConnected {
   Status Prepare(OpContext& op) {
     const auto [input, weights] = op.inputs<2>();
     const auto& options = op.options<schema::FullyConnectedOptions>();
+    if (!AsSpan(options.quant_spec()).empty()) {
+      return Unsupported("it has a quant_spec, a way to quantize its input that flatrun lacks");
+    }
     FLATRUN_TRY(ExpectRank(weights, 2));
     units = weights.dim(0);
     depth = weights.dim(1);

@@ -4,7 +4,8 @@ namespace flatrun {
 
 Status Handle::Prepare(OpContext& op) {
   const TensorInfo& declared = op.output(0).info();
-  id = op.ResourceId(key_of(op));
+  FLATRUN_TRY_ASSIGN(const std::string key, key_of(op));
+  id = op.ResourceId(key);
   return op.SetOutput(0, declared.type == Type::kInt32 ? Type::kInt32 : Type::kResource,
                       declared.shape.rank() == 0 ? Shape{} : Shape{1});
 }

@@ -17,7 +17,7 @@ struct Handle {
   Status Prepare(OpContext& op);
   Status Run(OpContext& op) const;
 
-  std::string (*key_of)(const OpContext& op);
+  Result<std::string> (*key_of)(const OpContext& op);
   int id;
 };
 

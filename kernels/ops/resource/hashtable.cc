@@ -50,7 +50,7 @@ struct Table : Object {
   int size = 0;
 };
 
-std::string TableKey(const OpContext& op) {
+Result<std::string> TableKey(const OpContext& op) {
   return Format("table {}", op.options<schema::HashtableOptions>().table_id());
 }
 

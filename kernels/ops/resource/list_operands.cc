@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/base/headroom.h"
 #include "core/runtime/op_context.h"
 #include "kernels/ops/common/lists.h"
 
@@ -21,6 +22,7 @@ Status ExpectItemType(const TensorList& list, const Tensor& item) {
 Status PrepareListOutput(const OpContext& op) { return op.SetOutput(0, Type::kVariant, {}); }
 
 Status SetListOutput(const OpContext& op, const TensorList& list) {
+  FLATRUN_TRY(Headroom::Check());
   op.output(0).object = std::make_shared<TensorList>(list);
   return Ok();
 }

@@ -11,6 +11,9 @@
 namespace flatrun {
 namespace {
 
+// Each node keeps a copy, and any number may share one in the file.
+constexpr size_t kLongestName = 2048;
+
 struct Variable : Object {
   static constexpr char kKind = 0;
 
@@ -19,12 +22,14 @@ struct Variable : Object {
   HeldTensor value;
 };
 
-std::string VariableKey(const OpContext& op) {
+Result<std::string> VariableKey(const OpContext& op) {
   const auto& options = op.options<schema::VarHandleOptions>();
   const std::string_view container = flatbuffers::GetStringView(options.container());
-  return Format("variable {} ", container.size())
-      .append(container)
-      .append(flatbuffers::GetStringView(options.shared_name()));
+  const std::string_view name = flatbuffers::GetStringView(options.shared_name());
+  if (container.size() + name.size() > kLongestName) {
+    return OverLimit("the variable's name is longer than {} bytes", kLongestName);
+  }
+  return Format("variable {} ", container.size()).append(container).append(name);
 }
 
 // Any assignment may change the variable's shape.

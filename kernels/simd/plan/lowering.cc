@@ -161,7 +161,8 @@ const std::byte* Lowering::Packed(const Tensor& key, int64_t variant, uint64_t b
   if (!status_.ok()) return nullptr;
   if (const std::byte* known = model.weights().Find(full_key)) return known;
   Buffer buffer;
-  Status status = buffer.Reserve(model.allocator(), bytes);
+  Status status = subgraph().interpreter().control().Poll();
+  if (status.ok()) status = buffer.Reserve(model.allocator(), bytes);
   if (status.ok()) status = fill(buffer.data());
   if (!status.ok()) status_ = status;
   return status_.ok() ? model.weights().Insert(full_key, std::move(buffer)) : nullptr;

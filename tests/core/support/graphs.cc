@@ -85,6 +85,11 @@ void AddAccumulator(OpResolver& resolver) {
   resolver.AddCustom("Accumulate", [](const Node&) { return MakeKernel(Accumulate{}); });
 }
 
+ModelFile FileOf(const flatbuffers::FlatBufferBuilder& out) {
+  const Bytes bytes = std::as_bytes(std::span(out.GetBufferPointer(), out.GetSize()));
+  return {bytes.begin(), bytes.end()};
+}
+
 InterpreterOptions PlainOptions() {
   static const std::vector<OpEntry> table = [] {
     std::vector<OpEntry> entries = {

@@ -2,6 +2,7 @@
 
 // What the tests of core share: small models, and a kernel that counts its calls.
 
+#include <flatbuffers/flatbuffers.h>
 #include <gtest/gtest.h>
 
 #include <memory>
@@ -23,6 +24,9 @@ ModelBuilder CountingLoop(int step, int limit);
 // state += x, on a variable tensor, with the custom operator of AddAccumulator.
 ModelBuilder RunningSum();
 void AddAccumulator(OpResolver& resolver);
+
+// For a file that a ModelBuilder cannot describe.
+ModelFile FileOf(const flatbuffers::FlatBufferBuilder& out);
 
 struct Calls {
   int prepares = 0, runs = 0;
