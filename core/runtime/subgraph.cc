@@ -50,9 +50,6 @@ Status Subgraph::RunOutsideArena(int index, Buffer& scratch) {
 Status Subgraph::Materialize(int tensor) { return Folder(*this).Materialize(tensor); }
 
 Status Subgraph::MaterializeOutputs() {
-  if (has_folded_outputs_) return Ok();
-  Headroom headroom;
-  FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
   for (const int output : graph_.outputs) FLATRUN_TRY(Materialize(output));
   has_folded_outputs_ = true;
   return Ok();
@@ -147,7 +144,11 @@ Status Subgraph::RunFrom(Cursor from, Profiler* profiler) {
 Status Subgraph::RunStages(Profiler* profiler) {
   // Polled here too, for a loop whose body has no nodes.
   FLATRUN_TRY(interpreter_.control().Poll());
-  FLATRUN_TRY(MaterializeOutputs());
+  if (!has_folded_outputs_) {
+    Headroom headroom;
+    FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
+    FLATRUN_TRY(MaterializeOutputs());
+  }
   for (; cursor_.stage < stages_.size(); cursor_ = {cursor_.stage + 1, 0}) {
     if (cursor_.step == 0) FLATRUN_TRY(PrepareStage(cursor_.stage));
     FLATRUN_TRY(stages_[cursor_.stage].Run(cursor_.step, profiler));
