@@ -5,9 +5,11 @@ import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { main, ROOT, ToolError, userPath } from "../tools/lib/process.mjs";
+import { countOf } from "./flags.mjs";
 import { race, scaling } from "./measure.mjs";
 import { printReport } from "./report.mjs";
 import { withSession } from "./session.mjs";
+import { geometricMean } from "./statistics.mjs";
 
 const DEFAULT_MODELS = [
   "face_detection/face_detection_short_range",
@@ -29,22 +31,8 @@ const { values: flags, positionals } = parseArgs({
   },
 });
 
-/** @param {"threads" | "rounds"} flag */
-function count(flag) {
-  if (!/^[1-9]\d*$/.test(flags[flag])) {
-    throw new ToolError(`--${flag} takes a whole number from 1, not ${flags[flag]}`);
-  }
-  return Number(flags[flag]);
-}
-
-/** @param {(number | undefined)[]} values */
-function geometricMean(values) {
-  const logs = values.flatMap((value) => (value === undefined ? [] : Math.log(value)));
-  return logs.length > 0 ? Math.exp(logs.reduce((sum, log) => sum + log) / logs.length) : undefined;
-}
-
 await main(async () => {
-  const options = { threads: count("threads"), rounds: count("rounds"), webgpu: flags.webgpu };
+  const options = { threads: countOf(flags, "threads"), rounds: countOf(flags, "rounds"), webgpu: flags.webgpu };
   const paths = positionals.length > 0 ? positionals.map(userPath) : DEFAULT_MODELS;
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no model at ${missing}`);

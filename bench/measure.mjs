@@ -1,4 +1,3 @@
-// The measurements.
 import { CHAINS } from "./chains.mjs";
 
 /** @typedef {import("./session.mjs").Session} Session */
@@ -25,9 +24,9 @@ export async function race(session, { name, url }, { rounds, ...setting }) {
 
   const ours = await enter("flatrun");
   // The binary makes no difference to the GPU.
-  const simd128 = setting.webgpu ? ours : await enter("simd128");
+  const simd128 = setting.webgpu ? undefined : await enter("simd128");
   const theirs = await enter("litert");
-  const entrants = [...new Set([ours, simd128, theirs])];
+  const entrants = [ours, simd128, theirs].filter((entrant) => entrant !== undefined);
   for (let round = 0; round < rounds; round++) {
     for (const { page, timing } of entrants) {
       if (timing.error !== undefined) continue;
@@ -47,7 +46,7 @@ export async function race(session, { name, url }, { rounds, ...setting }) {
     flatrun: ours.timing,
     litert: theirs.timing,
     speedup: speedupOf(ours.timing),
-    simd128Speedup: speedupOf(simd128.timing),
+    simd128Speedup: simd128 && speedupOf(simd128.timing),
     memory,
   };
 }
@@ -75,6 +74,6 @@ export async function scaling(session) {
  * @property {number} threads
  * @property {Awaited<ReturnType<typeof race>>[]} models
  * @property {number} [speedup] The geometric mean over the models that both engines ran.
- * @property {number} [simd128Speedup] The same for the SIMD128 binary.
+ * @property {number} [simd128Speedup] The same for the SIMD128 binary, on the CPU.
  * @property {Awaited<ReturnType<typeof scaling>>} chains
  */

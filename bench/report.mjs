@@ -28,7 +28,7 @@ function printSpeed(results) {
       flatrun: cell(flatrun, "runMs"),
       "LiteRT.js": cell(litert, "runMs"),
       "speed-up": speedup ? rounded(speedup) : "none",
-      "with SIMD128": simd128Speedup ? rounded(simd128Speedup) : "none",
+      ...(simd128Speedup ? { "with SIMD128": rounded(simd128Speedup) } : {}),
       "flatrun, first result": cell(flatrun, "firstResultMs"),
       "LiteRT.js, first result": cell(litert, "firstResultMs"),
     })),

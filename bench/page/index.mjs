@@ -1,6 +1,6 @@
 // What the benchmark calls in a page.
 import { ENGINES, flatrun } from "./engines.mjs";
-import { sampleInput } from "./inputs.mjs";
+import { sampleInput } from "../inputs.mjs";
 import { medianMs } from "./timing.mjs";
 
 const WARM_UP_MS = 500;

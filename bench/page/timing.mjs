@@ -1,3 +1,5 @@
+import { median } from "../statistics.mjs";
+
 // A page's clock ticks every 5 microseconds at best, so short calls are timed in batches.
 const BATCH_MS = 2;
 const MIN_BATCHES = 5;
@@ -20,5 +22,5 @@ export async function medianMs(action, durationMs) {
     if (elapsed < BATCH_MS) calls *= 2;
     else times.push(elapsed / calls);
   }
-  return times.sort((a, b) => a - b)[times.length >> 1];
+  return median(times);
 }
