@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { LoadOptions } from "../types.js";
 import { startWebGpu } from "./gpu.js";
+import { SAMPLE_RATES } from "./limits.js";
 
 export const CPU_BACKENDS = ["cpu", "reference"] as const;
 export const BACKENDS = [...CPU_BACKENDS, "webgpu"] as const;
@@ -23,7 +24,7 @@ export function amount(text: string): number {
   throw new InvalidArgumentError("It takes a number, 0 or more.");
 }
 
-export function numberList(text: string): number[] {
+function numberList(text: string): number[] {
   const numbers = text.split(",").map((part) => (part.trim() ? Number(part) : NaN));
   if (numbers.every(Number.isFinite)) return numbers;
   throw new InvalidArgumentError("It takes numbers with commas between them.");
@@ -80,7 +81,7 @@ export const runningCommand = (name: string, description: string): Command =>
     .option(
       "--sample-rate <hz>",
       "the rate of sound that the model takes",
-      wholeNumber(1000, 384_000),
+      wholeNumber(...SAMPLE_RATES),
     )
     .option("--seed <n>", "of random inputs", wholeNumber(0), 1)
     .option(

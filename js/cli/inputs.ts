@@ -1,7 +1,7 @@
 // Turns the files on a command line into a model's inputs.
-import { invalidInput, quote } from "../errors.js";
+import { invalidInput, quote, quoteAll } from "../errors.js";
 import { imageToTensor } from "../index.js";
-import { decodeImage, isImage } from "../node/image.js";
+import { decodeImage, isImage } from "../node/image/read.js";
 import { toFeed } from "../tensors/input.js";
 import type { ImageOptions, LoadOptions, Shaped, TensorInfo } from "../types.js";
 import { fromFile } from "./files/disk.js";
@@ -9,6 +9,7 @@ import { arrayOf, isRecord } from "./files/json-file.js";
 import { isNpy, readNpy } from "./files/npy.js";
 import { fitArray, type ValueKind } from "./files/stored.js";
 import { isWav, readWav } from "./files/wav.js";
+import { fitSound } from "./files/waveform.js";
 import { parseJson } from "./json.js";
 import { randomInput } from "./random.js";
 import { note } from "./terminal.js";
@@ -25,7 +26,7 @@ const RANDOM = "random";
 
 async function readBinary(file: Buffer, info: TensorInfo, flags: InputFlags): Promise<Shaped> {
   if (isNpy(file)) return fitArray(readNpy(file), info, flags.values);
-  if (isWav(file)) return readWav(file, info, flags.sampleRate);
+  if (isWav(file)) return fitSound(readWav(file), info, flags.sampleRate);
   return (await imageToTensor(await decodeImage(file), info, flags)).tensor;
 }
 
@@ -82,7 +83,7 @@ class InputSet {
   }
 
   #refuse(problem: string): never {
-    const names = this.#infos.map(({ name }) => quote(name)).join(", ") || "none";
+    const names = quoteAll(this.#infos.map(({ name }) => name)) || "none";
     throw invalidInput(`${problem}; the inputs are ${names}`);
   }
 }

@@ -5,7 +5,7 @@ import { ENCODINGS, MAX_RANK } from "../tensors/dtypes.js";
 import { fromHalfBits } from "../tensors/half.js";
 import { encodeValues } from "../tensors/values.js";
 import type { Tensor, TensorInfo, Values } from "../types.js";
-import { checkLimit, MAX_JSON_BYTES, MAX_JSON_OUTPUT_VALUES } from "./limits.js";
+import { checkLimit, MAX_JSON_BYTES, MAX_JSON_OUTPUT_VALUES, MAX_STRINGS } from "./limits.js";
 
 export type Scalar = number | bigint | boolean | string;
 
@@ -64,6 +64,7 @@ export function flatten(nested: unknown, what: string): { shape: number[]; value
 
 /** Undoes what JSON does to floats. A value of the wrong kind is left for `run` to refuse. */
 export function fromJsonValues(values: unknown[], info: TensorInfo): Values {
+  if (info.dtype === "string") checkLimit(values.length, MAX_STRINGS, "strings");
   const encoding = ENCODINGS[info.dtype];
   if (!encoding || encoding.range) return values as Values;
   const isDisguised = (value: unknown): boolean =>

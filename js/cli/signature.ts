@@ -1,4 +1,4 @@
-import { invalidInput, quote } from "../errors.js";
+import { invalidInput, quote, quoteAll } from "../errors.js";
 
 /** The signature of that key, or with none the model itself. */
 export function runnerOf<T>(
@@ -7,6 +7,6 @@ export function runnerOf<T>(
 ): T {
   if (key === undefined) return model;
   if (Object.hasOwn(model.signatures, key)) return model.signatures[key];
-  const keys = Object.keys(model.signatures).map(quote).join(", ") || "none";
+  const keys = quoteAll(Object.keys(model.signatures)) || "none";
   throw invalidInput(`There is no signature ${quote(String(key))}; the model has ${keys}`);
 }

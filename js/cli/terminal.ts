@@ -7,7 +7,7 @@ const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const PROGRESS_AFTER_MS = 500;
 
 /** The escapes are JSON's, so a JSON text stays one. */
-export const printable = (text: string): string =>
+const printable = (text: string): string =>
   text.replace(
     UNSAFE,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,

@@ -1,4 +1,4 @@
 export { FlatrunError } from "../index.js";
-export { readImage } from "./image.js";
+export { readImage } from "./image/read.js";
 export { createPool } from "./pool.js";
 export type * from "./types.js";

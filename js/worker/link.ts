@@ -12,26 +12,22 @@ export class Link {
   #due: { resolve(answer: Answer): void; reject(error: FlatrunError): void } | undefined;
   #failure: FlatrunError | undefined;
 
-  static async start(onDeath?: () => void): Promise<Link> {
+  static async start(): Promise<Link> {
     try {
       const scripts: Scripts = Object.fromEntries(SCRIPTS.map((name) => [name, findScript(name)]));
-      const worker = await platform.startWorker(findScript(platform.modelWorker), scripts);
-      return new Link(worker, onDeath);
+      return new Link(await platform.startWorker(findScript(platform.modelWorker), scripts));
     } catch (error) {
       const advice = "Serve it beside the script and allow workers, or leave out `worker`";
       throw wrapError("backend", `${platform.modelWorker} did not start. ${advice}`, error);
     }
   }
 
-  private constructor(worker: ThreadWorker, onDeath?: () => void) {
+  private constructor(worker: ThreadWorker) {
     this.#worker = worker;
     platform.listen(
       worker,
       (answer) => this.#due?.resolve(answer as Answer),
-      (cause) => {
-        this.end(wrapError("internal", "The model's worker died; load it again", cause));
-        onDeath?.();
-      },
+      (cause) => this.end(wrapError("internal", "The model's worker died; load it again", cause)),
     );
     worker.unref?.();
   }

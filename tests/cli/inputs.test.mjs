@@ -77,10 +77,10 @@ test("one JSON file may name several inputs, and keeps all 64 bits", async () =>
   expect(stdout).toMatch(/grid {2}float32\[1,2,3\]\n {2}1 2 3 4 5 6\n.*\n {2}9007199254740993\n/s);
 });
 
-test("averages a stereo WAV, pads it, and reads floats", async () => {
+test("averages a stereo WAV, pads it, reads floats, and ignores cues", async () => {
   const files = {
     clip: wav(Int16Array.of(16384, 0, -32768, -32768, 8192, -8192), { channels: 2 }),
-    sound: wav(Float32Array.of(0.5, -0.25)),
+    sound: wav(Float32Array.of(0.5, -0.25), { cues: 2 ** 32 - 1 }),
   };
   expect(await echoed(files)).toMatchObject({
     clip: { data: [0.25, -1, 0, 0] },
@@ -133,6 +133,9 @@ test.each([
   ["ragged JSON", "grid", json("[[1, 2, 3], [4]]"), /rows of different lengths/],
   ["an unknown format", "grid", saved("a.csv", "1;2;3"), /not a JPEG, PNG, WAV or .npy file/],
   ["sound for what is no waveform", "grid", wav(new Int16Array(6)), /waveform/],
+  ["a .npy of empty strings", "words", npy("<U0", "(1,)", Uint32Array.of(1)), /type is "<U0"/],
+  ["a WAV of 16-bit floats", "sound", wav(new Int16Array(6), { encoding: 3 }), /have 16 bits/],
+  ["a WAV at 1 Hz", "sound", wav(new Int16Array(6), { rate: 1 }), /its rate is 1 Hz/],
 ])("refuses %s", async (_, name, file, cause) => {
   const { status, stdout, stderr } = await flatrun("run", echo, `${name}=${file}`);
   expect([status, stdout]).toEqual([2, ""]);

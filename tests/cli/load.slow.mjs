@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { inspect } from "node:util";
 import which from "which";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { affine } from "../js/support/models.mjs";
@@ -22,7 +23,7 @@ async function wrongAnswers(from, to, ask) {
   let next = from;
   const client = async () => {
     for (let n = next++; n < to; n = next++) {
-      const outcome = await ask(n).catch(String);
+      const outcome = await ask(n).catch((error) => inspect(error));
       if (outcome !== true) wrong.push([n, outcome]);
     }
   };
@@ -56,7 +57,10 @@ test(
   "50,000 requests, some bad and some abandoned, get no wrong answer, and memory levels off",
   async () => {
     const { url, log, child, exited } = await startServer(model, "--workers", "2");
-    const refuses = async (status, ...request) => (await infer(url, ...request)).status === status;
+    const refuses = async (wanted, ...request) => {
+      const { status, text } = await infer(url, ...request);
+      return status === wanted || `${status} ${text}`;
+    };
     const short = { inputs: [{ name: "x", datatype: "FP32", shape: [2, 3], data: [1] }] };
     const TROUBLE = [
       () => refuses(400, "affine", "{"),

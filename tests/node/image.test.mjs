@@ -1,5 +1,6 @@
 // libvips writes the files, so that no encoder shares a mistake with our decoders.
 import { pathToFileURL } from "node:url";
+import { crc32, deflateSync } from "node:zlib";
 import { readImage } from "flatrun/node";
 import Vips from "wasm-vips";
 import { expectError } from "../js/support/expectations.mjs";
@@ -135,4 +136,55 @@ test("refuses what is not a whole picture, or is too large", async () => {
   const frame = jpeg.lastIndexOf(Buffer.of(0xff, 0xc0));
   jpeg.fill(0x7f, frame + 5, frame + 9);
   for (const file of [jpeg, png]) await expectError(readImage(file), "limit", /128 million pixels/);
+});
+
+function pngOf(sizes, rowBytes, isInterlaced = false) {
+  const word = (value) => Buffer.from(Uint32Array.of(value).buffer).reverse();
+  const chunk = (type, ...parts) => {
+    const body = Buffer.concat([Buffer.from(type), ...parts]);
+    return Buffer.concat([word(body.length - 4), body, word(crc32(body))]);
+  };
+  const grey = Buffer.of(8, 0, 0, 0, isInterlaced);
+  return Buffer.concat([
+    Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
+    ...sizes.map((size) => chunk("IHDR", ...size.map(word), grey)),
+    chunk("IDAT", deflateSync(Buffer.alloc(rowBytes))),
+    chunk("IEND"),
+  ]);
+}
+
+function jpegClaiming(side) {
+  const jpeg = Buffer.from(colours.writeToBuffer(".jpg"));
+  const frame = jpeg.lastIndexOf(Buffer.of(0xff, 0xc0));
+  for (const at of [5, 7]) jpeg.writeUInt16BE(side, frame + at);
+  return jpeg;
+}
+
+test.each([
+  ["a PNG that lacks a row", pngOf([[8, 8]], 63), /not that of 8 x 8 pixels/],
+  ["a PNG that claims a huge size", pngOf([[11_000, 11_000]], 72), /not that of 11000 x 11000/],
+  ["a PNG that inflates past its size", pngOf([[8, 8]], 1e6, true), /not that of 8 x 8 pixels/],
+  [
+    "a PNG with a second header",
+    pngOf(
+      [
+        [8, 8],
+        [1e5, 1e5],
+      ],
+      72,
+    ),
+    /one whole header/,
+  ],
+  ["a PNG with no width", pngOf([[0, 4e9]], 72), /no pixels/],
+  ["a JPEG that claims a huge size", jpegClaiming(11_000), /too little data for its size/],
+])("refuses %s", (_, file, cause) => expectError(readImage(file), "invalid_input", cause));
+
+test("reads a picture that compresses as well as any can", async () => {
+  const black = vips.Image.black(1024, 1024, { bands: 3 });
+  for (const format of [
+    ".jpg[interlace,optimize-coding,keep=none]",
+    ".png[interlace,bitdepth=1]",
+  ]) {
+    expect((await readImage(black.writeToBuffer(format))).data.length).toBe(4 << 20);
+  }
 });

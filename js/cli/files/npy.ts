@@ -1,6 +1,6 @@
 // NumPy's .npy files.
 import { type DType as NpyType, dump, parse } from "npyjs";
-import { invalidInput, messageOf } from "../../errors.js";
+import { invalidInput, quote, wrapError } from "../../errors.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
 import { fromHalfBits } from "../../tensors/half.js";
 import type { DType, Tensor } from "../../types.js";
@@ -24,6 +24,10 @@ const DTYPES: Partial<Record<string, DType>> = {
   c16: "complex128",
 };
 
+const HEADER_START = 12;
+const MAX_HEADER_BYTES = 1 << 16;
+const NUMPY_MAX_RANK = 64;
+
 export const isNpy = (file: Buffer): boolean => file.toString("latin1", 0, 6) === "\x93NUMPY";
 
 /** In Fortran order the first index changes fastest. */
@@ -40,23 +44,39 @@ function toRowMajor(values: unknown[], shape: readonly number[], parts: number):
   });
 }
 
+/** It is checked first, since npyjs would turn any amount of text or booleans into an Array. */
+function checkedDtype(file: Buffer): DType {
+  const headerEnd = file.indexOf("\n", HEADER_START) + 1;
+  if (headerEnd === 0 || headerEnd > MAX_HEADER_BYTES) throw invalidInput("its header has no end");
+  const [, descr] = /'descr'\s*:\s*'([^']+)'/.exec(file.toString("latin1", 0, headerEnd)) ?? [];
+  const [, code, size] = /^[<|]([a-z](\d+))$/.exec(descr) ?? [];
+  const dtype = DTYPES[code];
+  if (!dtype) {
+    throw invalidInput(
+      `its type is ${descr ? quote(descr) : "not a simple one"}, but only little-endian numbers ` +
+        "and booleans are read. Give text as JSON",
+    );
+  }
+  checkLimit(Math.floor((file.length - headerEnd) / Number(size)), MAX_ARRAY_VALUES, "values");
+  return dtype;
+}
+
 function parseNpy(file: Buffer): ReturnType<typeof parse> {
   try {
     return parse(new Uint8Array(file).buffer);
   } catch (error) {
-    const advice = "NumPy's numbers and booleans are read, in little-endian order";
-    const isCut = error instanceof RangeError;
-    throw invalidInput(isCut ? "it is cut short" : `${messageOf(error)}; ${advice}`);
+    if (error instanceof RangeError) throw invalidInput("it is cut short");
+    throw wrapError("invalid_input", "it is damaged", error);
   }
 }
 
 export function readNpy(file: Buffer): StoredArray {
-  const { data, shape, dtype: code, fortranOrder } = parseNpy(file);
-  const dtype = DTYPES[code];
-  if (!dtype) throw invalidInput("it holds text, which is read from JSON files");
-  const elements = data as unknown as ArrayLike<unknown>;
-  checkLimit(elements.length, MAX_ARRAY_VALUES, "values");
-  const values = Array.from(elements);
+  const dtype = checkedDtype(file);
+  const { data, shape, fortranOrder } = parseNpy(file);
+  if (shape.length > NUMPY_MAX_RANK || !shape.every((dim) => Number.isInteger(dim) && dim >= 0)) {
+    throw invalidInput(`its header has no valid shape, but ${quote(String(shape))}`);
+  }
+  const values = Array.from(data as unknown as ArrayLike<unknown>);
   const parts = ENCODINGS[dtype]?.parts ?? 1;
   if (values.length !== countOf(shape) * parts) {
     throw invalidInput(

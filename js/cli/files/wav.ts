@@ -1,13 +1,18 @@
-// A WAV file becomes a model's waveform.
+// WAV files.
 import { WaveFile } from "wavefile";
 import { invalidInput, wrapError } from "../../errors.js";
-import { quantize } from "../../index.js";
-import { countOf } from "../../tensors/dtypes.js";
-import { mismatch } from "../../tensors/values.js";
-import type { Shaped, TensorInfo } from "../../types.js";
-import { note, rounded } from "../terminal.js";
+import { checkLimit, MAX_ARRAY_VALUES, SAMPLE_RATES } from "../limits.js";
 
 const [PCM, FLOAT, A_LAW, MU_LAW, EXTENSIBLE] = [1, 3, 6, 7, 0xfffe];
+/** The sizes of a sample, in bytes, by encoding. */
+const SAMPLE_BYTES: Partial<Record<number, number[]>> = {
+  [PCM]: [1, 2, 3, 4],
+  [FLOAT]: [4, 8],
+  [A_LAW]: [1],
+  [MU_LAW]: [1],
+};
+const RIFF_HEADER_BYTES = 12;
+const SOUND_CHUNKS = ["ds64", "fmt ", "data"];
 
 interface Format {
   audioFormat: number;
@@ -17,86 +22,62 @@ interface Format {
   bitsPerSample: number;
 }
 
+export interface Sound {
+  /** From -1 to 1, with the channels interleaved. */
+  samples: Float32Array | Float64Array;
+  channels: number;
+  rate: number;
+}
+
 export const isWav = (file: Buffer): boolean => file.toString("latin1", 8, 12) === "WAVE";
 
-/** From -1 to 1, with the channels interleaved. */
-function samplesOf(wav: WaveFile): Float32Array | Float64Array {
+/** wavefile trusts the counts in other chunks, such as a list of cues, and would fill the memory. */
+function soundChunksOf(file: Buffer): Buffer {
+  const isBigEndian = file.toString("latin1", 0, 4) === "RIFX";
+  const kept = new Map<string, Buffer>();
+  for (let start = RIFF_HEADER_BYTES; start + 8 <= file.length;) {
+    const id = file.toString("latin1", start, start + 4);
+    const size = isBigEndian ? file.readUInt32BE(start + 4) : file.readUInt32LE(start + 4);
+    const end = start + 8 + size + (size % 2);
+    if (SOUND_CHUNKS.includes(id) && !kept.has(id)) kept.set(id, file.subarray(start, end));
+    start = end;
+  }
+  return Buffer.concat([file.subarray(0, RIFF_HEADER_BYTES), ...kept.values()]);
+}
+
+function samplesOf(wav: WaveFile): Sound["samples"] {
   const { audioFormat, subformat, bitsPerSample } = wav.fmt as Format;
+  const { samples: bytes } = wav.data as { samples: Uint8Array };
   const encoding = audioFormat === EXTENSIBLE ? subformat[0] : audioFormat;
-  if (encoding === FLOAT && bitsPerSample === 32 && audioFormat === EXTENSIBLE) {
+  const size = Math.ceil(bitsPerSample / 8);
+  if (!SAMPLE_BYTES[encoding]) throw invalidInput("its sound is compressed: save it as PCM");
+  if (!SAMPLE_BYTES[encoding].includes(size)) {
+    throw invalidInput(`its samples have ${bitsPerSample} bits: save it as 16-bit PCM`);
+  }
+  checkLimit(Math.floor(bytes.length / size), MAX_ARRAY_VALUES, "samples");
+  if (encoding === FLOAT && size === 4 && audioFormat === EXTENSIBLE) {
     // wavefile would read these as integers.
-    return new Float32Array(new Uint8Array((wav.data as { samples: Uint8Array }).samples).buffer);
+    return new Float32Array(new Uint8Array(bytes).buffer);
   }
   if (encoding === FLOAT) return wav.getSamples(true);
-  if (audioFormat === A_LAW) wav.fromALaw();
-  else if (audioFormat === MU_LAW) wav.fromMuLaw();
-  else if (encoding !== PCM) throw invalidInput("its sound is compressed: save it as PCM");
-  const bits = 8 * Math.ceil(Number(wav.bitDepth) / 8);
+  if (encoding === A_LAW) wav.fromALaw();
+  if (encoding === MU_LAW) wav.fromMuLaw();
+  const bits = encoding === PCM ? 8 * size : 16;
   const silence = bits === 8 ? 128 : 0;
   return wav.getSamples(true).map((sample) => (sample - silence) / 2 ** (bits - 1));
 }
 
-/** The mean of the channels. */
-function readMono(file: Buffer): { samples: Float64Array; rate: number } {
+export function readWav(file: Buffer): Sound {
   try {
-    const wav = new WaveFile(file);
-    const { numChannels, sampleRate } = wav.fmt as Format;
-    const interleaved = samplesOf(wav);
-    const samples = new Float64Array(Math.floor(interleaved.length / numChannels));
-    interleaved.forEach(
-      (sample, i) => (samples[Math.floor(i / numChannels)] += sample / numChannels),
-    );
-    if (samples.length === 0) throw invalidInput("it has no samples");
-    if (numChannels > 1) note(`The sound's ${numChannels} channels are averaged`);
-    return { samples, rate: sampleRate };
+    const wav = new WaveFile(soundChunksOf(file));
+    const { numChannels: channels, sampleRate: rate } = wav.fmt as Format;
+    const [least, most] = SAMPLE_RATES;
+    if (channels === 0) throw invalidInput("it has no channels");
+    if (rate < least || rate > most) {
+      throw invalidInput(`its rate is ${rate} Hz, not from ${least} to ${most}`);
+    }
+    return { samples: samplesOf(wav), channels, rate };
   } catch (error) {
     throw wrapError("invalid_input", "it is damaged", error);
   }
-}
-
-function resample(samples: Float64Array, from: number, to: number): Float64Array {
-  const wav = new WaveFile();
-  wav.fromScratch(1, from, "64", samples);
-  wav.toSampleRate(to);
-  note(`The sound is resampled from ${from} to ${to} Hz`);
-  return wav.getSamples();
-}
-
-/** Cuts it, or pads it with silence. */
-function toLength(samples: Float64Array, length: number, rate: number): Float64Array {
-  if (samples.length === length) return samples;
-  const change = samples.length > length ? "cut" : "padded with silence";
-  const seconds = (count: number): string => `${rounded(count / rate)} s`;
-  note(`The sound, of ${seconds(samples.length)}, is ${change} to the model's ${seconds(length)}`);
-  const fitted = new Float64Array(length);
-  fitted.set(samples.subarray(0, length));
-  return fitted;
-}
-
-export function readWav(file: Buffer, info: TensorInfo, wantedRate = info.sampleRate): Shaped {
-  const takesPcm = info.dtype === "int16";
-  if (
-    !(takesPcm || info.dtype.includes("float")) ||
-    info.shape.filter((dim) => dim > 1).length > 1
-  ) {
-    throw mismatch(
-      info,
-      "a WAV file needs an input that takes a mono waveform, as floats or int16",
-    );
-  }
-  const { samples, rate } = readMono(file);
-  if (!wantedRate)
-    note(`The model does not say its --sample-rate, so the sound stays at ${rate} Hz`);
-  const resampled =
-    wantedRate && wantedRate !== rate ? resample(samples, rate, wantedRate) : samples;
-
-  // A dynamic batch is 1, and the samples lie along the fixed axis or else the last dynamic one.
-  const shape = info.unknownRank ? [-1] : [...info.shape];
-  if (!shape.some((dim) => dim > 1) && shape.includes(-1))
-    shape[shape.lastIndexOf(-1)] = resampled.length;
-  const settled = shape.map(Math.abs);
-  const waveform = toLength(resampled, countOf(settled), wantedRate ?? rate);
-  const fullScale = takesPcm ? { scales: [2 ** -15], zeroPoints: [0], axis: 0 } : undefined;
-  const quantization = info.quantization ?? fullScale;
-  return quantize(waveform, { ...info, shape: settled, unknownRank: undefined, quantization });
 }

@@ -2,6 +2,7 @@
 import { ENCODINGS } from "../../tensors/dtypes.js";
 import { mismatch } from "../../tensors/values.js";
 import type { TensorData, TensorInfo } from "../../types.js";
+import { checkLimit, MAX_STRINGS } from "../limits.js";
 
 /** Gives the length of the JSON, where binary data follows it. */
 export const HEADER_LENGTH = "Inference-Header-Content-Length";
@@ -22,7 +23,7 @@ function readStrings(bytes: Buffer, info: TensorInfo): Uint8Array[] {
     at = start <= bytes.length ? start + bytes.readUInt32LE(at) : Infinity;
     if (at > bytes.length)
       throw mismatch(info, `its binary data ends in element ${strings.length}`);
-    strings.push(bytes.subarray(start, at));
+    checkLimit(strings.push(bytes.subarray(start, at)), MAX_STRINGS, "strings or more");
   }
   return strings;
 }

@@ -1,6 +1,6 @@
 // Reads the body of an inference request.
 import * as v from "valibot";
-import { invalidInput, quote } from "../../errors.js";
+import { invalidInput, quote, quoteAll } from "../../errors.js";
 import { MAX_RANK } from "../../tensors/dtypes.js";
 import type { Shaped, TensorInfo, Values } from "../../types.js";
 import { flatten, fromJsonValues, parseJson } from "../json.js";
@@ -66,7 +66,7 @@ export function parseRequest(body: Buffer, headerLength = String(body.length)): 
 export function positionOf(name: string, tensors: readonly TensorMetadata[], kind: string): number {
   const position = tensors.findIndex((tensor) => tensor.name === name);
   if (position >= 0) return position;
-  const names = tensors.map((tensor) => quote(tensor.name)).join(", ");
+  const names = quoteAll(tensors.map((tensor) => tensor.name));
   throw invalidInput(`There is no ${kind} ${quote(name)}; the ${kind}s are ${names}`);
 }
 

@@ -13,8 +13,8 @@ export function npy(descr, shape, data, isFortran = false) {
 
 export const json = (text) => saved(`${count++}.json`, text);
 
-/** Floats get the extensible header, as from ffmpeg. `encoding` is any other samples' tag. */
-export function wav(samples, { channels = 1, rate = 16_000, encoding = 1 } = {}) {
+/** Floats get the extensible header, as from ffmpeg. `encoding` is any other samples' tag. It claims `cues`, and has none. */
+export function wav(samples, { channels = 1, rate = 16_000, encoding = 1, cues = 0 } = {}) {
   const size = samples.BYTES_PER_ELEMENT;
   const isFloat = samples instanceof Float32Array;
   const chunk = (id, ...parts) => {
@@ -31,6 +31,12 @@ export function wav(samples, { channels = 1, rate = 16_000, encoding = 1 } = {})
   );
   return saved(
     `${count++}.wav`,
-    chunk("RIFF", Buffer.from("WAVE"), format, chunk("data", samples)),
+    chunk(
+      "RIFF",
+      Buffer.from("WAVE"),
+      format,
+      chunk("cue ", Uint32Array.of(cues)),
+      chunk("data", samples),
+    ),
   );
 }
