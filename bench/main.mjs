@@ -32,7 +32,11 @@ const { values: flags, positionals } = parseArgs({
 });
 
 await main(async () => {
-  const options = { threads: countOf(flags, "threads"), rounds: countOf(flags, "rounds"), webgpu: flags.webgpu };
+  const options = {
+    threads: countOf(flags, "threads"),
+    rounds: countOf(flags, "rounds"),
+    webgpu: flags.webgpu,
+  };
   const paths = positionals.length > 0 ? positionals.map(userPath) : DEFAULT_MODELS;
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no model at ${missing}`);

@@ -17,6 +17,11 @@ export interface Call {
   signal: AbortSignal | undefined;
 }
 
+/** An engine, or a pool that stands for several. */
+type Recipient = Pick<Engine, "assertUsable" | "device" | "takeInput"> & {
+  settings: { anyShape: boolean };
+};
+
 const listNames = (infos: readonly TensorInfo[]): string => quoteAll(infos.map(({ name }) => name));
 
 const needsGpu = (what: string): FlatrunError =>
@@ -60,7 +65,7 @@ function inOrder(record: InputRecord, infos: readonly TensorInfo[]): unknown[] {
   );
 }
 
-function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Engine): Feed[] {
+function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipient): Feed[] {
   if (list.length !== infos.length) {
     throw invalidInput(
       `The model takes ${infos.length} input(s) (${listNames(infos)}), but was given ` +
@@ -77,8 +82,8 @@ function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Engine):
 
 /** The feeds may still view the caller's memory. */
 export function checkCall(
-  engine: Engine,
-  entry: EntryPoint,
+  engine: Recipient,
+  entry: Pick<EntryPoint, "inputs">,
   inputs: unknown,
   options?: RunOptions | GpuRunOptions,
 ): Call {

@@ -67,9 +67,7 @@ export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOption
       customOps: kindOf(customOps) === "URL" ? customOps : checkCustomOps(customOps),
       intermediates: intermediates === "isolated" ? intermediates : Boolean(intermediates),
       worker: Boolean(options.worker),
-      stateless: Boolean(options.stateless),
-      movesInputs: Boolean(options.movesInputs),
-      onDeath: options.onDeath,
+      poolPort: options.poolPort,
       signal: checkSignal(options.signal),
       onProgress: checkKind("onProgress", onProgress ?? undefined, "function")?.bind(options),
     };

@@ -1,15 +1,16 @@
 import { availableParallelism } from "node:os";
-import { abortable, abortError, checkSignal } from "../abort.js";
+import { abortable } from "../abort.js";
 import { attemptLoad } from "../attempt.js";
-import { FlatrunError, invalidInput } from "../errors.js";
+import { checkCall, checkDistinct } from "../call.js";
+import { FlatrunError, invalidInput, overLimit } from "../errors.js";
 import { load } from "../index.js";
+import { checkLoadOptions } from "../options.js";
+import { recordOf } from "../record.js";
 import { namedLike } from "../source.js";
 import { readFiles, sourcesOf } from "../transfer.js";
-import type { InputList, Model, Runner, RunOptions, Source } from "../types.js";
+import type { LoadOptions, Runner, RunOptions, Source } from "../types.js";
 import type { WorkerOptions } from "../worker/protocol.js";
-import { copyOf } from "./copy.js";
 import { Scheduler } from "./scheduler.js";
-import { Slot } from "./slot.js";
 import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
 const MAX_SIZE = 256;
@@ -21,7 +22,7 @@ function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
   if (!Number.isInteger(size) || size < 1) {
     throw invalidInput(`size must be a whole number from 1, not ${String(size)}`);
   }
-  if (size > MAX_SIZE) throw new FlatrunError("limit", `${size} workers; the most is ${MAX_SIZE}`);
+  if (size > MAX_SIZE) throw overLimit(`${size} workers; the most is ${MAX_SIZE}`);
   if (!(Number.isInteger(maxQueue) && maxQueue >= 0) && maxQueue !== Infinity) {
     throw invalidInput(`maxQueue must be a whole number from 0, not ${String(maxQueue)}`);
   }
@@ -29,75 +30,74 @@ function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
 }
 
 /** Reads the files once, so that a worker that starts later gets the same model. */
-async function createLoader(
-  source: Source,
-  options: PoolOptions,
-): Promise<(more: Pick<WorkerOptions, "signal" | "onDeath">) => Promise<Model>> {
-  const { backend = "auto", resize, entry, maxMemoryBytes, customOps } = options;
-  if ((backend as string) === "webgpu") {
+async function readModel(source: Source, options: LoadOptions): Promise<[Source, WorkerOptions]> {
+  const { backend, resize, entry, maxMemoryBytes, customOps, onProgress } = options;
+  if (backend === "webgpu") {
     throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
   }
-  const onProgress = options.onProgress?.bind(options);
-  const [[, bytes], ...weights] = await attemptLoad(source, options.signal, (signal) =>
-    abortable(readFiles(sourcesOf(source, options), { signal, onProgress }), signal),
-  );
-  const file = namedLike(source, bytes);
+  const [[, bytes], ...weights] = await attemptLoad(source, options.signal, (signal) => {
+    const transfer = { signal, onProgress, maxBytes: maxMemoryBytes };
+    return abortable(readFiles(sourcesOf(source, options), transfer), signal);
+  });
   const settings: WorkerOptions = {
     resize,
     entry,
     maxMemoryBytes,
     customOps,
     externalWeights: Object.fromEntries(weights),
-    backend: backend === "auto" ? "cpu" : backend,
+    backend: backend === "reference" ? backend : "cpu",
     threads: 1,
     worker: true,
-    stateless: true,
-    movesInputs: true,
   };
-  return (more) => load(file, { ...settings, ...more });
+  return [namedLike(source, bytes), settings];
 }
 
-function poolRunner(scheduler: Scheduler, model: Model, signature?: string): PoolRunner {
-  const runnerOf = (model: Model): Runner =>
-    signature === undefined ? model : model.signatures[signature];
-  async function run(inputs: unknown, options?: RunOptions) {
-    const settings = { ...options, signal: checkSignal(options?.signal) };
-    if (settings.signal?.aborted) throw abortError(settings.signal);
-    scheduler.checkRoom();
-    const kept = copyOf(inputs) as InputList;
-    return scheduler.add((model) => runnerOf(model).run(kept, settings), settings);
+function poolRunner(
+  scheduler: Scheduler,
+  { resize }: LoadOptions,
+  { inputs, outputs }: Runner,
+  signature?: string,
+): PoolRunner {
+  const recipient = {
+    settings: { anyShape: resize === "any" },
+    assertUsable: () => scheduler.assertUsable(),
+  };
+  // The caller gets copies, so that nothing it does to them weakens the checks.
+  const infos = structuredClone({ inputs, outputs });
+  async function run(given: unknown, options?: RunOptions) {
+    const { feeds, byName, timeoutMs, signal } = checkCall(recipient, { inputs }, given, options);
+    if (byName) checkDistinct(outputs);
+    const tensors = await scheduler.run({ signature, feeds, timeoutMs }, signal);
+    return byName ? Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]])) : tensors;
   }
-  const { inputs, outputs } = runnerOf(model);
-  return { inputs, outputs, run: run as PoolRunner["run"] };
+  return { ...infos, run: run as PoolRunner["run"] };
 }
 
 /** Loads a model in several worker threads. */
-export async function createPool(source: Source, options?: PoolOptions): Promise<Pool> {
-  options ??= {};
-  const { size, maxQueue } = sizesOf(options);
-  const loadModel = await createLoader(source, options);
-  // The caller's signal is for these first loads only.
-  let { signal } = options;
-  const slots = Array.from(
-    { length: size },
-    () => new Slot((onDeath) => loadModel({ signal, onDeath })),
+export async function createPool(source: Source, given?: PoolOptions): Promise<Pool> {
+  const options = checkLoadOptions(given);
+  const { size, maxQueue } = sizesOf(given ?? {});
+  const [file, settings] = await readModel(source, options);
+  const scheduler = new Scheduler(
+    (poolPort) => load(file, { ...settings, poolPort } as WorkerOptions),
+    size,
+    maxQueue,
   );
-  const scheduler = new Scheduler(slots, maxQueue);
   const dispose = (): void => scheduler.dispose();
-  const [model] = await Promise.all(slots.map((slot) => slot.ready())).catch((error: unknown) => {
+  // The caller's signal is for these first loads only.
+  settings.signal = options.signal;
+  const model = await scheduler.start().catch((error: unknown) => {
     dispose();
     throw error;
   });
-  signal = undefined;
+  settings.signal = undefined;
 
-  // With no prototype, a key such as "constructor" is only there if the model has it.
-  const signatures = Object.create(null) as Record<string, PoolRunner>;
-  for (const key of Object.keys(model.signatures)) {
-    signatures[key] = poolRunner(scheduler, model, key);
-  }
+  const signatures = Object.entries(model.signatures).map(
+    ([key, runner]) => [key, poolRunner(scheduler, options, runner, key)] as const,
+  );
   return {
-    ...poolRunner(scheduler, model),
-    signatures,
+    ...poolRunner(scheduler, options, model),
+    signatures: recordOf(signatures),
     metadata: model.metadata,
     size,
     get pending() {

@@ -1,23 +1,26 @@
-import PQueue from "p-queue";
 import { abortError } from "../abort.js";
 import { FlatrunError } from "../errors.js";
-import type { Model, RunOptions } from "../types.js";
-import { cutShortError, type Slot } from "./slot.js";
+import { snapshot } from "../tensors/input.js";
+import type { Model, Tensor } from "../types.js";
+import type { PoolRun } from "../worker/protocol.js";
+import { type Job, type Loader, PoolWorker } from "./pool-worker.js";
 
-/** Gives each run the next free slot, first come first served, with a bound on those that wait. */
+/** Shares runs out to a pool's workers, first come first served, and replaces those that fail. */
 export class Scheduler {
-  readonly #slots: readonly Slot[];
-  readonly #free: Slot[];
-  readonly #queue: PQueue;
+  readonly #load: Loader;
+  readonly #size: number;
   readonly #maxQueue: number;
-  /** For each run that has not ended, the function that fails it. */
-  readonly #pending = new Set<(error: FlatrunError) => void>();
+  readonly #workers = new Set<PoolWorker>();
+  #starting = 0;
+  /** The jobs that have not ended. */
+  readonly #pending = new Set<Job>();
+  /** Those of them that no worker holds. */
+  #queue: Job[] = [];
   #isDisposed = false;
 
-  constructor(slots: readonly Slot[], maxQueue: number) {
-    this.#slots = slots;
-    this.#free = [...slots];
-    this.#queue = new PQueue({ concurrency: slots.length });
+  constructor(load: Loader, size: number, maxQueue: number) {
+    this.#load = load;
+    this.#size = size;
     this.#maxQueue = maxQueue;
   }
 
@@ -25,44 +28,129 @@ export class Scheduler {
     return this.#pending.size;
   }
 
-  /** Throws unless a run may be added. */
-  checkRoom(): void {
-    if (this.#isDisposed) throw new FlatrunError("disposed", "The pool was used after dispose()");
-    if (this.pending < this.#slots.length + this.#maxQueue) return;
-    const message = `Every worker is busy, and the queue of ${this.#maxQueue} is full`;
-    throw new FlatrunError("busy", message);
+  /** Starts every worker. Resolves to the model of one of them, for its description. */
+  async start(): Promise<Model> {
+    const workers = await Promise.all(Array.from({ length: this.#size }, () => this.#addWorker()));
+    return workers[0].model;
   }
 
-  add<T>(start: (model: Model) => Promise<T>, options: RunOptions): Promise<T> {
-    const { signal } = options;
+  assertUsable(): void {
+    if (this.#isDisposed) throw new FlatrunError("disposed", "The pool was used after dispose()");
+  }
+
+  /** The inputs are copied before it returns. */
+  run(run: PoolRun, signal: AbortSignal | undefined): Promise<Tensor[]> {
+    if (signal?.aborted) throw abortError(signal);
+    if (this.pending >= this.#size + this.#maxQueue) {
+      const message = `Every worker is busy, and the queue of ${this.#maxQueue} is full`;
+      throw new FlatrunError("busy", message);
+    }
     return new Promise((resolve, reject) => {
-      // The queue is only told while the run waits, or it would count the slot as free too early.
-      let waiting = signal && new AbortController();
-      const end = (): void => {
-        this.#pending.delete(fail);
-        signal?.removeEventListener("abort", abort);
-      };
-      const fail = (error: FlatrunError): void => {
-        end();
-        waiting?.abort(error);
-        reject(error);
-      };
-      const abort = (): void => fail(abortError(signal!));
-      this.#pending.add(fail);
+      const abort = (): void => this.#abandon(job, abortError(signal!));
+      const ending =
+        <T>(settle: (outcome: T) => void) =>
+        (outcome: T) => {
+          this.#pending.delete(job);
+          signal?.removeEventListener("abort", abort);
+          settle(outcome);
+        };
+      const job: Job = { run, resolve: ending(resolve), reject: ending(reject) };
       signal?.addEventListener("abort", abort);
-      const inSlot = (): Promise<T> => {
-        waiting = undefined;
-        const slot = this.#free.pop()!;
-        return slot.run(start, options).finally(() => this.#free.push(slot));
-      };
-      this.#queue.add(inSlot, { signal: waiting?.signal }).finally(end).then(resolve, reject);
+      this.#pending.add(job);
+      this.#queue.push(job);
+      this.#dispatch();
+      // A worker that took it has made a copy already.
+      if (this.#queue.at(-1) === job && !this.#copyInputs(job)) this.#queue.pop();
     });
   }
 
   dispose(): void {
     this.#isDisposed = true;
-    for (const fail of this.#pending) fail(cutShortError());
-    this.#queue.clear();
-    for (const slot of this.#slots) slot.dispose();
+    this.#rejectAll(new FlatrunError("disposed", "The pool was disposed before this run ended"));
+    for (const worker of this.#workers) worker.dispose();
+    this.#workers.clear();
+  }
+
+  #dispatch(): void {
+    const workers = [...this.#workers];
+    for (const worker of workers) if (worker.isIdle) this.#supply(worker);
+    // The run that began first is likely to end first.
+    const busy = workers.filter(({ wantsNext }) => wantsNext);
+    busy.sort((a, b) => a.currentSerial - b.currentSerial).forEach((it) => this.#supply(it));
+    while (this.pending > 0 && this.#workers.size + this.#starting < this.#size) {
+      this.#replaceWorker();
+    }
+  }
+
+  #supply(worker: PoolWorker): void {
+    const job = this.#takeOvertaken(worker) ?? this.#queue.shift();
+    try {
+      if (job) worker.offer(job);
+    } catch (error) {
+      job!.reject(error);
+      this.#supply(worker);
+    }
+  }
+
+  /** A job is stuck behind a slow one if `taker` is idle, or has begun one that was offered later. */
+  #takeOvertaken(taker: PoolWorker): Job | undefined {
+    let holder: PoolWorker | undefined;
+    for (const worker of this.#workers) {
+      if (worker.nextSerial < (holder?.nextSerial ?? taker.currentSerial)) holder = worker;
+    }
+    return holder?.takeBackNext();
+  }
+
+  #abandon(job: Job, error: FlatrunError): void {
+    job.reject(error);
+    this.#queue = this.#queue.filter((other) => other !== job);
+    this.#putBack([...this.#workers].flatMap((worker) => worker.abandon(job) ?? []));
+  }
+
+  #putBack(jobs: Job[]): void {
+    this.#queue.unshift(...jobs.filter((job) => this.#pending.has(job) && this.#copyInputs(job)));
+    this.#dispatch();
+  }
+
+  /** Fails the job if there is no memory for that. */
+  #copyInputs(job: Job): boolean {
+    try {
+      job.run.feeds = job.run.feeds.map(snapshot);
+      return true;
+    } catch (error) {
+      job.reject(error);
+      return false;
+    }
+  }
+
+  async #addWorker(): Promise<PoolWorker> {
+    this.#starting++;
+    try {
+      const worker = await PoolWorker.start(this.#load, {
+        onAnswer: () => this.#dispatch(),
+        onFailure: (failed, orphans) => {
+          this.#workers.delete(failed);
+          this.#putBack(orphans);
+        },
+      });
+      if (this.#isDisposed) worker.dispose();
+      else this.#workers.add(worker);
+      return worker;
+    } finally {
+      this.#starting--;
+    }
+  }
+
+  /** If that fails, the next run or answer tries again. */
+  #replaceWorker(): void {
+    this.#addWorker().then(
+      () => this.#dispatch(),
+      (error: unknown) => this.#workers.size + this.#starting === 0 && this.#rejectAll(error),
+    );
+  }
+
+  #rejectAll(error: unknown): void {
+    this.#queue = [];
+    for (const job of this.#pending) job.reject(error);
   }
 }

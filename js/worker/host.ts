@@ -6,7 +6,7 @@ import { Link } from "./link.js";
 import { type Answer, buffersOf, type Opening, type Request } from "./protocol.js";
 
 // A run clears its flag as it starts, so one that is set too early has to be set again.
-const CANCEL_REPEAT_MS = 5;
+export const CANCEL_REPEAT_MS = 5;
 
 export function valueOf({ value, error }: Answer): unknown {
   if (!error) return value;
@@ -38,7 +38,8 @@ export class WorkerHost {
     const request: Request = { method: "open", id, opening, forks: [] };
     if (!platform.canShareMemory()) this.#opening = opening;
     const moved = this.#opening ? [] : buffersOf(opening.files.map(([, data]) => ({ data })));
-    return this.#link!.ask(request, moved);
+    const { poolPort } = opening.options;
+    return this.#link!.ask(request, poolPort ? [...moved, poolPort] : moved);
   }
 
   /** The request's feeds are moved to the worker. `signal` stops it, and a run once started too. */

@@ -33,13 +33,13 @@ export class Link {
   }
 
   /** Rejects only if the worker is gone. */
-  async ask(request: Request, moved: ArrayBuffer[] = []): Promise<Answer> {
+  async ask(request: Request, moved: Transferable[] = []): Promise<Answer> {
     if (this.#failure) throw this.#failure;
     this.#worker.ref?.();
     try {
       return await new Promise((resolve, reject) => {
         this.#due = { resolve, reject };
-        this.#worker.postMessage(request, moved);
+        this.#worker.postMessage(request, moved as ArrayBuffer[]);
       });
     } finally {
       this.#due = undefined;

@@ -26,7 +26,6 @@ function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "custo
     externalWeights: undefined,
     signal: undefined,
     onProgress: undefined,
-    onDeath: undefined,
   };
   return {
     options: { ...options, ...unsent },
@@ -43,7 +42,7 @@ export async function openInWorker(
   const maxBytes = settingsOf(options).maxMemoryBytes;
   const sent = optionsToSend(options);
   const { onProgress } = options;
-  const starting = Link.start(options.onDeath);
+  const starting = Link.start();
   try {
     const reading = readFiles(sourcesOf(source, options), { signal, maxBytes, onProgress });
     const [link, binary, files] = await abortable(
@@ -55,7 +54,6 @@ export async function openInWorker(
     const answer = await abortable(host.open(engine.id, { binary, files, ...sent }), signal);
     const description = engine.receive<Description>(answer);
     engine.entries = entriesOf(description);
-    engine.movesInputs = options.movesInputs;
     // A clone gains a prototype.
     if (description.metadata) Object.setPrototypeOf(description.metadata.files, null);
     return [engine, description];

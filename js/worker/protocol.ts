@@ -11,12 +11,8 @@ import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
 export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 
 export interface WorkerOptions extends LoadOptions {
-  /** For pools: each run starts with a reset, which so takes no round trip of its own. */
-  stateless?: boolean;
-  /** For pools: the inputs are copies already, so a run moves them to the worker as they are. */
-  movesInputs?: boolean;
-  /** For pools: also tells of a worker that dies between calls. */
-  onDeath?: () => void;
+  /** For pools: the worker sends its cancel flag through this, and then answers offers on it. */
+  poolPort?: MessagePort;
 }
 
 export interface Opening {
@@ -51,6 +47,23 @@ export interface Answer {
   value?: unknown;
   error?: { code: ErrorCode; message: string; cause: unknown };
   state?: Partial<EngineState>;
+}
+
+/** A run of a pool, which starts from a reset. */
+export interface PoolRun {
+  signature: string | undefined;
+  feeds: Feed[];
+  timeoutMs: number;
+}
+
+export interface PoolOffer extends PoolRun {
+  /** The worker claims it to begin the run, and the pool to take the run back. */
+  ticket: Int32Array;
+}
+
+/** Only the first claim of a ticket succeeds. */
+export function claim(ticket: Int32Array): boolean {
+  return Atomics.exchange(ticket, 0, 1) === 0;
 }
 
 /** A call names an entry point by its place in this list. */

@@ -11,7 +11,6 @@ import type { Answer, Call, EngineState } from "./protocol.js";
 export class RemoteEngine implements Engine {
   readonly id: number;
   entries: readonly EntryPoint[] = [];
-  movesInputs: boolean | undefined;
   readonly #host: WorkerHost;
   /** Filled in by the first answer, and gone once the engine is freed. */
   #state: EngineState | undefined = {} as EngineState;
@@ -90,8 +89,7 @@ export class RemoteEngine implements Engine {
   }
 
   #inputs(entry: EntryPoint, feeds: readonly Feed[]): { entry: number; feeds: Feed[] } {
-    const owned = this.movesInputs ? [...feeds] : feeds.map(snapshot);
-    return { entry: this.entries.indexOf(entry), feeds: owned };
+    return { entry: this.entries.indexOf(entry), feeds: feeds.map(snapshot) };
   }
 
   /** Rejects as soon as it is stopped, though the worker may take a moment longer. */

@@ -11,23 +11,23 @@ import type { Tensor } from "../types.js";
 import {
   type Answer,
   buffersOf,
+  claim,
   type EngineState,
   entriesOf,
   type Opening,
+  type PoolOffer,
   type Request,
   type Scripts,
 } from "./protocol.js";
 
 const engines = new Map<number, Engine>();
 let entries: EntryPoint[] = [];
-let isStateless: boolean | undefined;
 /** For each engine, the input shapes that each entry point last had. */
 const lastShapes = new WeakMap<Engine, string[]>();
 
 async function open(id: number, opening: Opening, forks: number[]): Promise<Description> {
   const { binary, files, options, customOpsUrl } = opening;
   given.binary = binary;
-  isStateless = options.stateless;
   const [engine, description] = await openEngine(new AbortController().signal, files[0][1], {
     ...options,
     externalWeights: Object.fromEntries(files.slice(1)),
@@ -36,6 +36,7 @@ async function open(id: number, opening: Opening, forks: number[]): Promise<Desc
   engines.set(id, engine);
   for (const fork of forks) engines.set(fork, await engine.fork());
   entries = entriesOf(description);
+  if (options.poolPort) servePool(options.poolPort, engine, description);
   return description;
 }
 
@@ -46,7 +47,6 @@ async function perform(request: Request): Promise<unknown> {
     case "open":
       return open(id, request.opening, request.forks);
     case "run":
-      if (isStateless) await engine.reset();
       return engine.run(entries[request.entry], request.feeds, request.timeoutMs);
     case "profile":
       return engine.profile(entries[request.entry], request.feeds);
@@ -91,15 +91,36 @@ function cloneable(cause: unknown): unknown {
   }
 }
 
+function failure(thrown: unknown): Answer {
+  const { code, message, cause } = wrapError("internal", "flatrun's worker failed", thrown);
+  return { error: { code, message, cause: cloneable(cause) } };
+}
+
 async function answer(request: Request): Promise<[Answer, ArrayBuffer[]]> {
   try {
     const value = await perform(request);
     const moved = request.method === "run" ? buffersOf(value as Tensor[]) : [];
     return [{ value, state: stateAfter(request) }, moved];
   } catch (thrown) {
-    const { code, message, cause } = wrapError("internal", "flatrun's worker failed", thrown);
-    return [{ error: { code, message, cause: cloneable(cause) } }, []];
+    return [failure(thrown), []];
   }
+}
+
+function servePool(port: MessagePort, engine: Engine, { main, signatures }: Description): void {
+  const bySignature = new Map<string | undefined, EntryPoint>([[undefined, main], ...signatures]);
+  port.postMessage(engine.cancelFlag!());
+  // A pool's engine is on the CPU, so its calls end before they return.
+  port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
+    const { ticket, signature, feeds, timeoutMs } = data;
+    if (!claim(ticket)) return;
+    try {
+      void engine.reset();
+      const value = engine.run(bySignature.get(signature)!, feeds, timeoutMs) as Tensor[];
+      port.postMessage({ value }, buffersOf(value));
+    } catch (thrown) {
+      port.postMessage(failure(thrown));
+    }
+  };
 }
 
 withParent((port) => {

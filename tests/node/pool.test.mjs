@@ -15,19 +15,21 @@ async function openPool(source, options) {
   return pool;
 }
 
-const [ECHO, EXIT, SPIN, EXIT_SOON, THREAD, DAWDLE] = [0, 1, 2, 3, 4, 5];
+const [ECHO, EXIT, SPIN, EXIT_SOON, THREAD, DAWDLE, SLEEP] = [0, 1, 2, 3, 4, 5, 6];
 const ticks = saved("ticks", "");
 const customOps = pathToFileURL(
   saved(
     "obey.mjs",
     `import { appendFileSync } from "node:fs";
     import { threadId } from "node:worker_threads";
+    const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
     export default { Obey: () => ({ run([x]) {
       if (x.data[0] === ${EXIT}) process.exit(1);
       while (x.data[0] === ${SPIN}) appendFileSync(${JSON.stringify(ticks)}, ".");
       if (x.data[0] === ${EXIT_SOON}) setTimeout(() => process.exit(1), 20);
       if (x.data[0] === ${THREAD}) x.data[0] = threadId;
-      if (x.data[0] === ${DAWDLE}) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+      if (x.data[0] === ${DAWDLE}) sleep(200);
+      if (x.data[0] === ${SLEEP}) sleep(Infinity);
       return [x];
     } }) };`,
   ),
@@ -65,6 +67,52 @@ test("runs go to as many threads as the size", async () => {
   const pool = await openPool(obedient, { size: 2, customOps });
   const threads = await Promise.all(Array.from({ length: 6 }, () => order(pool, THREAD)));
   expect(new Set(threads).size).toBe(2);
+});
+
+test.each([
+  ["is idle", 1],
+  ["has a queue to work through", 20],
+])("no run waits behind a slow one while another worker %s", async (_, count) => {
+  const pool = await openPool(obedient, { size: 2, customOps });
+  const slow = new AbortController();
+  const stuck = order(pool, SLEEP, { signal: slow.signal });
+  const ended = [];
+  const quick = Array.from({ length: count + 1 }, (_, i) =>
+    order(pool, ECHO).then(() => ended.push(i)),
+  );
+  await Promise.all(quick);
+  // The second went to the slow worker at first.
+  expect(ended.indexOf(1)).toBeLessThan(5);
+  slow.abort();
+  await expectError(stuck, "aborted", /Aborted/);
+});
+
+test("a run's time-out does not count its wait", async () => {
+  const pool = await openPool(obedient, { customOps });
+  const thread = await order(pool, THREAD);
+  const slow = Array.from({ length: 6 }, () => order(pool, DAWDLE, { timeoutMs: 700 }));
+  expect(await Promise.all(slow)).toEqual(Array(6).fill(DAWDLE));
+  expect(await order(pool, THREAD)).toBe(thread);
+});
+
+test("runs that are aborted at any moment neither stop nor mix with the others", async () => {
+  const pool = await openPool(affine(), { size: 2 });
+  const client = async (first) => {
+    for (let n = first; n < first + 100; n++) {
+      const rows = 1 + ((n * 7919) % 20_000);
+      const leaving = new AbortController();
+      const run = pool.run(new Float32Array(3 * rows).fill(n), { signal: leaving.signal });
+      if (n % 3 === 0) void (n % 2 ? setImmediate() : setTimeout(1)).then(() => leaving.abort());
+      const outputs = await run.catch((error) =>
+        expect([n % 3, error.code]).toEqual([0, "aborted"]),
+      );
+      if (!outputs) continue;
+      const { data } = outputs[0];
+      expect([data.length, data[0], data.at(-1)]).toEqual([3 * rows, n + 10, 3 * n + 10]);
+    }
+  };
+  await Promise.all([0, 100, 200, 300, 400, 500].map(client));
+  expect(pool.pending).toBe(0);
 });
 
 test("no state passes from one run to the next", async () => {
@@ -127,6 +175,11 @@ test("a worker that dies fails only its own run, and its successor needs no file
 
   await order(pool, EXIT_SOON);
   await setTimeout(300);
+  expect(await order(pool, ECHO)).toBe(ECHO);
+
+  // With this thread blocked, the pool has not yet heard of the death.
+  await order(pool, EXIT_SOON);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
   expect(await order(pool, ECHO)).toBe(ECHO);
 });
 
