@@ -1,8 +1,9 @@
-// Runs every snippet of the pages that show the API for browsers.
+// Runs every snippet of the pages that show the JavaScript API.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../tools/lib/process.mjs";
-import { startReader } from "./reader.mjs";
+import { runInNode } from "./node-reader.mjs";
+import { startReader } from "./page-reader.mjs";
 
 // `pixels` and `photo` are green. The model scores each channel by its mean, from -1 to 1.
 const SCORES = ["[...scores.data]", [-1, 1, -1]];
@@ -24,9 +25,18 @@ const TWO_GPU_MODELS = `const video = await createImageBitmap(photo);
   const first = await load("/model.tflite", { backend: "webgpu" });
   const second = await load("/affine.tflite", { backend: "webgpu" });`;
 
+const TFJS_MODULES = `import * as tf from "@tensorflow/tfjs-core";
+  import "@tensorflow/tfjs-backend-cpu";`;
+
+const TFJS_SCRIPTS = `<script src="/node_modules/@tensorflow/tfjs-core/dist/tf-core.min.js"></script>
+  <script src="/node_modules/@tensorflow/tfjs-backend-cpu/dist/tf-backend-cpu.min.js"></script>`;
+
+const PREDICTION = `tflite.loadTFLiteModel(url).then((model) =>
+  model.predict(tf.tensor(pixels, [1, 4, 4, 3])).arraySync())`;
+
 /**
- * For each snippet of a page, in order: an expression to evaluate after it, its value, and any code
- * that comes before it.
+ * For each snippet of a page, in order: an expression to evaluate after it, its value, and perhaps
+ * code that comes `before` it, or another way to `run` it than in a page.
  */
 const OUTCOMES = {
   "README.md": [SCORES],
@@ -43,8 +53,14 @@ const OUTCOMES = {
   ],
   "docs/backends.md": [
     ["model.backend", "webgpu"],
-    ["[mask.dtype, mask.shape]", ["float32", [1, 3]], TWO_GPU_MODELS],
+    ["[mask.dtype, mask.shape]", ["float32", [1, 3]], { before: TWO_GPU_MODELS }],
   ],
+  "docs/migrating.md": [
+    ["[...(await scores.data())]", [-1, 1, -1], { run: runInNode }],
+    ["scores.arraySync()", [[-1, 1, -1]], { run: runInNode, before: TFJS_MODULES }],
+    [PREDICTION, [[-1, 1, -1]], { before: TFJS_SCRIPTS }],
+  ],
+  "docs/node.md": [[...SCORES, { run: runInNode }]],
   "docs/worker.md": [SCORES],
   "docs/hosting.md": [
     ["performance.getEntries().some(({ name }) => /assets.flatrun.*wasm/.test(name))", true],
@@ -52,15 +68,19 @@ const OUTCOMES = {
   "docs/errors.md": [[TITLE, "The model could not be downloaded"]],
 };
 
-const runSnippet = await startReader();
+const runInPage = await startReader();
+
+/** Of a diff, it gives the code as it is afterwards. */
+const codeOf = ([, language, code]) =>
+  language === "diff" ? code.replace(/^-.*\n/gm, "").replace(/^[+ ] /gm, "") : code;
 
 describe.each(Object.entries(OUTCOMES))("%s", (page, outcomes) => {
   const text = readFileSync(join(ROOT, page), "utf8");
-  const snippets = [...text.matchAll(/^```(js|ts|html)\n(.*?)^```/gms)];
+  const snippets = [...text.matchAll(/^```(js|ts|html|diff)\n(.*?)^```/gms)].map(codeOf);
 
-  test.each(snippets.map(([, ...it], i) => [i, ...it]))("snippet %i", async (i, language, code) => {
+  test.each([...snippets.entries()])("snippet %i", async (i, code) => {
     expect(outcomes).toHaveLength(snippets.length);
-    const [expression, value, before = ""] = outcomes[i];
-    expect(await runSnippet(language, before + code, expression)).toEqual(value);
+    const [expression, value, { before = "", run = runInPage } = {}] = outcomes[i];
+    expect(await run(before + code, expression)).toEqual(value);
   });
 });

@@ -44,7 +44,8 @@ export async function startReader() {
   let html;
   const app = express()
     .get("/", (_, response) => response.send(PRELUDE + html))
-    .use(["/assets/flatrun", "/node_modules/flatrun/dist"], express.static(join(ROOT, "dist")));
+    .use(["/assets/flatrun", "/node_modules/flatrun/dist"], express.static(join(ROOT, "dist")))
+    .use("/node_modules/@tensorflow", express.static(join(ROOT, "node_modules/@tensorflow")));
   for (const [path, bytes] of Object.entries(filesOfReader())) {
     app.get(path, (_, response) => response.end(bytes));
   }
@@ -57,12 +58,11 @@ export async function startReader() {
   afterAll(() => browser.close().then(() => server.close()));
   const page = await browser.newPage();
 
-  return async function runSnippet(language, code, expression) {
+  return async function runInPage(code, expression) {
     const report = `report(await ${expression});`;
-    html =
-      language === "html"
-        ? `${code}<script type="module">${report}</script>`
-        : `<script type="module">${code}${report}</script>`;
+    html = code.startsWith("<")
+      ? `${code}<script type="module">${report}</script>`
+      : `<script type="module">${code}${report}</script>`;
     html += `<script>
       const outcome = new Promise((report, onerror) => Object.assign(window, { report, onerror }));
     </script>`;
