@@ -5,6 +5,8 @@ import { imageToTensor } from "flatrun";
 
 /** What a dynamic dimension is set to, unless it is the batch. */
 const DYNAMIC_SIZE = 32;
+/** An Array of many more would end the page. */
+const MOST_RANDOM_VALUES = 2 ** 24;
 
 /** @param {TensorInfo | undefined} info */
 export function takesPicture(info) {
@@ -34,6 +36,9 @@ function randomValue({ dtype, quantization }) {
 function randomInput(info) {
   const shape = info.shape.map((dim, axis) => (dim >= 0 ? dim : axis === 0 ? 1 : DYNAMIC_SIZE));
   const length = shape.reduce((count, dim) => count * dim, 1);
+  if (length > MOST_RANDOM_VALUES) {
+    throw new Error(`"${info.name}" needs more than ${MOST_RANDOM_VALUES} random values.`);
+  }
   if (info.dtype.startsWith("complex")) {
     const parts = new (info.dtype === "complex64" ? Float32Array : Float64Array)(2 * length);
     return { shape, data: parts.map(Math.random) };

@@ -84,6 +84,8 @@ test("names what is wrong with a file, shows its text as text, and goes on", asy
 
   await drop(page, { "page.tflite": Buffer.from("<!doctype html><title>Not found</title>") });
   expect(await outcome(page)).toMatch(/page\.tflite.*HTML/);
+  await drop(page, { "wide.tflite": unary("NEG", { shape: [2 ** 24 + 1] }) });
+  expect(await outcome(page)).toMatch(/more than 16777216 random values/);
   await drop(page, { "colours.tflite": colourClassifier(), "empty.svg": [] });
   expect(await outcome(page)).toMatch(/picture/);
   await drop(page, { "lawn.svg": GREEN });
