@@ -9,6 +9,9 @@ interface Waiting {
 /** Gives the calls on one model their turns, in order. A job that gives a promise lasts as long. */
 export class Queue {
   readonly #waiting = new Set<Waiting>();
+  // One iterator throughout: a new one would step over all that was deleted, for each call.
+  readonly #turns = this.#waiting.values();
+  #first: Waiting | undefined;
   #isRunning = false;
   #onIdle: (() => void) | undefined;
 
@@ -69,6 +72,8 @@ export class Queue {
   };
 
   #startNext(): void {
-    if (!this.#isRunning && this.#waiting.size > 0) this.#waiting.values().next().value?.start();
+    if (this.#isRunning || this.#waiting.size === 0) return;
+    if (!this.#first || !this.#waiting.has(this.#first)) this.#first = this.#turns.next().value;
+    this.#first!.start();
   }
 }

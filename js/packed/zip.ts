@@ -1,6 +1,7 @@
 // The zip archives that end a model's file or make up a bundle.
 import type { ZipEntry } from "@gmaclennan/zip-reader";
 import { isOutOfMemory, overLimit, wrapError } from "../errors.js";
+import { decodeIfText } from "../tensors/packing.js";
 import type { NamedFile } from "../transfer.js";
 
 const MAX_GROWTH_BYTES = 128 << 20;
@@ -41,6 +42,14 @@ export function findArchive(file: Uint8Array): Uint8Array | undefined {
   return undefined;
 }
 
+/** `zip` and macOS write UTF-8 without saying so, which the library then reads as code page 437. */
+function nameOf({ name, fileHeaderOffset }: ZipEntry, archive: Uint8Array): string {
+  if (/^[ -~]*$/.test(name)) return name;
+  const header = archive.subarray(fileHeaderOffset);
+  const text = decodeIfText(header.slice(30, 30 + header[26] + 256 * header[27]));
+  return typeof text === "string" ? text : name;
+}
+
 /** The library holds the content to the size and the checksum that the entry states. */
 async function contentOf(entry: ZipEntry): Promise<Uint8Array> {
   const content = new Uint8Array(entry.uncompressedSize);
@@ -67,8 +76,8 @@ export class Unzipper {
   async unzip(archive: Uint8Array, wants?: (name: string) => boolean): Promise<NamedFile[]> {
     try {
       const files: NamedFile[] = [];
-      for (const entry of await this.#list(archive, wants)) {
-        files.push([entry.name, await contentOf(entry)]);
+      for (const [name, entry] of await this.#list(archive, wants)) {
+        files.push([name, await contentOf(entry)]);
       }
       return files;
     } catch (error) {
@@ -78,21 +87,25 @@ export class Unzipper {
   }
 
   /** Checks every limit before anything is unpacked. */
-  async #list(archive: Uint8Array, wants?: (name: string) => boolean): Promise<ZipEntry[]> {
+  async #list(
+    archive: Uint8Array,
+    wants?: (name: string) => boolean,
+  ): Promise<Map<string, ZipEntry>> {
     // It is in the bundle, but only a file with a zip pays for setting it up.
     const { ZipReader } = await import("@gmaclennan/zip-reader");
     // Copies, because streams and text decoders refuse shared memory.
     const read = (at: number, length: number) => Promise.resolve(archive.slice(at, at + length));
     // No name becomes a path.
     const options = { skipFilenameValidation: true };
-    const entries = [];
+    const entries = new Map<string, ZipEntry>();
     this.#growth -= archive.length;
     for await (const entry of await ZipReader.from({ size: archive.length, read }, options)) {
       if (++this.#entries > MAX_ENTRIES) throw excess(`has over ${MAX_ENTRIES} files`);
-      if (entry.name.length > MAX_NAME_LENGTH) {
+      const name = nameOf(entry, archive);
+      if (name.length > MAX_NAME_LENGTH) {
         throw excess(`has a name of over ${MAX_NAME_LENGTH} characters`);
       }
-      if (entry.isDirectory || wants?.(entry.name) === false) continue;
+      if (entry.isDirectory || wants?.(name) === false) continue;
       const { compressedSize, uncompressedSize } = entry;
       if (
         compressedSize > archive.length ||
@@ -103,7 +116,7 @@ export class Unzipper {
       // Entries may overlap, so what is read counts as well as what it becomes.
       this.#growth += Math.max(compressedSize, uncompressedSize);
       if (this.#growth > this.#maxGrowth) throw excess(`grows by over ${this.#maxGrowth} bytes`);
-      entries.push(entry);
+      entries.set(name, entry);
     }
     return entries;
   }

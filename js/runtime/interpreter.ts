@@ -6,7 +6,7 @@ import { CustomNodes } from "./custom-ops.js";
 import { type Address, type Exports, PAUSED, type ReplyAddress, type Status } from "./exports.js";
 import type { Lease } from "./lease.js";
 import type { EntryPoint, ModelFile } from "./model-file.js";
-import type { Reply } from "./reply.js";
+import { readPlacement } from "./placement.js";
 import type { Runtime } from "./runtime.js";
 import { TensorPort } from "./tensor-port.js";
 
@@ -34,20 +34,6 @@ export interface Lap {
 export interface Ports {
   inputs: TensorPort[];
   outputs: TensorPort[];
-}
-
-function readNode(
-  reply: Reply,
-  place: Omit<NodePlacement, "op">,
-  whyNotGpu?: string,
-): NodePlacement {
-  const node = { ...place, op: reply.text() };
-  const [isFolded, delegate, declined] = [reply.int(), reply.text(), reply.text()];
-  if (isFolded) return { ...node, backend: "folded" };
-  if (node.backend === "reference") return node;
-  if (delegate === "webgpu") return { ...node, backend: delegate };
-  const reason = [whyNotGpu, declined].filter(Boolean).join("; ");
-  return { ...node, kernel: delegate ? "tuned" : "plain", ...(reason && { reason }) };
 }
 
 /** Owns one interpreter in the heap. Every call is synchronous. */
@@ -171,17 +157,16 @@ export class Interpreter implements Engine {
 
   placement(): NodePlacement[] {
     const { backend, whyNotGpu } = this.settings;
-    const reply = this.#ask("interpreter_placement");
-    return reply
-      .list((subgraph) =>
-        reply.list((node) => readNode(reply, { subgraph, node, backend }, whyNotGpu)),
-      )
-      .flat();
+    const reply = this.#held().runtime.ask((exports) =>
+      exports.interpreter_placement(this.#address),
+    );
+    return readPlacement(reply, backend, whyNotGpu);
   }
 
   memory(): MemoryUse {
-    const reply = this.#ask("interpreter_memory");
-    const heap = this.#held().runtime.heap.memory.buffer.byteLength;
+    const { runtime } = this.#held();
+    const reply = runtime.ask((exports) => exports.interpreter_memory(this.#address));
+    const heap = runtime.heap.memory.buffer.byteLength;
     return { file: reply.size(), packed: reply.size(), arena: reply.size(), heap };
   }
 
@@ -209,11 +194,6 @@ export class Interpreter implements Engine {
   #held(): Lease {
     if (!this.#lease) throw disposedError();
     return this.#lease;
-  }
-
-  #ask(question: "interpreter_placement" | "interpreter_memory"): Reply {
-    const { runtime } = this.#held();
-    return runtime.reply(runtime.guard(() => runtime.exports[question](this.#address)));
   }
 
   #openPorts(runtime: Runtime, entry: EntryPoint): Ports {

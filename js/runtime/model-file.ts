@@ -93,17 +93,15 @@ export class ModelFile implements FileSink {
 
   /** Those of every subgraph, once the files are read. */
   nodes(): { op: string; isSupported: boolean }[] {
-    const runtime = this.#runtime;
-    const reply = runtime.reply(runtime.guard(() => runtime.exports.model_nodes(this.address)));
+    const reply = this.#runtime.ask((exports) => exports.model_nodes(this.address));
     const readNode = () => ({ op: reply.text(), isSupported: reply.int() !== 0 });
     return reply.list(() => reply.list(readNode)).flat();
   }
 
   /** See core/graph/intermediates.h. */
   exposeIntermediates(main: EntryPoint, isolate: boolean): void {
-    const runtime = this.#runtime;
-    const reply = runtime.reply(
-      runtime.guard(() => runtime.exports.model_expose_intermediates(this.address, isolate)),
+    const reply = this.#runtime.ask((exports) =>
+      exports.model_expose_intermediates(this.address, isolate),
     );
     const results = reply.list((node) => reply.list(() => ({ ...reply.tensorInfo(), node })));
     const standIns = reply.list(() => reply.tensorInfo()).slice(main.inputs.length);

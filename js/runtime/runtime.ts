@@ -118,6 +118,11 @@ export class Runtime {
     return new Reply(this.heap, this.allocated(address));
   }
 
+  /** Makes one call whose result is a reply. */
+  ask(question: (exports: Exports) => ReplyAddress): Reply {
+    return this.guard(() => this.reply(question(this.exports)));
+  }
+
   check(status: Status, blame: ErrorCode): void {
     if (status === 0) return;
     const message = this.reply(this.exports.last_error()).text();

@@ -33,6 +33,11 @@ describe("load", () => {
     await expectAffineWorks(await open(several, { entry: "inner.task/affine.tflite" }));
   });
 
+  test("reads a name in UTF-8 that the zip does not mark as such", async () => {
+    const unmarked = restate(zip({ "modèle.tflite": plain }), { flags: 0 });
+    await expectAffineWorks(await open(unmarked, { entry: "modèle.tflite" }));
+  });
+
   const choices = /one of "colours.tflite", "inner.task\/affine.tflite"$/;
   const flipped = single.with(Buffer.from(single).indexOf("offset"), 0);
 

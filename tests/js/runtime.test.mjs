@@ -180,27 +180,6 @@ test("where a large memory cannot be reserved, a smaller one serves up to its si
   expect(outcomes).toEqual(["limit", 11, 12, 13]);
 });
 
-test("addresses above 2 GiB work", async () => {
-  const result = await inNewProcess(
-    async ({ load }, path) => {
-      // A download that stalls holds the room it announced, without touching it.
-      await new Promise((onProgress) => {
-        const body = new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(1)) });
-        load(new Response(body, { headers: { "content-length": 2 ** 31 } }), {
-          threads: 1,
-          onProgress,
-        });
-      });
-      const model = await load(path, { threads: 2 });
-      const [y] = await model.run(new Float32Array(128 * 4096).fill(2));
-      const { length } = y.data.filter((sum) => sum === 4);
-      return [model.memory.heap > 2 ** 31, model.inputs[0].name, length];
-    },
-    [SUMS],
-  );
-  expect(result).toEqual([true, "x", 128 * 4096]);
-});
-
 test("configure supplies the package's files, and a wrong place can be put right", async () => {
   const outcomes = await inNewProcess(
     async ({ configure, load }, path) => {

@@ -29,7 +29,7 @@ async function listen(files) {
     });
     folder.get("/", (_, response) => response.send("<!doctype html>"));
     for (const [name, bytes] of Object.entries(files)) {
-      folder.get(`/${name}`, (_, response) => response.end(bytes));
+      folder.get(`/${name}`, (_, response) => response.type(name).end(bytes));
     }
     app.use(`/${kind}`, folder.use(express.static(join(ROOT, "dist"))));
   }

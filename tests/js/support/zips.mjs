@@ -50,7 +50,8 @@ export function asZip64(archive) {
 export function restate(archive, fields) {
   const file = Buffer.from(archive);
   const entry = file.lastIndexOf("PK\x01\x02");
-  const { method, size, offset } = fields;
+  const { flags, method, size, offset } = fields;
+  if (flags !== undefined) file.writeUInt16LE(flags, entry + 8);
   if (method !== undefined) file.writeUInt16LE(method, entry + 10);
   if (size !== undefined) file.writeUInt32LE(size, entry + 24);
   if (offset !== undefined) file.writeUInt32LE(offset, entry + 42);

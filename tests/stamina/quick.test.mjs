@@ -1,0 +1,16 @@
+// The scenarios that are short enough for every change.
+import { inNode } from "./support/node.mjs";
+
+test("models, tensors, strings, custom operators and threads work above 2 GiB", async () => {
+  const high = ["data", "file", "model", "tensor"];
+  expect(await inNode("size/highAddresses")).toEqual({
+    numbers: { high, threads: 3, values: [4] },
+    texts: { high, name: "x", values: ["É", "AB"] },
+  });
+});
+
+test("interrupted and overlapping calls all end, each with its own answer", async () => {
+  const result = await inNode("interruptions/interruptions", { seeds: 1, steps: 250 });
+  expect(result).toMatchObject({ faults: [], workers: 0 });
+  expect(result.outcomes["run done"]).toBeGreaterThan(0);
+});
