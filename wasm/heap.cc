@@ -1,5 +1,6 @@
-// Keeps `new` from trapping when the heap is full. A block is held back and freed only when `new`
+// Keeps `new` from trapping when the heap is full. Memory is held back and freed only when `new`
 // finds nothing else; whatever is under way then ends at its next Headroom::Check, with an error.
+#include <array>
 #include <cstdlib>
 #include <new>
 #include <utility>
@@ -13,14 +14,26 @@ namespace {
 // For error messages, and the few objects that are made between two checks.
 constexpr uint64_t kAlwaysHeldBytes = 128 << 10;
 
-void* held = nullptr;
+// A heap that has been full is in fragments. No one list takes a quarter of a graph's bookkeeping.
+std::array<void*, 4> pieces{};
 uint64_t held_bytes = 0;
 
+void Release() {
+  for (void*& piece : pieces) std::free(std::exchange(piece, nullptr));
+  held_bytes = 0;
+}
+
 bool Hold(uint64_t bytes) {
-  std::free(held);
-  held = bytes <= kMaxBufferBytes ? std::malloc(bytes) : nullptr;
-  held_bytes = held == nullptr ? 0 : bytes;
-  return held != nullptr;
+  Release();
+  if (bytes > kMaxBufferBytes) return false;
+  for (void*& piece : pieces) {
+    piece = std::malloc(bytes / pieces.size());
+    if (piece != nullptr) continue;
+    Release();
+    return false;
+  }
+  held_bytes = bytes;
+  return true;
 }
 
 Status KeepHeadroom(uint64_t bytes) {
@@ -30,15 +43,14 @@ Status KeepHeadroom(uint64_t bytes) {
   return OverLimit("out of memory: the heap is full");
 }
 
-void ReleaseHeadroom() {
-  if (held == nullptr) __builtin_trap();
-  std::free(std::exchange(held, nullptr));
-  held_bytes = 0;
+void OnFullHeap() {
+  if (held_bytes == 0) __builtin_trap();
+  Release();
 }
 
 [[gnu::constructor]] void InstallHeadroom() {
   Headroom::keeper = KeepHeadroom;
-  std::set_new_handler(ReleaseHeadroom);
+  std::set_new_handler(OnFullHeap);
 }
 
 }  // namespace
