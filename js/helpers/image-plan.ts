@@ -3,7 +3,6 @@ import { invalidInput } from "../errors.js";
 import { ENCODINGS } from "../tensors/dtypes.js";
 import { mismatch } from "../tensors/values.js";
 import type { ImageOptions, ImageTensor, Pixels, TensorInfo } from "../types.js";
-import { scalingOf } from "./quantization.js";
 
 const MAX_TENSOR_PIXELS = 2 ** 26;
 const MAX_TENSOR_SIDE = 2 ** 16;
@@ -84,7 +83,7 @@ type Normalization = NonNullable<TensorInfo["normalization"]>;
 
 /** An integer input takes pixels as they are, and an int8 one takes them less 128. */
 function rawPixels(info: TensorInfo): Normalization | undefined {
-  const [{ dtype }, quantization] = [info, scalingOf(info)];
+  const { dtype, quantization } = info;
   const isByte = dtype === "uint8" || dtype === "int8";
   const offset = dtype === "int8" ? 128 : 0;
   if (!quantization) {

@@ -19,10 +19,6 @@ function realEncoding({ dtype }: Pick<Tensor, "dtype">): Encoding {
   throw invalidInput(`A tensor of real numbers is needed, not one of ${dtype}`);
 }
 
-/** Some converters leave a scale on a float tensor, where it means nothing. */
-export const scalingOf = (info: TensorInfo | undefined): Quantization | undefined =>
-  info && ENCODINGS[info.dtype]?.range && info.quantization;
-
 /** Calls `visit` for each run of values that share a scale and a zero point. */
 function forEachChannel(
   shape: readonly number[],
@@ -98,7 +94,7 @@ export function realsOf<T extends Float32Array | Float64Array>(
   if (info && info.dtype !== tensor.dtype) throw mismatch(info, `the tensor is ${tensor.dtype}`);
   const data = tensor.data as ArrayLike<number>;
   const reals = new create(data.length);
-  forEachChannel(tensor.shape, data.length, scalingOf(info), (start, end, scale, zeroPoint) => {
+  forEachChannel(tensor.shape, data.length, info?.quantization, (start, end, scale, zeroPoint) => {
     for (let i = start; i < end; i++) {
       const value = fractionBits ? fromHalfBits(data[i], fractionBits) : Number(data[i]);
       reals[i] = scale * (value - zeroPoint);

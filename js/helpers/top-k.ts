@@ -1,6 +1,6 @@
 import { invalidInput } from "../errors.js";
 import type { RankedScore, Tensor, TensorInfo } from "../types.js";
-import { checkInfo, realsOf, scalingOf } from "./quantization.js";
+import { checkInfo, realsOf } from "./quantization.js";
 
 /**
  * The `k` greatest values, dequantised and labelled as `info` says. Of equal ones the first wins,
@@ -33,7 +33,7 @@ export function topK(tensor: Tensor, k: number, info?: TensorInfo): RankedScore[
     .slice(0, k)
     .map((index) => {
       const label = info?.labels?.[index % classes];
-      const score = scalingOf(info) ? Math.fround(scores[index]) : scores[index];
+      const score = info?.quantization ? Math.fround(scores[index]) : scores[index];
       return { index, score, ...(label !== undefined && { label }) };
     });
 }

@@ -22,7 +22,6 @@ describe("quantize and dequantize", () => {
     ["plain integers", info("int32", [2]), [2 ** 30, -7], [2 ** 30, -7]],
     ["a scale of 0", info("int8", [1], [0], [3]), [0], [3]],
     ["float32", info("float32", [2]), [0.5, NaN], [0.5, NaN]],
-    ["floats with a stale scale", info("float32", [1], [2], [1]), Float32Array.of(5), [5]],
     ["float64", info("float64", [1]), Float32Array.of(0.5), [0.5]],
     ["float16", info("float16", [4]), [-1.5, 2 ** -24, Infinity, NaN], [0xbe00, 1, 0x7c00, 0x7e00]],
     ["bfloat16", info("bfloat16", [2]), [1, -(2 ** -133)], [0x3f80, 0x8001]],
