@@ -15,6 +15,9 @@ function negations(count) {
   });
 }
 
+const SMALL = saved("small.tflite", affine());
+const LONG = saved("long.tflite", negations(601));
+
 test("in a heap that fills up, each call works or is a limit, and other models go on", async () => {
   const { outcomes, answers, afterwards } = await inNewProcess(
     async ({ load }, smallPath, longPath) => {
@@ -51,7 +54,7 @@ test("in a heap that fills up, each call works or is a limit, and other models g
       const [y] = await long.run([[4, 5]]);
       return { outcomes: [...outcomes].sort(), answers: [...answers], afterwards: [...y.data] };
     },
-    [saved("small.tflite", affine()), saved("long.tflite", negations(601))],
+    [SMALL, LONG],
   );
   expect(outcomes.filter((outcome) => !/works|limit/.test(outcome))).toEqual([]);
   expect(outcomes).toEqual(
@@ -59,6 +62,44 @@ test("in a heap that fills up, each call works or is a limit, and other models g
   );
   expect(answers).toEqual(["11,12,13"]);
   expect(afterwards).toEqual([-4, -5]);
+}, 60_000);
+
+test("a load that has room for its reserve and no more is a limit too", async () => {
+  const { errors, answer } = await inNewProcess(
+    async ({ load }, smallPath, longPath) => {
+      const pages = 256;
+      WebAssembly.Memory = class extends WebAssembly.Memory {
+        constructor(limits) {
+          super({ ...limits, maximum: pages });
+        }
+      };
+      const options = { backend: "cpu", threads: 1 };
+      const small = await load(smallPath, options);
+      const errors = new Set();
+      for (let free = 4 << 20, long; !long; free += 1 << 15) {
+        // A download that stalls holds the room it announced.
+        const stall = new AbortController();
+        const body = new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(1)) });
+        const response = new Response(body, {
+          headers: { "content-length": pages * 65536 - free },
+        });
+        let download;
+        await new Promise((onProgress) => {
+          download = load(response, { ...options, signal: stall.signal, onProgress }).catch(
+            onProgress,
+          );
+        });
+        long = await load(longPath, options).catch((error) => void errors.add(error.code));
+        stall.abort();
+        await download;
+        await new Promise((freed) => setTimeout(freed));
+      }
+      return { errors: [...errors], answer: [...(await small.run([[1, 1, 1]]))[0].data] };
+    },
+    [SMALL, LONG],
+  );
+  expect(errors).toEqual(["limit"]);
+  expect(answer).toEqual([11, 12, 13]);
 }, 60_000);
 
 /** Subgraphs that each call the next, the last of which takes a softmax. */
