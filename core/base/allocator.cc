@@ -6,6 +6,7 @@
 
 #include "core/base/headroom.h"
 #include "core/base/limits.h"
+#include "core/base/sanitizer.h"
 
 namespace flatrun {
 
@@ -41,11 +42,13 @@ Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
   Release();
   FLATRUN_TRY(Headroom::Check());
   FLATRUN_TRY(allocator.Take(bytes));
-  data_ = std::aligned_alloc(kAlignment, RoundUp<size_t>(bytes + kSpareBytes, kAlignment));
+  const size_t usable = bytes + kSpareBytes, rounded = RoundUp(usable, kAlignment);
+  data_ = std::aligned_alloc(kAlignment, rounded);
   if (data_ == nullptr) {
     allocator.GiveBack(bytes);
     return OverLimit("out of memory for {} bytes", bytes);
   }
+  Forbid(data() + usable, rounded - usable);
   size_ = bytes;
   allocator_ = &allocator;
   return Ok();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/headroom.h"
+#include "core/runtime/arena_fence.h"
 #include "core/runtime/interpreter.h"
 #include "core/runtime/planner.h"
 #include "core/runtime/subgraph.h"
@@ -115,6 +116,11 @@ Status Stage::BuildSteps(const std::vector<const Delegate*>& failed, const Deleg
   return late_node() == kAbsent ? Ok() : MaterializeInputs(late_node());
 }
 
+uint64_t Stage::ScratchBytes(const Step& step) const {
+  if (step.compiled != nullptr) return step.compiled->scratch_bytes();
+  return subgraph_->node(step.subset.nodes[0]).op.scratch_bytes_;
+}
+
 Status Stage::PlanMemory() {
   const int steps = static_cast<int>(steps_.size());
   // Each step's scratch, and then the tensors.
@@ -122,9 +128,7 @@ Status Stage::PlanMemory() {
   std::vector<int> planned;
   for (int i = 0; i < steps; ++i) {
     const Step& step = steps_[i];
-    blocks[i] = {step.compiled != nullptr ? step.compiled->scratch_bytes()
-                                          : subgraph_->node(step.subset.nodes[0]).op.scratch_bytes_,
-                 i, i};
+    blocks[i] = {ScratchBytes(step), i, i};
     // Keeps the sum of the sizes from wrapping round.
     if (blocks[i].bytes > UINT32_MAX) return OverLimit("a step needs {} bytes", blocks[i].bytes);
     for (const int input : step.subset.inputs) {
@@ -146,6 +150,7 @@ Status Stage::PlanMemory() {
     }
   }
 
+  for (Block& block : blocks) block.bytes += ArenaFence::kGap;
   FLATRUN_TRY(arena_.Reserve(subgraph_->interpreter().allocator(), PlanArena(blocks)));
   for (int i = 0; i < steps; ++i) {
     steps_[i].scratch = arena_.data() + blocks[i].offset;
@@ -167,6 +172,7 @@ Status Stage::Run(size_t& next, Profiler* profiler) {
   while (next < steps_.size()) {
     const Step& step = steps_[next++];
     FLATRUN_TRY(Poll());
+    const ArenaFence fence(arena_, step, kHasAddressSanitizer ? ScratchBytes(step) : 0);
     if (step.delegate != nullptr) {
       FLATRUN_TRY(RunDelegated(step, profiler));
       continue;

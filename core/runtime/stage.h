@@ -41,6 +41,7 @@ class Stage {
   Status MaterializeInputs(int node);
   // After a failure, `culprit` is the delegate without which it might succeed, if there is one.
   Status BuildSteps(const std::vector<const Delegate*>& failed, const Delegate*& culprit);
+  uint64_t ScratchBytes(const Step& step) const;
   Status PlanMemory();
   Status SyncBuffers(int node);
   Status RunDelegated(const Step& step, Profiler* profiler);

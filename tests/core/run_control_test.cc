@@ -34,7 +34,7 @@ TEST(MemoryCap, RefusesAnInputOrAnArenaAndLeavesTheModelWorking) {
 TEST(MemoryCap, AtEveryCapALoopGivesItsResultOrALimit) {
   const ModelFile file = CountingLoop(3, 10).Finish();
   int results = 0;
-  for (int cap = 0; cap < 400; cap += 4) {
+  for (int cap = 0; cap < 1000; cap += 10) {
     const auto interpreter = LoadCapped(file, cap);
     if (interpreter == nullptr) continue;
     const Result<Literals> outputs = Invoke(*interpreter, {I32({}, {2})});
