@@ -23,6 +23,21 @@ bool HasEmptyTensor(const OpContext& op) {
   return false;
 }
 
+// Any result may be held as floats, and layers count their bytes in size_t, which may have 32 bits.
+bool HasHugeTensor(const OpContext& op, const Subgraph& subgraph) {
+  constexpr int kMostElements = kMaxTensorSize / sizeof(float);
+  for (int i = 0; i < op.output_count(); ++i) {
+    if (op.output(i).count() > kMostElements) return true;
+  }
+  for (int i = 0; i < op.input_count(); ++i) {
+    const Tensor* input = op.optional_input(i);
+    if (input == nullptr || input->count() <= kMostElements) continue;
+    // Weights are packed with sizes of 64 bits, and Lowering refuses other uses of them.
+    if (!simd::IsConstant(op, subgraph, i)) return true;
+  }
+  return false;
+}
+
 class SimdDelegate final : public Delegate {
  public:
   const char* name() const override { return "cpu"; }
@@ -34,13 +49,15 @@ class SimdDelegate final : public Delegate {
     if (rule == nullptr) return "it has no tuned kernel";
     if (state.is_stateful) return "it reads or writes a variable";
     if (HasEmptyTensor(state.op)) return "it has an empty tensor";
+    if (HasHugeTensor(state.op, subgraph)) return "it has a huge tensor";
     return rule->decline(state.op, subgraph);
   }
 
   Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override {
     FLATRUN_TRY_ASSIGN(simd::Program program, simd::Lowering(subset).Run());
+    FLATRUN_TRY_ASSIGN(auto chains, simd::MakeChains(program, subset.subgraph->interpreter()));
     return std::unique_ptr<DelegateKernel>(
-        new simd::Schedule(*subset.subgraph, std::move(program)));
+        new simd::Schedule(*subset.subgraph, std::move(program), std::move(chains)));
   }
 };
 

@@ -16,7 +16,7 @@ constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__wasmsimd_int16_u16;
 constexpr auto kTanh = xnn_f32_vtanh_ukernel__wasmsimd_rational_9_8_div_u4;
 constexpr auto kElu = xnn_f32_velu_ukernel__wasmsimd_arm_rr2_p6_u4;
 constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_reuse_mov_wasmsimd;
-#elif defined(__x86_64__)
+#elif defined(__SSE2__)
 constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__sse2_int16_u16;
 constexpr auto kTanh = xnn_f32_vtanh_ukernel__sse2_rational_9_8_div_u4;
 constexpr auto kElu = xnn_f32_velu_ukernel__sse2_rr2_p6_u4;

@@ -24,27 +24,26 @@ Status ForEachBlock(const OpContext& op, int total, FunctionRef<void(int first, 
 Status ForEachPiece(const OpContext& op, const Walk& walk, int total,
                     FunctionRef<Status(const Piece&)> visit) {
   Pacer pacer(op);
-  Status status;
   Piece piece{.block_count = std::min(kBlockSize, total)};
-  walk.ForEachPlane([&](const Walk::Offsets& plane) __attribute__((flatten)) {
+  return walk.ForEachPlane([&](const Walk::Offsets& plane) __attribute__((flatten)) {
     const Walk::Axis &rows = walk.rows(), &row = walk.row();
-    for (int r = 0; r < rows.extent && status.ok(); ++r) {
-      for (int done = 0; done < row.extent && status.ok(); done += piece.count) {
+    for (int r = 0; r < rows.extent; ++r) {
+      for (int done = 0; done < row.extent; done += piece.count) {
         for (int i = 0; i < Walk::kMaxOperands; ++i) {
           piece.at[i] = plane[i] + r * rows.steps[i] + done * row.steps[i];
         }
         piece.count = std::min(row.extent - done, piece.block_count - piece.position);
-        status = visit(piece);
+        FLATRUN_TRY(visit(piece));
         piece.position += piece.count;
-        if (piece.position < piece.block_count || !status.ok()) continue;
+        if (piece.position < piece.block_count) continue;
         piece.position = 0;
         piece.block_first += piece.block_count;
         piece.block_count = std::min(kBlockSize, total - piece.block_first);
-        status = pacer.Spend(kBlockSize);
+        FLATRUN_TRY(pacer.Spend(kBlockSize));
       }
     }
+    return Ok();
   });
-  return status;
 }
 
 }  // namespace flatrun

@@ -79,14 +79,16 @@ void Mover::CopyNarrowOrText(const Tensor& source, const Runs& runs) {
 }
 
 void Mover::Copy(const Tensor& source, const Walk& walk, int from, int to) {
+  if (!status_.ok()) return;
   const Walk::Axis& row = walk.row();
   const bool is_dense = row.steps[0] == 1 && row.steps[1] == 1;
   const Walk::Axis& across = is_dense ? walk.rows() : row;
   const auto copy = [&](const Walk::Offsets& at) {
     Copy(source, {from + at[0], to + at[1], is_dense ? row.extent : 1, across.extent,
                   across.steps[0], across.steps[1]});
+    return status_;
   };
-  is_dense ? walk.ForEachPlane(copy) : walk.ForEachRow(copy);
+  status_ = is_dense ? walk.ForEachPlane(copy) : walk.ForEachRow(copy);
 }
 
 void Mover::Fill(const Tensor* value) {

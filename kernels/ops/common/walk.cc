@@ -50,13 +50,13 @@ Walk::Offsets Walk::At(int index) const {
   return at;
 }
 
-void Walk::ForEach(int last_axis, Visit visit) const {
-  if (empty_) return;
+Status Walk::ForEach(int last_axis, Visit visit) const {
+  if (empty_) return Ok();
   if (last_axis < 2) return visit(start);
   std::array<int, kSlots> index{};
   Offsets at = start;
   for (int axis = last_axis; axis >= 2;) {
-    visit(at);
+    FLATRUN_TRY(visit(at));
     for (axis = last_axis; axis >= 2; --axis) {
       const Axis& along = axes_[axis];
       const bool wraps = ++index[axis] == along.extent;
@@ -66,6 +66,7 @@ void Walk::ForEach(int last_axis, Visit visit) const {
       index[axis] = 0;
     }
   }
+  return Ok();
 }
 
 }  // namespace flatrun

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "core/base/function_ref.h"
+#include "core/base/status.h"
 #include "core/graph/shape.h"
 
 namespace flatrun {
@@ -18,7 +19,7 @@ class Walk {
  public:
   static constexpr int kMaxOperands = 4;
   using Offsets = std::array<int, kMaxOperands>;
-  using Visit = FunctionRef<void(const Offsets&)>;
+  using Visit = FunctionRef<Status(const Offsets&)>;
 
   struct Axis {
     int extent = 1;
@@ -41,16 +42,16 @@ class Walk {
   int count() const;
   // The offsets of one index, counted in row-major order. It divides, so it is for outer loops.
   Offsets At(int index) const;
-  // Gives the offsets at which each row, or each group of rows(), starts.
-  void ForEachRow(Visit visit) const { ForEach(innermost_ - 1, visit); }
-  void ForEachPlane(Visit visit) const { ForEach(innermost_ - 2, visit); }
+  // Gives the offsets at which each row, or each group of rows(), starts, until a visit fails.
+  Status ForEachRow(Visit visit) const { return ForEach(innermost_ - 1, visit); }
+  Status ForEachPlane(Visit visit) const { return ForEach(innermost_ - 2, visit); }
 
   Offsets start{};
 
  private:
   static constexpr int kSlots = 2 * kMaxRank + 2;
 
-  void ForEach(int last_axis, Visit visit) const;
+  Status ForEach(int last_axis, Visit visit) const;
 
   // The first two have an extent of 1, so that row() and rows() always exist.
   std::array<Axis, kSlots> axes_;

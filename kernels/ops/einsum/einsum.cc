@@ -105,13 +105,12 @@ struct Einsum {
         Loops<decltype(&AddRow<double>)>{nullptr, AddRow<double>, AddRow<int64_t>, AddRow<Complex>}
             .For(domain);
     Pacer pacer(op);
-    Status status;
-    walk.ForEachRow([&](const Walk::Offsets& at) {
-      if (status.ok()) status = pacer.Spend(walk.row().extent);
-      if (status.ok()) add_row(data, at, walk.row());
-    });
+    FLATRUN_TRY(walk.ForEachRow([&](const Walk::Offsets& at) {
+      add_row(data, at, walk.row());
+      return pacer.Spend(walk.row().extent);
+    }));
     Narrow(domain, output, 0, output.count(), data[kOutput]);
-    return status;
+    return Ok();
   }
 };
 

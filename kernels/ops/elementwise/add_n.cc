@@ -24,14 +24,18 @@ struct AddN {
     Tensor& output = op.output(0);
     const Domain domain = DomainOf(output);
     Block sum, term;
-    return ForEachBlock(op, output.count(), [&](int first, int count) {
+    Pacer pacer(op);
+    for (int first = 0, count = 0; first < output.count(); first += count) {
+      count = std::min(kBlockSize, output.count() - first);
       Widen(domain, op.input(0), first, count, &sum);
       for (int i = 1; i < op.input_count(); ++i) {
         Widen(domain, op.input(i), first, count, &term);
         kSum.loops.For(domain)(&sum, &term, count);
       }
       Narrow(domain, output, first, count, &sum);
-    });
+      FLATRUN_TRY(pacer.Spend(int64_t{count} * op.input_count()));
+    }
+    return Ok();
   }
 };
 

@@ -40,16 +40,15 @@ struct BatchMatMul {
   Status Run(OpContext& op) const {
     return layer.Run(op, [&](const auto& data) {
       const auto* rhs = data.Weights(0, data.weights.count());
-      Status status;
-      batches.ForEachRow([&](Walk::Offsets at) {
-        for (int i = 0; i < batches.row().extent && status.ok(); ++i) {
+      return batches.ForEachRow([&](Walk::Offsets at) {
+        for (int i = 0; i < batches.row().extent; ++i) {
           const auto matrix = [&](int which) { return at[which] + i * batches.row().steps[which]; };
-          status =
-              Multiply(op, data.input + matrix(0) * rows * depth, rhs + matrix(1) * depth * columns,
-                       data.spare, data.sums + matrix(2) * rows * columns);
+          FLATRUN_TRY(Multiply(op, data.input + matrix(0) * rows * depth,
+                               rhs + matrix(1) * depth * columns, data.spare,
+                               data.sums + matrix(2) * rows * columns));
         }
+        return Ok();
       });
-      return status;
     });
   }
 

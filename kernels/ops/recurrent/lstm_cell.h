@@ -9,9 +9,10 @@
 namespace flatrun {
 
 // For each gate, with c the cell state and h the last output:
-//   gate = bias + W x + A aux + R h + peephole * c, or with layer norm bias + scale * norm(the
-//   rest) c = clip(logistic(forget) * c + logistic(input) * activation(update)) h =
-//   logistic(output) * activation(c), and then perhaps clip(projection_bias + projection h)
+//   sum  = W x + A aux + R h + peephole * c
+//   gate = bias + sum, or with layer norm bias + scale * norm(sum)
+//   c    = clip(logistic(forget) * c + logistic(input) * activation(update))
+//   h    = logistic(output) * activation(c), and then perhaps clip(projection_bias + projection h)
 // The output gate sees the new c. With no input gate, 1 - logistic(forget) takes its place.
 class LstmCell final : public Cell {
  public:

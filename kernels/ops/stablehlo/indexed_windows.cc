@@ -184,12 +184,13 @@ struct HloScatter {
       const Walk window = geometry.WindowAt(operand, geometry.CornerAt(op, start[0]));
       const Walk::Axis& row = window.row();
       const int run = row.steps[0] == 1 && row.steps[1] == 1 ? row.extent : 1;
-      window.ForEachRow([&](const Walk::Offsets& at) {
+      FLATRUN_TRY(window.ForEachRow([&](const Walk::Offsets& at) {
         for (int i = 0; i < row.extent; i += run) {
           Combine(combiner, updates, start[1] + at[1] + i * row.steps[1], output,
                   at[0] + i * row.steps[0], run);
         }
-      });
+        return op.Poll();
+      }));
     }
     return Ok();
   }

@@ -98,8 +98,10 @@ BinaryOp OpOf(const Node& node) {
       return BinaryOp::kMin;
     case schema::BuiltinOperator_SQUARED_DIFFERENCE:
       return BinaryOp::kSquaredDifference;
-    default:
+    case schema::BuiltinOperator_PRELU:
       return BinaryOp::kPrelu;
+    default:
+      __builtin_trap();  // RuleFor names an operator that is missing here.
   }
 }
 

@@ -81,7 +81,7 @@ bool LowerLayerNorm(const OpContext& op, Lowering& lowering) {
       squares.From(BuiltinOperator_SQUARED_DIFFERENCE).get() != x ||
       product.From(BuiltinOperator_MUL, 1).get() != scale.get() ||
       (offsets == nullptr ? factor.From(BuiltinOperator_NEG) : factor).get() != mean.get() ||
-      epsilon->count() != 1 || !is_by_column(*gains) ||
+      epsilon->count() != 1 || !lowering.IsReady(*epsilon) || !is_by_column(*gains) ||
       (offsets != nullptr && !is_by_column(*offsets))) {
     return false;
   }

@@ -20,11 +20,12 @@ class PoolLayer final : public Layer {
     row_bytes = across_.output * pixel_bytes;
     fold_ = {.op = op,
              .run_bytes = pixel_bytes,
-             .place_step = across_.stride * pixel_bytes,
+             .place_step = std::min(across_.stride, across_.input) * pixel_bytes,
              .tap_step = pixel_bytes,
              .tap_row_step = across_.input * pixel_bytes};
     inputs = {{value, fold_.tap_row_step}};
-    cost = 0.25 * rows * static_cast<double>(row_bytes) * down_.taps * across_.taps;
+    cost = 0.25 * rows * static_cast<double>(row_bytes) * std::min(down_.taps, down_.input) *
+           std::min(across_.taps, across_.input);
     const int last_start = across_.input - across_.taps + across_.before;
     inside_end_ = last_start < 0 ? 0 : std::min(last_start / across_.stride + 1, across_.output);
   }
@@ -97,20 +98,9 @@ void LowerAveragePool(const OpContext& op, Lowering& lowering) {
   lowering.DefineFromReals(op.output(0), value, activation);
 }
 
-// The tuned path can be stopped only between layers, and overlapping windows multiply the work.
-const char* DeclinePool(const OpContext& op, const Subgraph& subgraph) {
-  constexpr double kMostTaps = 1LL << 32;
-  const Sliding sliding = ReadPool2D(op).value.sliding;
-  const auto taps = [](const Window& window) { return std::min(window.taps, window.input); };
-  if (1.0 * op.output(0).count() * taps(sliding.rows()) * taps(sliding.columns()) > kMostTaps) {
-    return "its windows are too large";
-  }
-  return DeclineRescaled(op, subgraph);
-}
-
 }  // namespace
 
-const Rule kMaxPoolRule = {DeclinePool, LowerMaxPool, nullptr, /*keeps_coding=*/true};
-const Rule kAveragePoolRule = {DeclinePool, LowerAveragePool};
+const Rule kMaxPoolRule = {DeclineRescaled, LowerMaxPool, nullptr, /*keeps_coding=*/true};
+const Rule kAveragePoolRule = {DeclineRescaled, LowerAveragePool};
 
 }  // namespace flatrun::simd

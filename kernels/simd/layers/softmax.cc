@@ -28,7 +28,9 @@ class SoftmaxLayer final : public Layer {
 float BetaOf(const OpContext& op) { return op.options<schema::SoftmaxOptions>().beta(); }
 
 const char* DeclineSoftmax(const OpContext& op, const Subgraph& /*subgraph*/) {
-  return BetaOf(op) < 0 ? "its beta is negative" : DeclineTypes(op, 1);
+  // The kernel multiplies beta by log2(e), which must not overflow.
+  const bool fits = BetaOf(op) >= 0 && BetaOf(op) < 1e38F;
+  return fits ? DeclineTypes(op, 1) : "its beta is negative or huge";
 }
 
 void LowerSoftmax(const OpContext& op, Lowering& lowering) {

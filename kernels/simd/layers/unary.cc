@@ -58,8 +58,10 @@ Function FunctionOf(const OpContext& op) {
       return {xnnpack::Tanh, 48};
     case schema::BuiltinOperator_ELU:
       return {xnnpack::Elu, 48};
-    default:
+    case schema::BuiltinOperator_LEAKY_RELU:
       return {nullptr, 8, op.options<schema::LeakyReluOptions>().alpha()};
+    default:
+      __builtin_trap();  // RuleFor names an operator that is missing here.
   }
 }
 

@@ -25,6 +25,7 @@ void Combine(BinaryOp op, const float* x, const float* y, size_t count, const Fi
         break;
       case BinaryOp::kDiv:
         each([](F32x4 a, F32x4 b) { return a / b; });
+        ZeroNaNsToQuantize(tile, finish);
         break;
       case BinaryOp::kMax:
         each(Greater);

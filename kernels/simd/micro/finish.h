@@ -22,6 +22,7 @@ struct Finish {
     kToByte = 64,
   };
 
+  bool quantizes() const { return mode >= kToReal; }
   int element_size() const { return mode == kToByte ? 1 : mode == kToInt16 ? 2 : 4; }
 
   Mode mode = kPlain;

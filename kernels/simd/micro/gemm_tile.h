@@ -182,33 +182,46 @@ class GemmKernel {
   }
 };
 
+// The highest tile that `rows` fill, for panels of so many vectors.
+template <Arithmetic kArithmetic>
+auto ChooseTile(int rows, int vectors, bool is_one_segment) {
+  constexpr int kBestRows = kWideTileFits ? 3 : 4, kBestVectors = kWideTileFits ? 3 : 2;
+  if (is_one_segment && rows >= kBestRows && vectors == kBestVectors) {
+    return GemmKernel<kArithmetic, kBestRows, kBestVectors, true>::Run;
+  }
+  switch (vectors) {
+    case 1:
+      return rows >= 4 ? GemmKernel<kArithmetic, 4, 1>::Run : GemmKernel<kArithmetic, 1, 1>::Run;
+    case 2:
+      return rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
+    case 3:
+      return rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
+    default:
+      return GemmKernel<kArithmetic, 1, 8>::Run;
+  }
+}
+
+// How many of the last rows the tile of 6 x 8 leaves to one or two tiles of 4 x 8, so that at most
+// one row is computed twice.
+constexpr int RowsAfterTallTiles(int rows) {
+  const int low_rows = std::array{0, 7, 8, 4, 4, 0}[rows % 6];
+  return rows >= 6 && rows - low_rows >= 5 ? low_rows : rows;
+}
+
 template <Arithmetic kArithmetic>
 void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   const int rows = end_row - first_row;
-  constexpr int kBestRows = kWideTileFits ? 3 : 4, kBestVectors = kWideTileFits ? 3 : 2;
   const bool is_one_segment = args.segments.size() == 1;
-  auto run = GemmKernel<kArithmetic, 1, 8>::Run;
-  if (is_one_segment && rows >= kBestRows && panels.vectors == kBestVectors) {
-    run = GemmKernel<kArithmetic, kBestRows, kBestVectors, true>::Run;
-  } else if (panels.vectors == 3) {
-    run = rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
-  } else if (panels.vectors == 2) {
-    run = rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
-    if constexpr (kHasTallTile && kArithmetic == Arithmetic::kFloat) {
-      // One or two low tiles make up the rest, so that at most one row is computed twice.
-      const int low_rows = std::array{0, 7, 8, 4, 4, 0}[rows % 6];
-      if (rows - low_rows >= 5 && rows >= 6) {
-        const auto tall = is_one_segment ? GemmKernel<kArithmetic, 6, 2, true>::Run
-                                         : GemmKernel<kArithmetic, 6, 2>::Run;
-        tall(args, panels, first_row, first_row + std::max(rows - low_rows, 6));
-        if (low_rows == 0) return;
-        first_row = end_row - low_rows;
-      }
-    }
-  } else if (panels.vectors == 1) {
-    run = rows >= 4 ? GemmKernel<kArithmetic, 4, 1>::Run : GemmKernel<kArithmetic, 1, 1>::Run;
+  int low_rows = rows;
+  if constexpr (kHasTallTile && kArithmetic == Arithmetic::kFloat) {
+    if (panels.vectors == 2) low_rows = RowsAfterTallTiles(rows);
+    const auto tall = is_one_segment ? GemmKernel<kArithmetic, 6, 2, true>::Run
+                                     : GemmKernel<kArithmetic, 6, 2>::Run;
+    if (low_rows < rows) tall(args, panels, first_row, first_row + std::max(rows - low_rows, 6));
   }
-  run(args, panels, first_row, end_row);
+  if (low_rows == 0) return;
+  ChooseTile<kArithmetic>(low_rows, panels.vectors, is_one_segment)(args, panels,
+                                                                    end_row - low_rows, end_row);
 }
 
 }  // namespace flatrun::simd

@@ -26,6 +26,7 @@ void RecodeSteps(const std::byte* bytes, const Coding& from, size_t steps, const
         x = ToFloat(LoadWidened<I32x4>(in + c) - zero) * scale;
       }
     });
+    if constexpr (std::is_same_v<T, float>) ZeroNaNsToQuantize(tile, finish);
     FinishTile(tile, finish, 0, out, 0);
   }
 }

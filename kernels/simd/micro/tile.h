@@ -52,6 +52,14 @@ struct TileConstants {
 };
 extern const TileConstants kTileConstants;
 
+// A NaN is quantised as 0. FinishTile leaves that to the few kernels that can make one of numbers.
+template <int kRows, int kVectors>
+FLATRUN_INLINE void ZeroNaNsToQuantize(Tile<kRows, kVectors>& tile, const Finish& finish) {
+  if (!finish.quantizes()) return;
+  // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
+  tile.ForEach([](F32x4& x, int, int) { x = As<F32x4>(As<I32x4>(x) & (x == x)); });
+}
+
 // Finishes and stores a tile whose first element, of column `column`, belongs at `out`.
 template <int kRows, int kVectors>
 FLATRUN_INLINE void FinishTile(Tile<kRows, kVectors>& tile, const Finish& finish, int column,

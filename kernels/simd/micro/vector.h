@@ -178,7 +178,7 @@ FLATRUN_INLINE I32x4 DotPairs(I16x8 a, I16x8 b) {
 }
 
 // Adds four products to each lane. What a byte of `b` above 127 means depends on the machine: see
-// ProbeDot.
+// MachineQuadDot.
 FLATRUN_INLINE I32x4 DotQuads(I8x16 a, U8x16 b, I32x4 sums) {
 #ifdef __wasm_relaxed_simd__
   return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(As<v128_t>(a), As<v128_t>(b), sums);

@@ -11,8 +11,10 @@ namespace {
 constexpr double kBandBytes = 320 << 10;
 // In vector instructions. Less work than this is not worth another thread's cache misses.
 constexpr double kLeastTaskCost = 20'000;
+// A run can be stopped only between tasks. This is some tens of milliseconds.
+constexpr double kMostTaskCost = 2e8;
 constexpr int kTasksPerThread = 4;
-constexpr int kMostBands = 1 << 16;
+constexpr int kMostBands = 1 << 15;
 
 }  // namespace
 
@@ -37,7 +39,10 @@ void Chain::ChooseBands() {
     if (layer != &last) window_bytes += 1.0 * layer->rows * layer->row_bytes;
     most_bands = std::min(most_bands, DivideUp(layer->rows, layer->grain));
   }
-  const int worthwhile = static_cast<int>(std::min(cost / kLeastTaskCost, 1.0 * kMostBands));
+  const auto bands_of = [](double whole, double share) {
+    return static_cast<int>(std::min(whole / share, 1.0 * kMostBands));
+  };
+  const int worthwhile = bands_of(cost, kLeastTaskCost);
   threads_ = std::clamp(worthwhile, 1, threads_);
   const int for_threads = threads_ == 1 ? 1 : std::min(worthwhile, threads_ * kTasksPerThread);
 
@@ -50,10 +55,11 @@ void Chain::ChooseBands() {
   if (by_columns) {
     parts_ = evenly(std::min(for_threads, last.max_parts));
   } else {
-    const int for_cache = static_cast<int>(std::min(window_bytes / kBandBytes, 1.0 * kMostBands));
+    const int for_cache = bands_of(window_bytes, kBandBytes);
     bands_ = evenly(std::min(std::max(for_threads, RoundUp(for_cache, threads_)), most_bands));
     if (layers_.size() == 1 && bands_ < threads_) parts_ = std::min(threads_, last.max_parts);
   }
+  bands_ = std::max(bands_, std::min(bands_of(cost / parts_, kMostTaskCost), most_bands));
   threads_ = std::min(threads_, tasks());
 }
 

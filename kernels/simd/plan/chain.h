@@ -8,6 +8,10 @@
 #include "core/runtime/profiler.h"
 #include "kernels/simd/plan/program.h"
 
+namespace flatrun {
+class Interpreter;
+}
+
 namespace flatrun::simd {
 
 // Layers that run together, a band of the last one's rows at a time. What the others write never
@@ -52,6 +56,6 @@ class Chain {
 };
 
 // Groups a program's layers into chains, in an order in which they can run.
-std::vector<Chain> MakeChains(const Program& program, int threads);
+Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& interpreter);
 
 }  // namespace flatrun::simd

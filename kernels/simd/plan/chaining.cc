@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/runtime/interpreter.h"
 #include "kernels/simd/plan/chain.h"
 
 namespace flatrun::simd {
@@ -39,7 +40,9 @@ double Overlap(const Layer& layer, int input, uint64_t input_bytes) {
 
 }  // namespace
 
-std::vector<Chain> MakeChains(const Program& program, int threads) {
+Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& interpreter) {
+  const InterpreterOptions& options = interpreter.options();
+  const int threads = options.pool == nullptr ? 1 : std::clamp(options.threads, 1, kMaxThreads);
   std::vector<Group> groups;
   std::vector<Readers> readers(program.values.size());
   for (size_t i = program.layers.size(); i-- > 0;) {
@@ -70,6 +73,7 @@ std::vector<Chain> MakeChains(const Program& program, int threads) {
 
   std::vector<Chain> chains;
   for (size_t i = groups.size(); i-- > 0;) {
+    FLATRUN_TRY(interpreter.control().Poll());
     std::ranges::reverse(groups[i].layers);
     chains.emplace_back(std::move(groups[i].layers), threads);
   }

@@ -21,6 +21,7 @@ Lowering::Lowering(const Subset& subset) : subset_(subset) {
 
 Result<Program> Lowering::Run() {
   for (const int node : subset_.nodes) {
+    FLATRUN_TRY(subgraph().interpreter().control().Poll());
     if (const int waiting = nodes_[node].waiting; waiting != kAbsent) Apply(waiting);
     if (!nodes_[node].is_lowered) Apply(node);
     FLATRUN_TRY(status_);
@@ -62,6 +63,11 @@ int Lowering::AddValue(uint64_t bytes, int tensor) {
 int Lowering::Add(std::unique_ptr<Layer> layer) {
   if (layer->scratch_bytes > kMaxTensorSize) {
     status_ = OverLimit("a layer needs {} bytes", layer->scratch_bytes);
+  }
+  // A grain of rows cannot be stopped midway, so one that takes seconds is left to plain kernels.
+  constexpr double kMostGrainCost = 0x1p35;
+  if (layer->cost / DivideUp(layer->rows, layer->grain) > kMostGrainCost) {
+    status_ = OverLimit("a layer's rows take too long");
   }
   layer->node = subgraph().graph().nodes[current_].id;
   if (layer->output_bytes == 0) layer->output_bytes = uint64_t{1} * layer->rows * layer->row_bytes;

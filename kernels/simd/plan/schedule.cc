@@ -1,25 +1,18 @@
 #include "kernels/simd/plan/schedule.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "core/runtime/interpreter.h"
 #include "core/runtime/planner.h"
 
 namespace flatrun::simd {
-namespace {
 
-int ThreadsOf(const Subgraph& subgraph) {
-  const InterpreterOptions& options = subgraph.interpreter().options();
-  return options.pool == nullptr ? 1 : std::clamp(options.threads, 1, kMaxThreads);
-}
-
-}  // namespace
-
-Schedule::Schedule(Subgraph& subgraph, Program program)
+Schedule::Schedule(Subgraph& subgraph, Program program, std::vector<Chain> chains)
     : subgraph_(subgraph),
       program_(std::move(program)),
-      chains_(MakeChains(program_, ThreadsOf(subgraph))),
+      chains_(std::move(chains)),
       offsets_(program_.values.size()),
       addresses_(program_.values.size()) {
   PlanMemory();
@@ -58,23 +51,29 @@ Status Schedule::Run(std::byte* scratch, Profiler* profiler) {
     addresses_[i] = reinterpret_cast<uintptr_t>(
         value.is_internal() ? scratch + offsets_[i] : subgraph_.tensor(value.tensor).bytes());
   }
-  Interpreter& interpreter = subgraph_.interpreter();
-  for (const Chain& chain : chains_) {
-    FLATRUN_TRY(interpreter.control().Poll());
-    for (int i = 0; i < chain.threads(); ++i) chain.Start(scratch + i * thread_bytes_);
-    // Only the caller keeps time, and its share of each layer stands for the whole.
-    const auto run_task = [&](int task, int thread) {
-      chain.RunTask(task, addresses_, scratch + thread * thread_bytes_,
-                    thread == 0 ? profiler : nullptr);
-    };
-    if (chain.threads() == 1) {
-      for (int task = 0; task < chain.tasks(); ++task) run_task(task, 0);
-    } else {
-      interpreter.options().pool->Run(chain.tasks(), chain.threads(), run_task);
-      if (profiler != nullptr) profiler->EndLap(chain.layers().back()->node);
-    }
-  }
+  for (const Chain& chain : chains_) FLATRUN_TRY(RunChain(chain, scratch, profiler));
   return Ok();
+}
+
+Status Schedule::RunChain(const Chain& chain, std::byte* scratch, Profiler* profiler) {
+  Interpreter& interpreter = subgraph_.interpreter();
+  for (int i = 0; i < chain.threads(); ++i) chain.Start(scratch + i * thread_bytes_);
+  std::atomic<Status> status;
+  // Only the caller polls and keeps time, and its share of each layer stands for the whole.
+  const auto run_task = [&](int task, int thread) {
+    if (!status.load(std::memory_order_relaxed).ok()) return;
+    const bool is_caller = thread == 0;
+    chain.RunTask(task, addresses_, scratch + thread * thread_bytes_,
+                  is_caller ? profiler : nullptr);
+    if (is_caller) status.store(interpreter.control().Poll(), std::memory_order_relaxed);
+  };
+  if (chain.threads() == 1) {
+    for (int task = 0; task < chain.tasks(); ++task) run_task(task, 0);
+  } else {
+    interpreter.options().pool->Run(chain.tasks(), chain.threads(), run_task);
+    if (profiler != nullptr) profiler->EndLap(chain.layers().back()->node);
+  }
+  return status;
 }
 
 }  // namespace flatrun::simd

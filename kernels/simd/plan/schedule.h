@@ -11,13 +11,14 @@ namespace flatrun::simd {
 // A program with its chains and its memory plan: what runs in place of a subset.
 class Schedule final : public DelegateKernel {
  public:
-  Schedule(Subgraph& subgraph, Program program);
+  Schedule(Subgraph& subgraph, Program program, std::vector<Chain> chains);
 
   uint64_t scratch_bytes() const override { return scratch_bytes_; }
   Status Run(std::byte* scratch, Profiler* profiler) override;
 
  private:
   void PlanMemory();
+  Status RunChain(const Chain& chain, std::byte* scratch, Profiler* profiler);
 
   Subgraph& subgraph_;
   Program program_;

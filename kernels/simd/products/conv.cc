@@ -41,11 +41,22 @@ bool IsPointwise(const Conv& conv) {
   return conv.groups == 1 && keeps(conv.rows) && keeps(conv.columns);
 }
 
+// Layers step through, and may write out, an image with all the padding that its window and its
+// stride reach.
+bool ReachesTooFar(const ConvGeometry& geometry) {
+  constexpr double kSmallBytes = 32 << 20;
+  double own = 1.0 * sizeof(float) * geometry.input_channels, reached = own;
+  for (const Window* axis : {&geometry.sliding.rows(), &geometry.sliding.columns()}) {
+    own *= axis->input;
+    reached *= 1.0 * axis->input + std::max(axis->Span(), axis->dilation) - 1 + axis->stride - 1;
+  }
+  return reached > std::clamp<double>(16 * own, kSmallBytes, kMaxTensorSize);
+}
+
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
   const ConvGeometry geometry = GeometryOf(op);
-  if (geometry.activation.kind != Activation::kClamp)
-    return "only activations that clamp are tuned";
   if (geometry.sliding.taps() > kMostSegments) return "its filter is too large";
+  if (ReachesTooFar(geometry)) return "its window reaches too far";
   if (const char* why = DeclineTypes(op, 1)) return why;
   return DeclineWeights(op, subgraph, 1, 2);
 }

@@ -93,13 +93,8 @@ class DenseLayer final : public Layer {
   }
 
   void Run(const Job& job) const override {
-    GemmArgs args = args_;
-    args.a = job.input(0, job.rows.begin * inputs[0].row_bytes);
+    GemmArgs args = BoundToRows(args_, *this, job);
     if (has_row_terms_) args.row_terms = args.a + args.a_stride - sizeof(RowTerms);
-    if (inputs.size() > 1) {
-      args.residual.data = job.input<float>(1, job.rows.begin * inputs[1].row_bytes);
-    }
-    args.out = job.output(job.rows.begin * row_bytes);
     product_.Multiply(args, job.rows.size() * unit_, job, job.scratch);
   }
 

@@ -58,6 +58,8 @@ class DirectConvLayer final : public Layer {
     epilogue.AddResidualInput(*this, columns_.output);
     grain = DivideUp(kGemmGrain, columns_.output);
     product_.Describe(*this, int64_t{rows} * columns_.output);
+    // Writing the padding of a widely dilated filter can outweigh the products.
+    if (is_padded_) cost += 1.0 * DivideUp(rows, chunk_rows_) * scratch_bytes / 16;
   }
 
   Range InputRows(int input, Range output_rows) const override {

@@ -71,6 +71,15 @@ Coding InputCoding(const Tensor& input, Arithmetic arithmetic) {
   return CodingAs(input, MachineQuadDot() == QuadDot::kSigned ? Type::kInt8 : Type::kUInt8);
 }
 
+GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job) {
+  args.a = job.input(0, job.rows.begin * layer.inputs[0].row_bytes);
+  if (layer.inputs.size() > 1) {
+    args.residual.data = job.input<float>(1, job.rows.begin * layer.inputs[1].row_bytes);
+  }
+  args.out = job.output(job.rows.begin * layer.row_bytes);
+  return args;
+}
+
 Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Epilogue& epilogue,
                  Lowering& lowering)
     : arithmetic_(ChooseArithmetic(spec)),

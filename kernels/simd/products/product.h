@@ -28,6 +28,9 @@ Arithmetic ChooseArithmetic(const MatrixSpec& spec);
 // How a product wants an input that is quantised in the file.
 Coding InputCoding(const Tensor& input, Arithmetic arithmetic);
 
+// Points `args` at a job's rows of a layer whose inputs are the rows and perhaps a residual.
+GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job);
+
 // A constant matrix packed for the kernels, with what turns its sums into reals.
 class Product {
  public:

@@ -93,13 +93,7 @@ class SparseLayer final : public Layer {
   }
 
   void Run(const Job& job) const override {
-    GemmArgs args = args_;
-    args.a = job.input(0, job.rows.begin * inputs[0].row_bytes);
-    if (inputs.size() > 1) {
-      args.residual.data = job.input<float>(1, job.rows.begin * inputs[1].row_bytes);
-    }
-    args.out = job.output(job.rows.begin * row_bytes);
-    MultiplySparse(args, matrix_, job.rows.size() * unit_, job.scratch);
+    MultiplySparse(BoundToRows(args_, *this, job), matrix_, job.rows.size() * unit_, job.scratch);
   }
 
  private:

@@ -119,8 +119,6 @@ ConvGeometry GeometryOf(const OpContext& op) {
 
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
   const ConvGeometry geometry = GeometryOf(op);
-  if (geometry.activation.kind != Activation::kClamp)
-    return "only activations that clamp are tuned";
   if (!HasCoding(op.input(geometry.input))) return "its input's type is not tuned";
   if (const char* why = DeclineTypes(op, 0)) return why;
   return DeclineWeights(op, subgraph, geometry.filter, geometry.bias);

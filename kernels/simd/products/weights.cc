@@ -27,8 +27,14 @@ int StoredIndex(const Tensor& tensor, Lowering& lowering) {
 
 bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering) {
   const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
-  return stored.type() == Type::kFloat16 && stored.info().is_constant &&
-         stored.info().sparsity == nullptr && AreFiniteHalves(stored.bytes(), stored.count());
+  const TensorInfo& info = stored.info();
+  if (info.type != Type::kFloat16 || !info.is_constant || info.sparsity != nullptr) return false;
+  const std::byte* answer =
+      lowering.Packed(stored, Variant(Packing::kIsFinite), 1, [&](std::byte* out) {
+        *out = std::byte{AreFiniteHalves(stored.bytes(), stored.count())};
+        return Ok();
+      });
+  return answer != nullptr && *answer != std::byte{0};
 }
 
 Status ConstantReader::With(Lowering& lowering, const OpContext& op, const Tensor& tensor,

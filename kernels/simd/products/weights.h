@@ -19,6 +19,7 @@ enum class Packing : uint8_t {
   kSlopes,
   kSparse,
   kNonZeroCount,
+  kIsFinite,
 };
 
 constexpr int64_t Variant(Packing packing, int layout = 0, int64_t detail = 0) {
