@@ -1,34 +1,11 @@
 // npm run test:cpp [-- --on native,simd,relaxed,tsan] [--filter PATTERN] [FILE_OR_FOLDER...]
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
-import { main, ROOT, run, ToolError, userPath } from "./lib/process.mjs";
-
-const hasRelaxedSimd = parseInt(process.versions.node) >= 22;
-
-/**
- * @type {Record<string, {
- *   preset: import("./lib/cmake.mjs").Preset, target: string, nodeFlags?: string[] }>}
- */
-const SUITES = {
-  native: { preset: "native", target: "tests_native" },
-  tsan: { preset: "tsan", target: "tests_native" },
-  simd: { preset: "wasm", target: "tests_simd", nodeFlags: [] },
-  relaxed: {
-    preset: "wasm",
-    target: "tests_relaxed",
-    nodeFlags: hasRelaxedSimd ? [] : ["--experimental-wasm-relaxed-simd"],
-  },
-};
-
-// A model may ask for more memory than there is, which must be an error and not a crash.
-const SANITIZER_OPTIONS = {
-  ASAN_OPTIONS: "allocator_may_return_null=1",
-  TSAN_OPTIONS: "allocator_may_return_null=1:halt_on_error=1",
-  UBSAN_OPTIONS: "print_stacktrace=1",
-};
+import { main, ROOT, ToolError, userPath } from "./lib/process.mjs";
+import { runProgram, SEEDS, variantsNamed } from "./lib/programs.mjs";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -37,26 +14,26 @@ const { values: flags, positionals } = parseArgs({
 
 /**
  * Runs a share of a program's tests, and returns how many that was.
+ * @param {import("./lib/programs.mjs").Variant} variant
  * @param {string} program
- * @param {string[] | undefined} nodeFlags Given if the program is wasm.
- * @param {number} shard
- * @param {number} shards
- * @returns {Promise<number>}
+ * @param {NodeJS.ProcessEnv} env
  */
-async function runShard(program, nodeFlags, shard, shards) {
-  const report = `${program}.${shard}.json`;
+async function runShard(variant, program, env) {
+  const report = `${program}.${env.GTEST_SHARD_INDEX}.json`;
   const args = [
     "--gtest_brief=1",
     `--gtest_filter=${flags.filter}`,
     `--gtest_output=json:${report}`,
   ];
-  if (nodeFlags) {
-    await run(process.execPath, [...nodeFlags, `${program}.cjs`, ...args]);
-  } else {
-    const share = { GTEST_TOTAL_SHARDS: `${shards}`, GTEST_SHARD_INDEX: `${shard}` };
-    await run(program, args, { env: { ...SANITIZER_OPTIONS, ...process.env, ...share } });
-  }
-  return JSON.parse(readFileSync(report, "utf8")).tests;
+  await runProgram(variant, program, args, env);
+  return Number(JSON.parse(readFileSync(report, "utf8")).tests);
+}
+
+/** The environment in which the tests save their models, in place of those of the last run. */
+function savingSeeds() {
+  rmSync(SEEDS, { recursive: true, force: true });
+  mkdirSync(SEEDS, { recursive: true });
+  return { FLATRUN_SEEDS: SEEDS };
 }
 
 await main(async () => {
@@ -64,20 +41,26 @@ await main(async () => {
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no test file or folder ${missing}`);
   const picked = paths.map((path) => relative(ROOT, path)).join(";") || "tests";
+  const runsAll = picked === "tests" && flags.filter === "*";
 
-  for (const name of flags.on.split(",")) {
-    const suite = SUITES[name];
-    if (!suite) throw new ToolError(`--on takes ${Object.keys(SUITES).join(", ")}, not ${name}`);
-    console.error(`Building and running the C++ tests: ${name}`);
-    const folder = await buildTargets(suite.preset, [suite.target], { FLATRUN_TESTS: picked });
-    const program = join(folder, suite.target);
+  for (const variant of variantsNamed(flags.on)) {
+    console.error(`Building and running the C++ tests: ${variant.name}`);
+    const target = `tests_${variant.runtime}`;
+    const folder = await buildTargets(variant.preset, [target], { FLATRUN_TESTS: picked });
+    const seeding = runsAll && variant.name === "native" ? savingSeeds() : {};
     // A wasm program has no environment from which to learn its shard.
-    const shards = suite.nodeFlags ? 1 : availableParallelism();
+    const shards = variant.nodeFlags ? 1 : availableParallelism();
     const counts = await Promise.all(
       Array.from({ length: shards }, (_, shard) =>
-        runShard(program, suite.nodeFlags, shard, shards),
+        runShard(variant, join(folder, target), {
+          ...seeding,
+          GTEST_TOTAL_SHARDS: `${shards}`,
+          GTEST_SHARD_INDEX: `${shard}`,
+        }),
       ),
     );
-    if (counts.every((count) => count === 0)) throw new ToolError(`No test matched on ${name}`);
+    if (counts.every((count) => count === 0)) {
+      throw new ToolError(`No test matched on ${variant.name}`);
+    }
   }
 });

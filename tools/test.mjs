@@ -10,6 +10,7 @@ const SUITES = [
   ["test:cpp", "--on", "native"],
   ["test:cpp", "--on", "simd"],
   ["test:cpp", "--on", "relaxed"],
+  ["fuzz", "replay", "--on", "native,simd", "--mutants", "2"],
   ["test:js"],
   ["docs:operators", "--check"],
 ];

@@ -5,6 +5,7 @@
 #include "core/graph/graph.h"
 #include "schema/model_generated.h"
 #include "tests/support/options_writer.h"
+#include "tests/support/seeds.h"
 
 namespace flatrun::test {
 namespace {
@@ -141,6 +142,11 @@ int GraphBuilder::Apply(std::string op, OpOptions options, Ints operands, Litera
   return result;
 }
 
-ModelFile ModelBuilder::Finish() const { return Writer().Write(*this); }
+ModelFile ModelBuilder::Write() const { return Writer().Write(*this); }
+
+ModelFile ModelBuilder::Finish() const {
+  SaveSeed(*this);
+  return Write();
+}
 
 }  // namespace flatrun::test

@@ -44,6 +44,8 @@ struct SignatureSpec {
 struct ModelBuilder {
   // The reference stays valid as more are added.
   GraphBuilder& AddGraph() { return graphs.emplace_back(); }
+  ModelFile Write() const;
+  // The same, and the model becomes a seed for the fuzzers.
   ModelFile Finish() const;
 
   std::deque<GraphBuilder> graphs;

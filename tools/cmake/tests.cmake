@@ -3,12 +3,14 @@ set(FLATRUN_TESTS tests CACHE STRING "The test files and folders to build")
 
 flatrun_object_library(googletest
   "${GOOGLETEST_DIR}/googletest/src/gtest-all.cc"
-  "${GOOGLETEST_DIR}/googlemock/src/gmock-all.cc"
-  "${GOOGLETEST_DIR}/googlemock/src/gmock_main.cc")
+  "${GOOGLETEST_DIR}/googlemock/src/gmock-all.cc")
 foreach(part googletest googlemock)
   target_include_directories(googletest PRIVATE "${GOOGLETEST_DIR}/${part}")
   target_include_directories(googletest SYSTEM PUBLIC "${GOOGLETEST_DIR}/${part}/include")
 endforeach()
+
+flatrun_object_library(googletest_main "${GOOGLETEST_DIR}/googlemock/src/gmock_main.cc")
+target_link_libraries(googletest_main PRIVATE googletest)
 
 function(flatrun_test_objects name)
   flatrun_objects(${name} ${ARGN})
@@ -16,13 +18,16 @@ function(flatrun_test_objects name)
   target_link_libraries(${name} PRIVATE googletest)
 endfunction()
 
-flatrun_glob(support tests/support/*.cc tests/core/*.cc tests/kernels/*.cc)
+flatrun_glob(support tests/support/*.cc)
+flatrun_test_objects(test_support ${support})
+
+flatrun_glob(support tests/core/*.cc tests/kernels/*.cc)
 if(EMSCRIPTEN)
   list(FILTER support EXCLUDE REGEX "^tests/core/")
 endif()
 set(cases ${support})
 list(FILTER support EXCLUDE REGEX "_test\\.cc$")
-flatrun_test_objects(test_support ${support})
+flatrun_test_objects(test_helpers ${support})
 
 list(REMOVE_ITEM cases ${support})
 list(JOIN FLATRUN_TESTS "|" picked)
@@ -44,21 +49,26 @@ flatrun_test_objects(test_cases ${cases})
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/core/capi" "${FLATRUN_GENERATED_DIR}/flatrun" SYMBOLIC)
 flatrun_objects(c_demo demos/c/classify.c)
 
+# A program on one variant of the runtime, and on the given object libraries.
+function(flatrun_test_program name variant)
+  add_executable(${name} EXCLUDE_FROM_ALL)
+  target_link_libraries(${name} PRIVATE ${ARGN} test_support googletest flatrun_${variant})
+  if(EMSCRIPTEN)
+    set_target_properties(${name} PROPERTIES SUFFIX .cjs)
+    # main runs on a worker, so that a test may start threads and wait for them.
+    target_link_options(${name} PRIVATE -O1 --profiling-funcs -sENVIRONMENT=node,worker
+      -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS -sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH
+      -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth)
+  endif()
+endfunction()
+
 # Defines tests_<variant>.
 function(flatrun_tests variant)
   flatrun_test_objects(test_cases_${variant} ${tuned_cases})
   target_link_libraries(test_cases_${variant} PRIVATE flatrun_${variant})
-
-  add_executable(tests_${variant} EXCLUDE_FROM_ALL)
-  target_link_libraries(tests_${variant} PRIVATE
-    test_cases test_cases_${variant} test_support googletest flatrun_${variant})
-  if(EMSCRIPTEN)
-    set_target_properties(tests_${variant} PROPERTIES SUFFIX .cjs)
-    # main runs on a worker, so that a test may start threads and wait for them.
-    target_link_options(tests_${variant} PRIVATE -O1 --profiling-funcs -sENVIRONMENT=node,worker
-      -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sNODERAWFS -sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH
-      -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth)
-  else()
+  flatrun_test_program(tests_${variant} ${variant}
+    test_cases test_cases_${variant} test_helpers googletest_main)
+  if(NOT EMSCRIPTEN)
     target_link_libraries(tests_${variant} PRIVATE flatrun_embedding)
     add_dependencies(tests_${variant} c_demo)
   endif()

@@ -13,6 +13,9 @@ const FOLDERS = {
   release: "build/native",
   native: "build/sanitize",
   tsan: "build/tsan",
+  fuzz: "build/fuzz",
+  fuzz32: "build/fuzz32",
+  coverage: "build/coverage",
 };
 
 /** @typedef {keyof typeof FOLDERS} Preset */
@@ -43,7 +46,8 @@ export async function buildTargets(preset, targets, variables = {}) {
   const record = join(folder, "configured.json");
   /** @type {Record<string, string>} */
   let last = existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : {};
-  const tools = { ...toolchain.variables, ...(preset === "wasm" ? {} : toolchain.nativeVariables) };
+  const namesItsCompiler = preset === "wasm" || preset === "fuzz32";
+  const tools = { ...toolchain.variables, ...(namesItsCompiler ? {} : toolchain.nativeVariables) };
   // CMake cannot move a tree to another toolchain.
   if (Object.entries(tools).some(([name, path]) => name in last && last[name] !== path)) {
     await rm(folder, { recursive: true });

@@ -119,7 +119,7 @@ Ints Trial::Apply(const std::string& op, const OpOptions& options, const Ints& o
   for (int i = 0; i < outputs; ++i) node.outputs.push_back(graph.AddTensor(declared));
   graph.outputs = node.outputs;
   graph.nodes = {node};
-  Result<Literals> results = RunModel(alone.Finish(), {}, Backend::kReference);
+  Result<Literals> results = RunModel(alone.Write(), {}, Backend::kReference);
   EXPECT_TRUE(results.status.ok()) << Status::message() << description_;
   results.value.resize(outputs, declared);
 

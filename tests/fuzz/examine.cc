@@ -1,0 +1,116 @@
+#include "tests/fuzz/examine.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/graph/options.h"
+#include "core/runtime/subgraph.h"
+#include "tests/fuzz/attempt.h"
+#include "tests/fuzz/rounding.h"
+
+namespace flatrun::test {
+namespace {
+
+using Results = Attempt::Results;
+constexpr int kThreads = 3;
+
+bool DrawsAtRandom(const Model& model) {
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [](const Node& node) {
+      return node.options.Holds<schema::RandomOptions>() ||
+             node.op == schema::BuiltinOperator_RANDOM_UNIFORM ||
+             node.op == schema::BuiltinOperator_RANDOM_STANDARD_NORMAL ||
+             node.op == schema::BuiltinOperator_MULTINOMIAL;
+    });
+  });
+}
+
+// The first output whose bits differ, or null.
+const Tensor* FirstUnequal(const Attempt& a, const Attempt& b) {
+  for (int i = 0; i < a.graph().output_count(); ++i) {
+    const Tensor &x = a.graph().output(i), &y = b.graph().output(i);
+    if (x.shape() != y.shape() || x.byte_size() != y.byte_size() ||
+        (x.byte_size() > 0 && std::memcmp(x.bytes(), y.bytes(), x.byte_size()) != 0)) {
+      return &x;
+    }
+  }
+  return nullptr;
+}
+
+// Folding skips what nobody reads, and with it that node's refusal.
+bool FoldsANode(const Attempt& attempt) {
+  for (int index = 0; index < attempt.interpreter().subgraph_count(); ++index) {
+    const Subgraph& graph = attempt.interpreter().subgraph(index);
+    for (int i = 0; i < std::ssize(graph.graph().nodes); ++i) {
+      if (graph.node(i).known != Known::kInRun) return true;
+    }
+  }
+  return false;
+}
+
+// Rounding grows without bound along a hostile graph. So each node is held to its plain kernel on
+// the same operands, and the fused graph to the unfused one, which rounds at the same places.
+std::string BeyondRounding(Bytes file, const Attempt& fused) {
+  Attempt unfused(file, Backend::kCpu, 1, Results::kExposed);
+  unfused.Run();
+  if (!unfused.ok()) return "";
+  Attempt plain(file, Backend::kReference, 1, Results::kIsolated);
+  plain.RunOn(unfused);
+  if (!plain.ok()) return "";
+
+  const Rounding rounding(unfused.graph());
+  for (int i = 0; i < unfused.graph().output_count(); ++i) {
+    const Tensor& result = unfused.graph().output(i);
+    const bool is_original = i < fused.graph().output_count();
+    if (is_original && !rounding.Explains(result, fused.graph().output(i))) {
+      return Format("fusing changes {}", result);
+    }
+    if (!is_original && !rounding.Explains(result, plain.graph().output(i))) {
+      return Format("the backends differ in {}", result);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+bool Exercise(Bytes file) {
+  bool is_model = false;
+  for (const Backend backend : kBackends) {
+    Attempt attempt(file, backend);
+    if (!attempt.is_loaded()) break;
+    is_model = true;
+    attempt.Run();
+    for (const SignatureDef& signature : attempt.model().signatures) {
+      attempt.Run(signature.subgraph);
+      if (attempt.met_a_limit()) break;
+    }
+  }
+  return is_model;
+}
+
+std::string Disagreement(Bytes file) {
+  Attempt reference(file, Backend::kReference), cpu(file, Backend::kCpu);
+  reference.Run();
+  cpu.Run();
+  // Folding meets a fault in a subgraph even if no run enters it.
+  if (!cpu.is_loaded() && (!reference.ok() || reference.model().graphs.size() > 1)) return "";
+  if (cpu.met_a_limit()) return "";
+
+  Attempt again(file, Backend::kCpu, kThreads);
+  again.Run(0, true);
+  again.Reset();
+  again.Run();
+  if (again.met_a_limit() || DrawsAtRandom(cpu.model())) return "";
+  if (again.ok() != cpu.ok()) return "only one run fails: " + cpu.message() + again.message();
+  if (const Tensor* output = cpu.ok() ? FirstUnequal(cpu, again) : nullptr) {
+    return Format("a second run changes {}", *output);
+  }
+
+  if (reference.met_a_limit()) return "";
+  if (!cpu.ok()) return reference.ok() ? "only cpu fails: " + cpu.message() : "";
+  if (!reference.ok()) return FoldsANode(cpu) ? "" : "only reference fails: " + reference.message();
+  return FirstUnequal(reference, cpu) == nullptr ? "" : BeyondRounding(file, cpu);
+}
+
+}  // namespace flatrun::test
