@@ -19,7 +19,7 @@ const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     workers: { type: "string", default: "2" },
-    rounds: { type: "string", default: "19" },
+    rounds: { type: "string", default: "13" },
     seconds: { type: "string", default: "1" },
   },
 });

@@ -45,6 +45,8 @@ const replacedError = (error: FlatrunError): FlatrunError =>
 /** One thread of a pool. It holds its next job while it runs one, so that it never has to wait. */
 export class PoolWorker {
   readonly model: Model;
+  /** That of the last job that it has answered. */
+  answeredSerial = -1;
   readonly #port: MessagePort;
   readonly #listener: Listener;
   readonly #cancelFlag: Int32Array;
@@ -53,7 +55,6 @@ export class PoolWorker {
   readonly #freeBuffers = [new InputBuffer(), new InputBuffer()];
   /** It gets no next job until it has answered. */
   #isHeldUp = false;
-  #hasAnswered = false;
   #deadline: NodeJS.Timeout | undefined;
   #cancelling: NodeJS.Timeout | undefined;
 
@@ -136,8 +137,8 @@ export class PoolWorker {
   }
 
   #receive(answer: Answer): void {
-    this.#hasAnswered = true;
     const [current] = this.#offers;
+    this.answeredSerial = current.serial;
     try {
       current.job.resolve(valueOf(answer) as Tensor[]);
     } catch (thrown) {
@@ -184,7 +185,7 @@ export class PoolWorker {
   #fail(error: FlatrunError): void {
     const current = this.#offers.at(0);
     // A job that never began is spared, but not by a new worker: it might be passed on for ever.
-    const isToBlame = current && !(claim(current.ticket) && this.#hasAnswered);
+    const isToBlame = current && !(claim(current.ticket) && this.answeredSerial >= 0);
     const orphans = this.#offers.slice(isToBlame ? 1 : 0).map(({ job }) => job);
     this.dispose();
     if (isToBlame) current.job.reject(error);

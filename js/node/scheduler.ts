@@ -83,7 +83,11 @@ export class Scheduler {
   }
 
   #supply(worker: PoolWorker): void {
-    const job = this.#takeOvertaken(worker) ?? this.#queue.shift();
+    // A job is stuck behind a slow one if a later job has ended. Any hastier rule feeds on itself.
+    const job =
+      this.#takeBackBefore(worker.answeredSerial) ??
+      this.#queue.shift() ??
+      (worker.isIdle ? this.#takeBackBefore(Infinity) : undefined);
     try {
       if (job) worker.offer(job);
     } catch (error) {
@@ -92,11 +96,11 @@ export class Scheduler {
     }
   }
 
-  /** A job is stuck behind a slow one if `taker` is idle, or has begun one that was offered later. */
-  #takeOvertaken(taker: PoolWorker): Job | undefined {
+  /** Takes back the oldest job that waits in a worker, if it was offered before `serial`. */
+  #takeBackBefore(serial: number): Job | undefined {
     let holder: PoolWorker | undefined;
     for (const worker of this.#workers) {
-      if (worker.nextSerial < (holder?.nextSerial ?? taker.currentSerial)) holder = worker;
+      if (worker.nextSerial < (holder?.nextSerial ?? serial)) holder = worker;
     }
     return holder?.takeBackNext();
   }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { parse } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { invalidInput, quote, wrapError } from "../../errors.js";
 import { createPool } from "../../node/pool.js";
 import type { Pool } from "../../node/types.js";
@@ -77,6 +78,8 @@ function untilSignalled(): AbortSignal {
 
 async function serve(paths: string[], flags: Flags): Promise<void> {
   const { host, port, maxBodyBytes, timeoutMs, graceMs } = flags;
+  // V8 counts request bodies against its small heap, and would collect all of it every few requests.
+  setFlagsFromString("--heap-growing-percent=500");
   const pools = new Map<string, Pool>();
   for (const [name, path] of pathsByName(paths)) pools.set(name, await openPool(path, flags));
 
