@@ -2,8 +2,7 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import express from "express";
-import { chromium } from "playwright-core";
-import { findChromium } from "../../tools/lib/browser.mjs";
+import { launchChromium } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { colourClassifier } from "../js/support/labelled.mjs";
 import { zip } from "../js/support/zips.mjs";
@@ -51,10 +50,7 @@ export async function startReader() {
   }
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-quic", "--enable-unsafe-webgpu"],
-  });
+  const browser = await launchChromium(["--enable-unsafe-webgpu"]);
   afterAll(() => browser.close().then(() => server.close()));
   const page = await browser.newPage();
 

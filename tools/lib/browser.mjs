@@ -5,7 +5,7 @@ import { chromium } from "playwright-core";
 import which from "which";
 import { ToolError } from "./process.mjs";
 
-const CROSS_ORIGIN_ISOLATION = {
+export const CROSS_ORIGIN_ISOLATION = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
@@ -25,6 +25,11 @@ export function findChromium() {
     );
   }
   return path;
+}
+
+/** @param {readonly string[]} [flags] */
+export function launchChromium(flags = []) {
+  return chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", ...flags] });
 }
 
 /**
@@ -47,10 +52,7 @@ export async function withBrowser(folders, body, flags = []) {
   app.get("/", (_, response) => response.send("<!doctype html>"));
   for (const [path, folder] of Object.entries(folders)) app.use(path, express.static(folder));
 
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-quic", ...flags],
-  });
+  const browser = await launchChromium(flags);
   const server = app.listen(0, "127.0.0.1");
   try {
     await once(server, "listening");

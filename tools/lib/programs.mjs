@@ -40,7 +40,8 @@ const SANITIZER_OPTIONS = {
 export function variantsNamed(list) {
   return list.split(",").map((name) => {
     const variant = Object.entries(VARIANTS).find(([known]) => known === name)?.[1];
-    if (!variant) throw new ToolError(`--on takes ${Object.keys(VARIANTS).join(", ")}, not ${name}`);
+    if (!variant)
+      throw new ToolError(`--on takes ${Object.keys(VARIANTS).join(", ")}, not ${name}`);
     return { ...variant, name };
   });
 }

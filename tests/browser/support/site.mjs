@@ -2,14 +2,10 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import express from "express";
-import { chromium } from "playwright-core";
-import { findChromium } from "../../../tools/lib/browser.mjs";
+import { CROSS_ORIGIN_ISOLATION as ISOLATION } from "../../../tools/lib/browser.mjs";
 import { ROOT } from "../../../tools/lib/process.mjs";
+import { startBrowser } from "./browser.mjs";
 
-const ISOLATION = {
-  "Cross-Origin-Opener-Policy": "same-origin",
-  "Cross-Origin-Embedder-Policy": "require-corp",
-};
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
 export const HEADERS = {
   plain: {},
@@ -44,23 +40,12 @@ async function listen(files) {
 
 /** Serves dist/ and `files` on two origins, for the length of a test file. */
 export async function startSite(files) {
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-quic"],
-  });
-  afterAll(() => browser.close());
+  const newPage = await startBrowser();
   const [origin, otherOrigin] = [await listen(files), await listen(files)];
-
-  const uncaught = [];
-  afterEach(async () => {
-    await Promise.all(browser.contexts().map((context) => context.close()));
-    expect(uncaught.splice(0)).toEqual([]);
-  });
 
   /** Opens a page of one kind, and makes `flatrun` its global from a script or a module. */
   async function openPage(kind, script) {
-    const page = await browser.newPage();
-    page.on("pageerror", (error) => uncaught.push(error.message));
+    const page = await newPage();
     await page.goto(`${origin}/${kind}/`);
     if (script.endsWith(".mjs"))
       await page.evaluate(`import("${script}").then((it) => { globalThis.flatrun = it; })`);

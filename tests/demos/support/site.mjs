@@ -1,29 +1,20 @@
 // `npm run demo`'s server, and Chromium on its pages.
-import { chromium } from "playwright-core";
-import { findChromium } from "../../../tools/lib/browser.mjs";
 import { ROOT } from "../../../tools/lib/process.mjs";
+import { startBrowser } from "../../browser/support/browser.mjs";
 import { spawnServer } from "../../browser/support/server.mjs";
 
 export const PHONE = { viewport: { width: 360, height: 740 } };
 
 /** Gives a function that opens a demo. `flags` are Chromium's. */
 export async function startDemos(flags = []) {
-  const [origin, browser] = await Promise.all([
+  const [origin, newPage] = await Promise.all([
     spawnServer(process.execPath, ["demos/serve.mjs", "--port=0"], { cwd: ROOT }),
-    chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", ...flags] }),
+    startBrowser(flags),
   ]);
-  afterAll(() => browser.close());
-
-  const uncaught = [];
-  afterEach(async () => {
-    await Promise.all(browser.contexts().map((context) => context.close()));
-    expect(uncaught.splice(0)).toEqual([]);
-  });
 
   return async function openDemo(path, options) {
-    const page = await browser.newPage(options);
+    const page = await newPage(options);
     page.setDefaultTimeout(55_000);
-    page.on("pageerror", (error) => uncaught.push(error.message));
     await page.goto(origin + path);
     return page;
   };
