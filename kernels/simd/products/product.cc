@@ -100,8 +100,8 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
   }
   const int64_t variant = Variant(is_single_column_ ? Packing::kSingleColumn : spec.packing,
                                   panels_.layout(), int64_t{groups_} << 26 | spec.segments);
-  weights_ = lowering.Packed(weights, variant, group_bytes_ * groups_,
-                             [&](std::byte* out) { return PackWeights(op, spec, out, lowering); });
+  weights_ = PackedWeights(lowering, op, weights, variant, group_bytes_ * groups_,
+                           [&](std::byte* out) { return PackWeights(op, spec, out, lowering); });
   const int arrays = arithmetic_ == Arithmetic::kFloat ? 1 : 3;
   const std::byte* column_data = lowering.Packed(
       op.output(0),

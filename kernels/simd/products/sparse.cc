@@ -45,8 +45,8 @@ int CountNonZeros(const OpContext& op, const MatrixSpec& spec, Lowering& lowerin
       return found != kAbsent;
     });
   };
-  const std::byte* count =
-      lowering.Packed(*spec.weights, Variant(Packing::kNonZeroCount), sizeof(int), fill);
+  const std::byte* count = PackedWeights(lowering, op, *spec.weights,
+                                         Variant(Packing::kNonZeroCount), sizeof(int), fill);
   return count == nullptr ? kAbsent : *reinterpret_cast<const int*>(count);
 }
 
@@ -70,8 +70,8 @@ class SparseLayer final : public Layer {
         return true;
       });
     };
-    if (const std::byte* packed =
-            lowering.Packed(*spec.weights, Variant(Packing::kSparse), weight_bytes, fill)) {
+    if (const std::byte* packed = PackedWeights(lowering, op, *spec.weights,
+                                                Variant(Packing::kSparse), weight_bytes, fill)) {
       matrix_ = {reinterpret_cast<const uint8_t*>(packed + entry_bytes),
                  reinterpret_cast<const NonZero*>(packed)};
     }

@@ -23,7 +23,18 @@ int StoredIndex(const Tensor& tensor, Lowering& lowering) {
   return widens ? source.node().inputs[0] : index;
 }
 
+// A float node reads uint8 weights as signed bytes, and any other as they are.
+bool ReadsAsHybrid(const OpContext& op, const Tensor& weights) {
+  return weights.type() == Type::kUInt8 && op.output(0).type() == Type::kFloat32;
+}
+
 }  // namespace
+
+const std::byte* PackedWeights(Lowering& lowering, const OpContext& op, const Tensor& weights,
+                               int64_t variant, uint64_t bytes,
+                               FunctionRef<Status(std::byte*)> fill) {
+  return lowering.Packed(weights, ReadsAsHybrid(op, weights) ? -variant : variant, bytes, fill);
+}
 
 bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering) {
   const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
@@ -54,7 +65,7 @@ void ConstantReader::Reals(int first, int step, std::span<float> out) const {
     std::memcpy(out.data(), tensor_.data<float>() + first, out.size_bytes());
   } else if (tensor_.type() == Type::kFloat16) {
     xnnpack::HalfToFloat(tensor_.data<Float16>() + first, out.size(), out.data());
-  } else if (op_.output(0).type() == Type::kFloat32) {
+  } else if (ReadsAsHybrid(op_, tensor_)) {
     ReadHybridWeights(op_, tensor_, first, out);
   } else {
     ReadReals(op_, tensor_, first, out);

@@ -45,6 +45,11 @@ class ConstantReader {
   const Tensor& tensor_;
 };
 
+// What `fill` makes of a node's weights, kept for every node that reads them in the same way.
+const std::byte* PackedWeights(Lowering& lowering, const OpContext& op, const Tensor& weights,
+                               int64_t variant, uint64_t bytes,
+                               FunctionRef<Status(std::byte*)> fill);
+
 // Whether the file holds the constant as float16, none of which is infinite or NaN.
 bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering);
 

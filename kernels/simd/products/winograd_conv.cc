@@ -55,9 +55,9 @@ class WinogradLayer final : public Layer {
         point_bytes_(panels_.bytes()),
         finish_(epilogue.finish) {
     weight_bytes = uint64_t{point_bytes_} * points_;
-    weights_ = lowering.Packed(*conv.weights, Variant(Packing::kWinograd, panels_.layout(), side_),
-                               weight_bytes,
-                               [&](std::byte* out) { return Pack(op, conv, out, lowering); });
+    weights_ = PackedWeights(lowering, op, *conv.weights,
+                             Variant(Packing::kWinograd, panels_.layout(), side_), weight_bytes,
+                             [&](std::byte* out) { return Pack(op, conv, out, lowering); });
     bias_ = PackBias(lowering, op, *conv.input, *conv.weights, conv.bias, out_channels_);
 
     // Rows of tiles can be the layer's rows only if each image is a whole number of them.

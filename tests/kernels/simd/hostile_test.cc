@@ -99,6 +99,21 @@ TEST(Hostile, ATimeOutStopsALongLayerBeforeItsLastRow) {
   }
 }
 
+TEST(Hostile, ByteWeightsThatAFloatAndAQuantisedLayerShare) {
+  RunTrials({1, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const Literal steps = U8({1, 1, 1, 1}, {130}).Quantized(1, 128);
+    const int shape = trial.List({1, 2, 2, 1});
+    const int weights = trial.Constant(U8({1, 2, 2, 1}, {1, 127, 129, 255}).Quantized(0.25, 128));
+    Ints outputs;
+    for (const Literal& x : {F32({1, 1, 1, 1}, {2}), steps}) {
+      const OpOptions options = {"TransposeConvOptions", {{"stride_h", 2}, {"stride_w", 2}}};
+      outputs.push_back(
+          trial.Apply("TRANSPOSE_CONV", options, {shape, weights, trial.Input(x)}, x, 1)[0]);
+    }
+    trial.Check(outputs, kRounded);
+  });
+}
+
 TEST(Hostile, ALayerNormWhoseEpsilonIsFusedAway) {
   RunTrials({1, 0, {Type::kFloat32}}, [](Trial& trial) {
     const OpOptions keep_dims = {"ReducerOptions", {{"keep_dims", true}}};
