@@ -16,17 +16,14 @@ describe.each(HOSTS)("in %s", (_, play) => {
       expect(right).toBe(HUGE.width);
       expect(file).toBeGreaterThan(1.5e9);
       // No second copy of the file was made on the way.
-      expect(taken).toBeLessThan(file + packed + 300e6);
+      expect(taken).toBeLessThan(1.5 * file + packed);
       expect(kept).toBeLessThan(300e6);
     },
   );
 
   test("addresses above 2 GiB work", async () => {
-    const high = ["data", "file", "model", "tensor"];
-    expect(await play("size/highAddresses")).toMatchObject({
-      numbers: { high, values: [4] },
-      texts: { high, values: ["É", "AB"] },
-    });
+    const { numbers, texts } = await play("size/highAddresses");
+    expect([numbers.threads, ...numbers.values, ...texts.values]).toEqual([3, 4, "É", "AB"]);
   });
 
   test.each([

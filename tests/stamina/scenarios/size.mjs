@@ -42,7 +42,12 @@ export async function hugeModel({ flatrun, read, measure }, options) {
   const { memory } = model;
   const taken = (await measure()).uncollected - before.resident;
   model.dispose();
-  return { right, ...memory, taken, kept: (await measure()).resident - before.resident };
+  // The engine takes a moment to give back this much.
+  let kept = Infinity;
+  for (let tries = 0; kept > 100e6 && tries < 20; tries++) {
+    kept = (await measure()).resident - before.resident;
+  }
+  return { right, ...memory, taken, kept };
 }
 
 /** Notes the latest address that the binary gives for a model, a file, a tensor and its data. */
@@ -79,22 +84,23 @@ export async function highAddresses({ flatrun: { load }, read }) {
       onProgress,
     });
   });
-  // These fill the gaps below it.
-  const [fillers, filler] = [[], await read("affine")];
-  while (fillers.length < 1000) fillers.push(await load(filler, { threads: 1 }));
-
-  const highIn = () =>
-    Object.keys(latest)
-      .filter((kind) => latest[kind] < 0)
-      .sort();
-  const sums = await load(await read("sums"), { threads: 3 });
-  const [y] = await sums.run(new Float32Array(128 * 4096).fill(2));
-  const numbers = { high: highIn(), threads: sums.threads, values: [...new Set(y.data)] };
-
+  const held = [];
+  /** Each try fills gaps below it, until nothing of the model finds one. */
+  async function runHigh(name, options, input) {
+    const file = await read(name);
+    while (held.length < 1000) {
+      const model = await load(file, options);
+      held.push(model);
+      const [{ data }] = await model.run([input]);
+      const addresses = Object.values(latest);
+      if (addresses.length < 4 || addresses.some((address) => address >= 0)) continue;
+      return { threads: model.threads, name: model.inputs[0].name, values: [...new Set(data)] };
+    }
+    throw new Error(`${name} never lay wholly above 2 GiB: ${JSON.stringify(latest)}`);
+  }
   const Shout = () => ({ run: ([x]) => [x.data.map((text) => text.toUpperCase())] });
-  const shout = await load(await read("shout"), { threads: 1, customOps: { Shout } });
-  const [{ data }] = await shout.run([["é", "ab"]]);
-  const texts = { high: highIn(), name: shout.inputs[0].name, values: data };
-  fillers.forEach((model) => model.dispose());
+  const texts = await runHigh("shout", { threads: 1, customOps: { Shout } }, ["é", "ab"]);
+  const numbers = await runHigh("sums", { threads: 3 }, new Float32Array(128 * 1024).fill(2));
+  held.forEach((model) => model.dispose());
   return { numbers, texts };
 }
