@@ -25,6 +25,19 @@ bool DrawsAtRandom(const Model& model) {
   });
 }
 
+// Resources are numbered as they are met, and folding meets them in another order.
+bool ShowsAHandleAsANumber(const Model& model) {
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+      const bool names_one = node.op == schema::BuiltinOperator_VAR_HANDLE ||
+                             node.op == schema::BuiltinOperator_HASHTABLE;
+      return names_one && std::ranges::any_of(node.outputs, [&](int tensor) {
+               return tensor != kAbsent && graph.tensors[tensor].type == Type::kInt32;
+             });
+    });
+  });
+}
+
 // The first output whose bits differ, or null.
 const Tensor* FirstUnequal(const Attempt& a, const Attempt& b) {
   for (int i = 0; i < a.graph().output_count(); ++i) {
@@ -107,7 +120,7 @@ std::string Disagreement(Bytes file) {
     return Format("a second run changes {}", *output);
   }
 
-  if (reference.met_a_limit()) return "";
+  if (reference.met_a_limit() || ShowsAHandleAsANumber(cpu.model())) return "";
   if (!cpu.ok()) return reference.ok() ? "only cpu fails: " + cpu.message() : "";
   if (!reference.ok()) return FoldsANode(cpu) ? "" : "only reference fails: " + reference.message();
   return FirstUnequal(reference, cpu) == nullptr ? "" : BeyondRounding(file, cpu);
