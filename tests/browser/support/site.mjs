@@ -39,8 +39,8 @@ async function listen(files) {
 }
 
 /** Serves dist/ and `files` on two origins, for the length of a test file. */
-export async function startSite(files) {
-  const newPage = await startBrowser();
+export async function startSite(files, browserFlags) {
+  const newPage = await startBrowser(browserFlags);
   const [origin, otherOrigin] = [await listen(files), await listen(files)];
 
   /** Opens a page of one kind, and makes `flatrun` its global from a script or a module. */

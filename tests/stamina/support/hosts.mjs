@@ -8,7 +8,8 @@ import { inNode } from "./node.mjs";
 
 const FOLDER = "tests/stamina/scenarios";
 const scripts = readdirSync(FOLDER).map((name) => [name, readFileSync(`${FOLDER}/${name}`)]);
-const { openPage } = await startSite({ ...MODELS, ...Object.fromEntries(scripts) });
+const files = { ...MODELS, ...Object.fromEntries(scripts) };
+const { openPage } = await startSite(files, ["--js-flags=--expose-gc"]);
 
 /** Of all of the browser's renderers, as Linux counts it. */
 async function residentBytes(browser) {
@@ -32,6 +33,7 @@ const inPage =
       for (let i = 0; i < 3; i++) {
         await sleep(900);
         await tab.send("HeapProfiler.collectGarbage");
+        if (options.worker) await Promise.all(page.workers().map((it) => it.evaluate("gc()")));
       }
       const { usedSize } = await tab.send("Runtime.getHeapUsage");
       const resident = await residentBytes(browser);
