@@ -10,6 +10,8 @@ namespace flatrun {
 constexpr int kMaxRank = 8;
 // Of elements and of bytes, so that an index into a tensor fits in an int.
 constexpr int64_t kMaxTensorSize = INT32_MAX;
+// In one tensor. Filling one is a call for each string, and cannot be stopped midway.
+constexpr int kMaxStrings = 1 << 24;
 // What a 32-bit heap can hold, on every target, so that a model is refused everywhere or nowhere.
 constexpr uint64_t kMaxBufferBytes = UINT32_MAX - (1 << 20);
 

@@ -44,6 +44,9 @@ Status Tensor::SetShape(const Shape& shape) {
   if (bytes > kMaxTensorSize) {
     return OverLimit("{}{} takes more than {} bytes", type(), shape, kMaxTensorSize);
   }
+  if (type() == Type::kString && count > kMaxStrings) {
+    return OverLimit("{} strings; the most is {}", count, kMaxStrings);
+  }
   const Quantization& scaling = quantization();
   if (scaling.per_channel() && (scaling.axis >= shape.rank() ||
                                 std::cmp_not_equal(shape[scaling.axis], scaling.scales.size()))) {

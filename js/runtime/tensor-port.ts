@@ -1,8 +1,8 @@
 import { readArgument } from "../errors.js";
-import { countOf, type Encoding, ENCODINGS, MAX_RANK, MAX_STRINGS } from "../tensors/dtypes.js";
+import { countOf, type Encoding, ENCODINGS, MAX_RANK } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import { packBits, packStrings, unpackBits, unpackStrings } from "../tensors/packing.js";
-import { checkSize, mismatch } from "../tensors/values.js";
+import { mismatch } from "../tensors/values.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
 import type { Runtime } from "./runtime.js";
@@ -84,10 +84,7 @@ export class TensorPort {
 
   #readData(address: Address, count: number): unknown {
     const { heap } = this.#runtime;
-    if (this.info.dtype === "string") {
-      checkSize(this.info, count, MAX_STRINGS, "strings");
-      return unpackStrings(heap, address, count);
-    }
+    if (this.info.dtype === "string") return unpackStrings(heap, address, count);
     if (!this.#encoding) throw mismatch(this.info, "no array holds that type", "unsupported");
     const { array, packedBits, parts = 1 } = this.#encoding;
     if (!packedBits) return this.#elementsAt(address, count * parts).slice();

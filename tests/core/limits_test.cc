@@ -72,6 +72,15 @@ TEST(Limits, ATensorOrAFileIsRefusedByItsDeclaredSize) {
   ExpectLimit(Buffer().Reserve(allocator, kMaxBufferBytes + 1), "the most is 4293918719");
 }
 
+TEST(Limits, AnInputOfTooManyStringsIsNotFilled) {
+  ModelBuilder model;
+  GraphBuilder& graph = model.AddGraph();
+  Literal texts = Strings({0}, {});
+  texts.dims = {kMaxStrings + 1};
+  graph.outputs = {graph.AddInput(texts)};
+  ExpectLimit(Load(model.Finish(), Backend::kCpu).status, "16777217 strings; the most is 16777216");
+}
+
 TEST(Limits, ASparseTensorExpandsOnlySoFar) {
   const auto read = [](int columns) {
     ModelBuilder model;
