@@ -1,6 +1,7 @@
 #include "kernels/simd/products/fusion.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/graph/options.h"
 #include "kernels/simd/layers/recode.h"
@@ -67,8 +68,13 @@ void TakeActivation(Epilogue& epilogue, Fuse fuse, Lowering& lowering) {
   } else if (next->node().op == schema::BuiltinOperator_HARD_SWISH) {
     epilogue.finish.mode = Finish::kHardSwish;
   } else if (fuse != Fuse::kUniform && HasSlopeByChannel(*next, lowering)) {
+    const int channels = epilogue.output->dims().back();
+    const float* slopes = Slopes(*next, channels, lowering);
+    // A tile computes min(x, 0) * slope + max(x, 0), so 0 * slope has to be 0.
+    const auto is_finite = [](float slope) { return std::isfinite(slope); };
+    if (slopes == nullptr || !std::all_of(slopes, slopes + channels, is_finite)) return;
     epilogue.finish.mode = Finish::kPrelu;
-    epilogue.finish.slopes = Slopes(*next, epilogue.output->dims().back(), lowering);
+    epilogue.finish.slopes = slopes;
   } else {
     return;
   }

@@ -114,6 +114,19 @@ TEST(Hostile, ByteWeightsThatAFloatAndAQuantisedLayerShare) {
   });
 }
 
+TEST(Hostile, AnInfiniteSlopeLeavesPositiveResultsAlone) {
+  RunTrials({1, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const int x = trial.Input(F32({1, 4}, Iota(4, 1)));
+    const int weights = trial.Constant(F32({4, 4}, Iota(16, 1)));
+    const auto layer = [&] { return trial.Compute("FULLY_CONNECTED", {}, {x, weights}); };
+    const int slopes = trial.Constant(F32({4}, {1, INFINITY, NAN, 1}));
+    const OpOptions alpha = {"LeakyReluOptions", {{"alpha", INFINITY}}};
+    trial.Check({trial.Compute("PRELU", {}, {layer(), slopes}),
+                 trial.Compute("LEAKY_RELU", alpha, {layer()})},
+                kRounded);
+  });
+}
+
 TEST(Hostile, ALayerNormWhoseEpsilonIsFusedAway) {
   RunTrials({1, 0, {Type::kFloat32}}, [](Trial& trial) {
     const OpOptions keep_dims = {"ReducerOptions", {{"keep_dims", true}}};
