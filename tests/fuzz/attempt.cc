@@ -7,7 +7,9 @@
 #include "core/graph/reader.h"
 #include "core/graph/strings.h"
 #include "core/runtime/subgraph.h"
+#include "kernels/simd/micro/gemm.h"
 #include "tests/fuzz/unpack.h"
+#include "tests/support/seeds.h"
 
 namespace flatrun::test {
 namespace {
@@ -31,6 +33,11 @@ Status Fill(Tensor& input, Bytes values) {
 
 Attempt::Attempt(Bytes file, Backend backend, int threads, Results results)
     : file_(file), model_(std::make_shared<Model>(kMemoryCap)) {
+#ifndef __wasm__
+  // Half of the files run on the four-way dot product, which natively is an exact stand-in.
+  simd::MachineQuadDot() =
+      Fingerprint(file) % 2 == 0 ? simd::QuadDot::kUnusable : simd::QuadDot::kUnsigned;
+#endif
   Record(Load(backend, threads, results));
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/graph/options.h"
 #include "core/runtime/subgraph.h"
+#include "kernels/simd/micro/gemm.h"
 #include "tests/fuzz/attempt.h"
 #include "tests/fuzz/rounding.h"
 
@@ -34,6 +35,29 @@ bool ShowsAHandleAsANumber(const Model& model) {
       return names_one && std::ranges::any_of(node.outputs, [&](int tensor) {
                return tensor != kAbsent && graph.tensors[tensor].type == Type::kInt32;
              });
+    });
+  });
+}
+
+// A call is many nodes, so a tie that the backends round apart may grow in it, or leave it in a
+// tensor that declares no scale.
+bool CallsAQuantizedGraph(const Model& model) {
+  return std::any_of(model.graphs.begin() + 1, model.graphs.end(), [](const Graph& graph) {
+    return std::ranges::any_of(graph.tensors, [](const TensorInfo& tensor) {
+      return !tensor.quantization.scales.empty();
+    });
+  });
+}
+
+// The four-way dot product takes a dynamic-range layer's input in 8 bits, as TensorFlow does. The
+// plain kernels keep it in float.
+bool RoundsFloatsToBytes(const Model& model) {
+  if (simd::MachineQuadDot() == simd::QuadDot::kUnusable) return false;
+  return std::ranges::any_of(model.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+      return node.inputs.size() > 1 && node.inputs[0] != kAbsent && node.inputs[1] != kAbsent &&
+             graph.tensors[node.inputs[0]].type == Type::kFloat32 &&
+             !graph.tensors[node.inputs[1]].quantization.scales.empty();
     });
   });
 }
@@ -123,6 +147,7 @@ std::string Disagreement(Bytes file) {
   if (reference.met_a_limit() || ShowsAHandleAsANumber(cpu.model())) return "";
   if (!cpu.ok()) return reference.ok() ? "only cpu fails: " + cpu.message() : "";
   if (!reference.ok()) return FoldsANode(cpu) ? "" : "only reference fails: " + reference.message();
+  if (CallsAQuantizedGraph(cpu.model()) || RoundsFloatsToBytes(cpu.model())) return "";
   return FirstUnequal(reference, cpu) == nullptr ? "" : BeyondRounding(file, cpu);
 }
 

@@ -10,8 +10,8 @@
 namespace flatrun::test {
 namespace {
 
-constexpr size_t kMostInputBytes = 1008;  // Whole elements of any type, and no power of two.
-constexpr size_t kMostSeedBytes = 24 << 10;
+constexpr size_t kMostInputBytes = 1008;     // Whole elements of any type, and no power of two.
+constexpr size_t kMostSeedBytes = 36 << 10;  // Enough weights for them to be kept as float16.
 
 }  // namespace
 
@@ -37,7 +37,7 @@ void SaveFile(const std::string& path, const ModelFile& file) {
       .write(reinterpret_cast<const char*>(file.data()), file.size());
 }
 
-uint32_t Fingerprint(const ModelFile& file) {
+uint32_t Fingerprint(Bytes file) {
   using Fnv = flatbuffers::FnvTraits<uint32_t>;
   uint32_t hash = Fnv::kOffsetBasis;
   for (const std::byte byte : file) hash = (hash ^ static_cast<uint8_t>(byte)) * Fnv::kFnvPrime;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/base/allocator.h"
 #include "tests/support/model_builder.h"
 
 namespace flatrun::test {
@@ -14,6 +15,6 @@ void SaveSeed(const ModelBuilder& model);
 void SaveFile(const std::string& path, const ModelFile& file);
 
 // The same on every target.
-uint32_t Fingerprint(const ModelFile& file);
+uint32_t Fingerprint(Bytes file);
 
 }  // namespace flatrun::test

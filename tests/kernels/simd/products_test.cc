@@ -186,21 +186,19 @@ TEST(TunedMatMul, FullyConnected) {
 
 // Each output picks one weight, so all kinds of half are seen alone.
 TEST(TunedMatMul, KeepsEveryFloat16WeightOfOneRowExact) {
-  RunTrials({2, 0, {Type::kFloat32}}, [](Trial& trial) {
-    constexpr int kDepth = 8, kOutputs = 2060;
-    Numbers weights(size_t{kDepth} * kOutputs), one_hot(kDepth);
-    for (double& weight : weights) weight = std::ldexp(trial.Real(-1, 1), trial.Between(-26, 15));
-    one_hot[3] = 1;
-    const auto product = [&] {
+  for (const bool has_infinity : {false, true}) {
+    RunTrials({2, 0, {Type::kFloat32}}, [&](Trial& trial) {
+      constexpr int kDepth = 8, kOutputs = 2060;
+      Numbers weights(size_t{kDepth} * kOutputs), one_hot(kDepth);
+      for (double& weight : weights) weight = std::ldexp(trial.Real(-1, 1), trial.Between(-26, 15));
+      if (has_infinity) weights[3] = INFINITY;
+      one_hot[3] = 1;
+      const int x = trial.Input(F32({1, kDepth}, one_hot));
       const int halves = trial.Constant(F16({kOutputs, kDepth}, weights));
-      return trial.Compute(
-          "FULLY_CONNECTED", {},
-          {trial.Input(F32({1, kDepth}, one_hot)), trial.Compute("DEQUANTIZE", {}, {halves}), -1});
-    };
-    const int finite = product();
-    weights[3] = INFINITY;
-    trial.Check({finite, product()}, kExact);
-  });
+      const int widened = trial.Compute("DEQUANTIZE", {}, {halves});
+      trial.Check({trial.Compute("FULLY_CONNECTED", {}, {x, widened, -1})}, kExact);
+    });
+  }
 }
 
 TEST(TunedMatMul, WithInt8WeightsAndFloatActivations) {
