@@ -47,9 +47,10 @@ void MutateTable(Dice& dice, OpOptions& options) {
 }
 
 // Empty unless the bytes are a FlexBuffers map.
-OptionFields FieldsOf(const std::vector<uint8_t>& bytes) {
+OptionFields FieldsOf(std::vector<uint8_t> bytes) {
   if (bytes.size() < 3 || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size())) return {};
-  const flexbuffers::Map map = flexbuffers::GetRoot(bytes).AsMap();
+  bytes.push_back(0);  // The verifier passes a key that has no end.
+  const flexbuffers::Map map = flexbuffers::GetRoot(bytes.data(), bytes.size() - 1).AsMap();
   OptionFields fields;
   for (size_t i = 0; i < map.size(); ++i) {
     const flexbuffers::Reference item = map.Values()[i];
