@@ -3,7 +3,7 @@
 // npm run fuzz -- coverage
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildTargets } from "./lib/cmake.mjs";
 import { main, ROOT, run, ToolError, userPath } from "./lib/process.mjs";
@@ -70,13 +70,16 @@ async function coverage() {
   const program = join(tree, "replay_native");
   const counts = join(tree, "counts.profraw");
   const merged = join(tree, "counts.profdata");
-  const { env } = await findToolchain();
+  const { env, nativeVariables } = await findToolchain();
+  // The counts' format changes with LLVM's version, so the compiler's own tools have to read them.
+  const compiler = nativeVariables.CMAKE_CXX_COMPILER;
+  const tool = (/** @type {string} */ name) => (compiler ? join(dirname(compiler), name) : name);
   await run(program, ["0", join(FINDINGS, "replay.tflite"), await findSeeds(), ...corpora], {
     env: { ...env, LLVM_PROFILE_FILE: counts },
   });
-  await run("llvm-profdata", ["merge", counts, "-o", merged], { env });
+  await run(tool("llvm-profdata"), ["merge", counts, "-o", merged], { env });
   for (const folder of ["core", "kernels"]) {
-    await run("llvm-cov", ["report", program, `-instr-profile=${merged}`, folder], { env });
+    await run(tool("llvm-cov"), ["report", program, `-instr-profile=${merged}`, folder], { env });
   }
 }
 

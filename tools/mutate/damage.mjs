@@ -1,6 +1,7 @@
 // Damages a model's file where that matters: outside its weights.
 import { readFileSync } from "node:fs";
 import { inspect } from "flatrun";
+import { ToolError } from "../lib/process.mjs";
 
 /** A longer constant is weights, whose values change no index and no size. */
 const LONGEST_MUTATED_CONSTANT = 128;
@@ -55,7 +56,9 @@ function headersOf(file) {
 /** @param {string} path */
 export async function readOriginal(path) {
   const file = readFileSync(path);
-  const { entries } = await inspect(path);
+  const { entries } = await inspect(path).catch((/** @type {Error} */ error) => {
+    throw new ToolError(`${path} is damaged already: ${error.message}`);
+  });
   return { file, entries, spans: entries.length > 0 ? headersOf(file) : tablesOf(file) };
 }
 

@@ -9,12 +9,14 @@ import { choose, mutate, readOriginal } from "./damage.mjs";
 import { Watchdog } from "./watchdog.mjs";
 
 /** @param {string} folder */
-function modelsUnder(folder) {
-  const models = readdirSync(folder, { recursive: true, encoding: "utf8" })
+async function modelsUnder(folder) {
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => /\.(tflite|task)$/.test(name))
     .sort()
     .map((name) => join(folder, name));
-  if (models.length === 0) throw new ToolError(`${folder} has no .tflite or .task file`);
+  if (paths.length === 0) throw new ToolError(`${folder} has no .tflite or .task file`);
+  const models = [];
+  for (const path of paths) models.push({ path, ...(await readOriginal(path)) });
   return models;
 }
 
@@ -33,10 +35,9 @@ await main(async () => {
       "Usage: npm run mutate -- FOLDER... [--count N] [--seed TEXT] [--save FOLDER]",
     );
   }
-  const folders = positionals.map(userPath).map(modelsUnder);
+  const folders = await Promise.all(positionals.map(userPath).map(modelsUnder));
   const watchdog = new Watchdog();
-  /** @type {Map<string, Awaited<ReturnType<typeof readOriginal>>>} */
-  const originals = new Map();
+  const used = new Set();
   /** @type {Record<string, number>} */
   const outcomes = {};
   let faults = 0;
@@ -44,9 +45,8 @@ await main(async () => {
   for (let i = 0; i < count; i++) {
     const random = seedrandom(`${flags.seed} ${i}`);
     // Folders take turns, so that many small models do not crowd out a few real ones.
-    const path = choose(random, folders[i % folders.length]);
-    const original = originals.get(path) ?? (await readOriginal(path));
-    originals.set(path, original);
+    const original = choose(random, folders[i % folders.length]);
+    used.add(original);
     const bytes = mutate(random, original);
     const backend = random() < 0.75 ? "cpu" : "reference";
     const options = { entry: choose(random, original.entries), threads: choose(random, [1, 2]) };
@@ -54,7 +54,7 @@ await main(async () => {
     outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
     if (!fault) continue;
     faults++;
-    const saved = join(userPath(flags.save), `${flags.seed}-${i}-${basename(path)}`);
+    const saved = join(userPath(flags.save), `${flags.seed}-${i}-${basename(original.path)}`);
     mkdirSync(userPath(flags.save), { recursive: true });
     writeFileSync(saved, bytes);
     console.log(`${saved} ${JSON.stringify({ backend, ...options, outcome, fault })}`);
@@ -62,6 +62,6 @@ await main(async () => {
   await watchdog.stop();
   for (const outcome of Object.keys(outcomes).sort())
     console.log(`${outcomes[outcome]}\t${outcome}`);
-  console.log(`${count} mutants of ${originals.size} models, ${faults} faults`);
+  console.log(`${count} mutants of ${used.size} models, ${faults} faults`);
   if (faults > 0) throw new ToolError("Some mutants were neither run nor refused safely");
 });
