@@ -29,7 +29,8 @@ struct Quantization {
   // In blocks or along several axes, the scales and zero points are constant tensors instead.
   int scales_tensor = kAbsent;
   int zero_points_tensor = kAbsent;
-  int block_size = 0;
+  Dims block_shape;    // A block's extent along each axis. Without one, the next two say it.
+  int block_size = 0;  // Along the last axis.
   Dims axes;
 
   bool per_channel() const { return scales.size() > 1; }
