@@ -22,9 +22,18 @@ export function namedLike(source: Source, bytes: Uint8Array): Source {
   return isLocation(source) ? new File([bytes as Uint8Array<ArrayBuffer>], String(source)) : bytes;
 }
 
+/** A 206 response may hold all of its file, as the answer to "Range: bytes=0-" does. */
+function isWholeFile(headers: Headers): boolean {
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/i.exec(headers.get("content-range") ?? "") ?? [];
+  return +last + 1 === +size && +(headers.get("content-length") ?? size) === +size;
+}
+
 function checkOk(response: Response): Response {
-  if (response.ok) return response;
-  throw new Error(`HTTP ${response.status} ${response.statusText}`.trim());
+  const { ok, status, statusText, headers } = response;
+  if (!ok) throw new Error(`HTTP ${status} ${statusText}`.trim());
+  if (status !== 206 || isWholeFile(headers)) return response;
+  const range = quote(headers.get("content-range") ?? "absent, or hidden by CORS");
+  throw new Error(`HTTP 206, with only part of the file: its Content-Range is ${range}`);
 }
 
 export async function fetchOk(url: string | URL, signal?: AbortSignal): Promise<Response> {

@@ -1,13 +1,15 @@
 // Reads a model's files, as a rule straight into the heap.
 import { ignore, onAbort } from "./abort.js";
 import {
-  type FlatrunError,
+  FlatrunError,
   invalidInput,
   isOutOfMemory,
   kindOf,
   overLimit,
+  quote,
   wrapError,
 } from "./errors.js";
+import { PLACEHOLDERS, wrongKind } from "./file-kind.js";
 import type { Download } from "./platform/platform.js";
 import { HEAP_BYTES } from "./runtime/heap.js";
 import { nameOf, openSource } from "./source.js";
@@ -116,6 +118,8 @@ export async function transferFiles(
     try {
       options.signal.throwIfAborted();
       const bytes = "chunks" in content ? await stream(content, target, options, advance) : content;
+      const mistake = index > 0 && wrongKind(bytes, "weights", PLACEHOLDERS);
+      if (mistake) throw new FlatrunError("invalid_model", `${quote(name)} is ${mistake}`);
       const kept = index === 0 && options.unpack ? await options.unpack(bytes) : bytes;
       // The target may have been freed meanwhile.
       options.signal.throwIfAborted();

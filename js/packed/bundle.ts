@@ -1,11 +1,17 @@
 // A .task bundle is a zip of models, other assets and further bundles.
 import { FlatrunError, invalidInput, overLimit, quote, quoteAll } from "../errors.js";
+import { wrongKind } from "../file-kind.js";
 import { findArchive, Unzipper } from "./zip.js";
 
 const MAX_DEPTH = 4;
 
 const startOf = (file: Uint8Array): string => String.fromCharCode(...file.subarray(0, 8));
 const isModel = (file: Uint8Array): boolean => startOf(file).slice(4) === "TFL3";
+
+function refuseOtherKinds(file: Uint8Array): void {
+  const mistake = wrongKind(file, "a .tflite file");
+  if (mistake) throw new FlatrunError("invalid_model", mistake);
+}
 
 /**
  * The models in a bundle, or undefined if the file is none. One in an inner bundle is named
@@ -18,6 +24,8 @@ export async function modelsIn(
 ): Promise<Map<string, Uint8Array> | undefined> {
   if (isModel(file)) return undefined;
   const archive = findArchive(file);
+  // An archive of another format may end with the zip of a model inside it.
+  if (!archive || !startOf(file).includes("PK")) refuseOtherKinds(file);
   if (!archive) {
     if (!startOf(file).includes("PK\x03\x04")) return undefined;
     throw new FlatrunError("invalid_model", `the bundle is cut short (${file.length} bytes)`);
@@ -34,7 +42,12 @@ export async function modelsIn(
       if (inner) await collect(inner, `${folder}${name}/`, depth + 1);
     }
   };
-  await collect(archive, "", 1);
+  try {
+    await collect(archive, "", 1);
+  } finally {
+    // Other formats are zips too, and what they are says more than any limit that they pass.
+    if (models.size === 0 && entry === undefined) refuseOtherKinds(file);
+  }
   return models;
 }
 

@@ -1,7 +1,8 @@
 // The package's own files: which binary this engine runs, and where it is.
 import { findAsset } from "#assets";
 import { platform } from "#platform";
-import { invalidInput, readArgument, wrapError } from "../errors.js";
+import { invalidInput, messageOf, quote, readArgument, wrapError } from "../errors.js";
+import { wrongKind } from "../file-kind.js";
 import type { AssetName } from "../platform/platform.js";
 import { fetchOk, isLocation } from "../source.js";
 import type { Configuration } from "../types.js";
@@ -38,17 +39,36 @@ function pickBinary(): AssetName {
     : "flatrun-simd.wasm";
 }
 
+async function compileFile(file: ArrayBuffer | Uint8Array): Promise<WebAssembly.Module> {
+  const bytes = new Uint8Array(file);
+  const mistake = wrongKind(bytes, "WebAssembly");
+  if (mistake) throw new Error(`it is ${mistake}`);
+  return WebAssembly.compile(bytes);
+}
+
+async function compileFrom(location: string | URL): Promise<WebAssembly.Module> {
+  const file = platform.readFile?.(location);
+  if (file) return compileFile(await file);
+  let response = await fetchOk(location);
+  // Only a response of this type may be compiled while it downloads, and cached as machine code.
+  if (response.headers.get("content-type") === "application/wasm") {
+    try {
+      return await WebAssembly.compileStreaming(response);
+    } catch {
+      // The type comes from the file's name, so only its bytes can say what is wrong.
+      response = await fetchOk(location);
+    }
+  }
+  return compileFile(await response.arrayBuffer());
+}
+
 async function compile(name: AssetName): Promise<WebAssembly.Module> {
   const found = locate(name);
   if (found instanceof WebAssembly.Module) return found;
   if (!isLocation(found)) return WebAssembly.compile(found);
-  const file = platform.readFile?.(found);
-  if (file) return WebAssembly.compile(await file);
-  const response = await fetchOk(found);
-  // Only a response of this type may be compiled while it downloads, and cached as machine code.
-  return response.headers.get("content-type") === "application/wasm"
-    ? WebAssembly.compileStreaming(response)
-    : WebAssembly.compile(await response.arrayBuffer());
+  return compileFrom(found).catch((cause: unknown) => {
+    throw new Error(`${quote(platform.absolute(found))}: ${messageOf(cause)}`, { cause });
+  });
 }
 
 /** Compiles once. After a failure, the next call tries again. */

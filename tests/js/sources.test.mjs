@@ -3,19 +3,23 @@ import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import express from "express";
+import { inspect } from "flatrun";
 import { expectAffineWorks, expectError, open, valuesOf } from "./support/expectations.mjs";
 import { writeModel } from "./support/model-writer.mjs";
 import { affine, unary } from "./support/models.mjs";
-import { saved } from "./support/scripts.mjs";
+import { inNewProcess, saved } from "./support/scripts.mjs";
+import { zip } from "./support/zips.mjs";
 
 const bytes = affine();
 const path = saved("a model #1.tflite", bytes);
 const HTML = "<!doctype html><html><body>Not found</body></html>";
+const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 9\n`;
 
 const server = express()
   .get("/model", (_, response) => response.end(bytes))
   .get("/zipped", (_, response) => response.set("content-encoding", "gzip").end(gzipSync(bytes)))
   .get("/page", (_, response) => response.send(HTML))
+  .get("/pointer.wasm", (_, response) => response.type("wasm").end(LFS_POINTER))
   .get("/dropped", (request, response) => {
     response.set("content-length", "9999").write(bytes, () => request.socket.destroy());
   })
@@ -38,6 +42,8 @@ function inChunks(size) {
 
 const announcing = (length) =>
   new Response(inChunks(100), { headers: { "content-length": length } });
+const partial = (body, range) =>
+  new Response(body, { status: 206, headers: range ? { "content-range": range } : {} });
 const padded = Uint8Array.of(1, 2, 3, ...bytes, 4);
 
 test.each(
@@ -54,6 +60,8 @@ test.each(
     "a Response": () => new Response(bytes),
     "a response longer than announced": () => announcing(250),
     "a response shorter than announced": () => announcing(99_999),
+    "a 206 response that holds all of it": () =>
+      partial(bytes, `bytes 0-${bytes.length - 1}/${bytes.length}`),
     "a stream": () => inChunks(7),
   }),
 )("loads %s", async (_, source) => expectAffineWorks(await open(source())));
@@ -91,6 +99,63 @@ test.each([
 ])("refuses %s, and then loads a model", async (_, source, code, message) => {
   await expectError(open(source()), code, message);
   await expectAffineWorks(await open(bytes));
+});
+
+test.each([
+  // What follows a model, such as its labels, can be cut off with no harm to the graph.
+  [`bytes 0-${bytes.length - 1}/${bytes.length + 100}`],
+  [`bytes 100-${bytes.length + 99}/${bytes.length + 100}`],
+  [`bytes 0-${bytes.length - 1}/*`],
+  [undefined],
+])("refuses a 206 response with the range %s", async (range) => {
+  await expectError(open(partial(bytes, range)), "fetch", /206.*part of the file/);
+  const externalWeights = { "weights.bin": partial(bytes, range) };
+  await expectError(open(bytes, { externalWeights }), "fetch", /206.*part of the file/);
+});
+
+const latin1 = (text) => Buffer.from(text, "latin1");
+test.each([
+  ["a Git LFS pointer.*git lfs pull", latin1(LFS_POINTER)],
+  ["a gzip archive", gzipSync(bytes)],
+  ["an archive", Buffer.concat([Buffer.alloc(257, "a"), latin1("ustar\0"), bytes])],
+  ["a NumPy .npz", zip({ "arr_0.npy": "" })],
+  ["a NumPy .npy", latin1("\x93NUMPY\x01\0v\0{'descr': '<f4'")],
+  ["a Keras model", zip({ "metadata.json": "{}", "config.json": "{}", "model.weights.h5": "" })],
+  ["a Keras model", latin1("\x89HDF\r\n\x1a\n")],
+  ["a PyTorch model", zip({ "archive/data.pkl": "" })],
+  ["an ONNX model", latin1("\x08\x07\x12\x07pytorch")],
+  ["safetensors", latin1('\x10\0\0\0\0\0\0\0{"w":{}}        ')],
+  ["a GGUF model", latin1("GGUF\x03\0\0\0")],
+  ["JSON", latin1('{\n  "format": "graph-model"}')],
+  ["a picture", latin1("\x89PNG\r\n\x1a\n")],
+])("says that a file is %s", async (kind, file) => {
+  for (const read of [open, inspect]) {
+    await expectError(read(file), "invalid_model", RegExp(`not a .tflite file, but ${kind}`));
+  }
+});
+
+test("a bundle is one whatever its first file is", async () => {
+  await expectAffineWorks(await open(zip({ "metadata.json": "{}", "model.tflite": bytes })));
+});
+
+test("says what is at the address of the binary", async () => {
+  const urls = ["page", "pointer.wasm", "missing"].map((name) => `${origin}/${name}`);
+  const messages = await inNewProcess(
+    async ({ configure, load }, path, urls) => {
+      const messages = [];
+      for (const url of urls) {
+        configure({ locate: () => url });
+        messages.push(await load(path).catch((error) => `${error.code}: ${error.message}`));
+      }
+      return messages;
+    },
+    [path, urls],
+  );
+  expect(messages).toEqual(
+    ["HTML", "Git LFS", "404"].map((cause, i) =>
+      expect.stringMatching(`^fetch: .*${urls[i]}.*${cause}`),
+    ),
+  );
 });
 
 test.each([
@@ -147,6 +212,18 @@ describe("external weights", () => {
   test("are named when they are missing or short", async () => {
     await expectError(open(model), "invalid_model", /weights\.bin/);
     await expectError(withWeights(new Uint8Array(8)), "invalid_model", /"w"/);
+  });
+
+  test.each([
+    [LFS_POINTER, /"weights.bin".*Git LFS/],
+    [HTML, /"weights.bin".*HTML/],
+  ])("are not read from what stands in for them (%#)", async (text, message) => {
+    await expectError(withWeights(new Blob([text])), "invalid_model", message);
+  });
+
+  test("may start like a file of another kind", async () => {
+    const weights = Buffer.from(Float32Array.of(0, 10, 20).buffer).fill("<a\0\0", 0, 4);
+    expect(valuesOf((await withWeights(weights)).runSync([[1, 2]])[0])).toEqual([11, 22]);
   });
 });
 
