@@ -31,15 +31,20 @@ export class BufferSet {
     return buffer;
   }
 
-  upload({ buffer, byteOffset, byteLength }: ArrayBufferView, bytes = byteLength): GPUBuffer {
+  upload(
+    { buffer, byteOffset, byteLength }: ArrayBufferView,
+    bytes = byteLength,
+    usage?: number,
+  ): GPUBuffer {
     let source = new Uint8Array(buffer, byteOffset, byteLength);
     if (byteLength % 4 !== 0) {
       const padded = new Uint8Array(wordBytes(byteLength));
       padded.set(source);
       source = padded;
     }
-    const target = this.create(bytes);
-    this.#device.queue.writeBuffer(target, 0, source);
+    const target = this.create(bytes, usage);
+    // An empty write ends Deno with a panic.
+    if (byteLength > 0) this.#device.queue.writeBuffer(target, 0, source);
     return target;
   }
 

@@ -20,8 +20,7 @@ export function uploadUniforms(
   const size = Math.ceil(largest / alignment) * alignment;
   const words = new Int32Array((dispatches.length * size) / 4);
   dispatches.forEach(({ uniforms }, i) => words.set(uniforms, (i * size) / 4));
-  const buffer = buffers.create(words.byteLength, USAGE.uniform | USAGE.copyTarget);
-  device.queue.writeBuffer(buffer, 0, words);
+  const buffer = buffers.upload(words, words.byteLength, USAGE.uniform | USAGE.copyTarget);
   return dispatches.map((_, i) => ({ buffer, offset: i * size, size }));
 }
 

@@ -34,7 +34,9 @@ export function elementwise(
         const operand = inlines.includes(input)
           ? shader.read(input, "i", width)
           : readAlong(shader, input, broadcastAxes(axesOf(input.shape), output.shape), width);
-        return `let ${OPERANDS[n]} = ${operand};`;
+        const isRepeatedFloat =
+          scalarOf(input) === "f32" && inputs.findIndex(({ data }) => data === input.data) < n;
+        return `let ${OPERANDS[n]} = ${isRepeatedFloat ? shader.opaque(operand, width) : operand};`;
       });
       const operands = (j: number): string[] => inputs.map((_, n) => laneOf(OPERANDS[n], width, j));
       return `${loads.join("\n")} return ${lanes(width, (j) => `${apply}(${operands(j).join(", ")})`)};`;

@@ -87,7 +87,7 @@ const FORMULAS = {
   ABS: growing("abs(x)"),
   NEG: growing("-x"),
   SQUARE: growing("x * x"),
-  SIGN: { real: "f32(x > 0) - f32(x < 0)", whole: "sign(x)" },
+  SIGN: { real: "select(f32(x > 0) - f32(x < 0), 0, isNan(x))", whole: "sign(x)" },
   SQRT: { real: "root(x)" },
   RSQRT: { real: "1 / root(x)" },
   EXP: { real: "exponential(x)" },
@@ -107,7 +107,7 @@ const FORMULAS = {
     parameter: (op) => op.options(OPTIONS.leakyRelu).alpha,
   },
   HARD_SWISH: { real: "x * saturate(x / 6 + 0.5)" },
-  ELU: { real: "select(x, exp(x) - 1, x < 0)" },
+  ELU: { real: "select(x, exponential(x) - 1, x < 0)" },
   LOGISTIC: { real: "logistic(x)" },
   TANH: { real: "tangent(x)" },
 } satisfies Record<string, Formula>;
@@ -119,7 +119,11 @@ export const FORMULA_OPS = Object.fromEntries(
   ]),
 );
 
-export const addN: Lower = (op) => apply(op, growing(NAMES.slice(0, op.inputCount).join(" + ")));
+export const addN: Lower = (op) => {
+  const terms = NAMES.slice(0, op.inputCount);
+  const inOrder = terms.reduce((sum, term) => `opaque(${sum} + ${term})`);
+  return apply(op, { ...growing(terms.join(" + ")), real: inOrder });
+};
 
 // The approximation is 0.5 x (1 + tanh(u)) = x logistic(2 u).
 export const gelu: Lower = (op) =>

@@ -46,7 +46,7 @@ function exponentials(op: Op, beta: number, result: (exponent: string) => string
   return mapRows(op, (shader, team, x) => {
     // The peak is taken from every element, so that no exponent is positive.
     const signed = beta < 0 ? `-${x}` : x;
-    const exponent = `(${signed} - peak) * ${shader.float(Math.abs(beta))}`;
+    const exponent = `opaque(${signed} - peak) * ${shader.float(Math.abs(beta))}`;
     const totals =
       team.reduce("peak", PEAK, signed) +
       team.reduce("total", sumOf("f32"), `exponential(${exponent})`);
@@ -62,11 +62,14 @@ export const logSoftmax: Lower = (op) =>
 
 export const l2Normalization: Lower = (op) => {
   const bounds = boundsOf(op.options(OPTIONS.l2Norm).activation);
-  return mapRows(op, (shader, team, x) => [
+  return mapRows(op, (shader, team, x) => {
     // A large row is scaled down, or its squares would overflow.
-    `${team.reduce("peak", PEAK, `abs(${x})`)}
-    let scale = select(1.0, 0x1p-80, peak > 0x1p48);
-    ${team.reduce("total", sumOf("f32"), `(${x} * scale) * (${x} * scale)`)}`,
-    clamped(shader, `${x} * scale / greater(sqrt(total), 1e-6 * scale)`, bounds),
-  ]);
+    const scaled = `opaque(${x} * scale)`;
+    return [
+      `${team.reduce("peak", PEAK, `abs(${x})`)}
+      let scale = select(1.0, 0x1p-80, peak > 0x1p48);
+      ${team.reduce("total", sumOf("f32"), `${scaled} * ${scaled}`)}`,
+      clamped(shader, `${scaled} / greater(sqrt(total), 1e-6 * scale)`, bounds),
+    ];
+  });
 };

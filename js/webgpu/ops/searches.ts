@@ -39,7 +39,7 @@ function searchShortAxis(input: Value, axis: number, wins: ">" | "<"): Value {
           var found = 0;
           for (var k = 1; k < ${length}; k++) {
             let x = ${shader.read(input, `start + k * ${stride}`, 1)};
-            if (x ${wins} best) { best = x; found = k; }
+            if (x ${wins} best && !isNan(f32(x)) && !isNan(f32(best))) { best = x; found = k; }
           }
           return found;`;
       },

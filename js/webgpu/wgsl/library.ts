@@ -1,6 +1,9 @@
 // WGSL functions that a shader gets by calling them. Where WGSL leaves a result open or loose
 // (NaN, division, sine), they settle it as the CPU does.
 
+/** Every shader's first uniform. It is 0, but the compiler cannot know that. */
+const ZERO = "u32(u.v0)";
+
 const FUNCTIONS: Readonly<Record<string, string>> = {
   // Tells the host that only the CPU can give this run's answer, or its error.
   fault: "() { atomicStore(&faulted, 1u); }",
@@ -21,8 +24,10 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   // Exact where the two cancel, and free of overflow where they do not.
   addWide: "(a: i32, b: i32) -> f32 { return select(f32(a) + f32(b), f32(a + b), (a ^ b) < 0); }",
 
-  // A constant expression may not be NaN or infinite, but a function's result may.
-  fromBits: "(bits: u32) -> f32 { return bitcast<f32>(bits); }",
+  // The compiler may assume that no constant is NaN or infinite, so it is not shown these.
+  fromBits: `(bits: u32) -> f32 { return bitcast<f32>(bits | ${ZERO}); }`,
+  // x, rounded to float32: no algebra reaches through it. See Shader.opaque.
+  opaque: "(x: f32) -> f32 { return fromBits(bitcast<u32>(x)); }",
   nan: "() -> f32 { return fromBits(0x7fc00000); }",
   infinity: "() -> f32 { return fromBits(0x7f800000); }",
   isNan: "(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffff) > 0x7f800000; }",
@@ -33,8 +38,8 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
 
   // A GPU multiplies by the reciprocal. One Newton step makes 6 / 3 a whole 2 again.
   divide: `(x: f32, y: f32) -> f32 {
-    let rough = x / y;
-    let rest = fma(-rough, y, x) / y;
+    let rough = opaque(x / y);
+    let rest = opaque(fma(-rough, y, x)) / y;
     return select(rough + rest, rough, isNan(rest) || abs(rest) >= 1e-5 * abs(rough));
   }`,
   roundAway: "(x: f32) -> f32 { return trunc(x + select(0.49999997, -0.49999997, x < 0)); }",
@@ -55,7 +60,8 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   }`,
 
   exponential: "(x: f32) -> f32 { return select(exp(x), x, isNan(x)); }",
-  logistic: "(x: f32) -> f32 { return select(1 / (1 + exponential(-x)), 0, x < -87); }",
+  logistic:
+    "(x: f32) -> f32 { return select(select(1 / (1 + exp(-x)), 0, x < -87), x, isNan(x)); }",
   // Some drivers compute tanh from exp(2x), which overflows.
   tangent: "(x: f32) -> f32 { return tanh(bound(x, -10, 10)); }",
   logarithm:
@@ -80,9 +86,9 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   }`,
   // sin(x + quarters * pi / 2). WGSL promises 11 bits of its own, and only from -pi to pi.
   sine: `(x: f32, quarters: i32) -> f32 {
-    if (!(abs(x) < 8192)) { fault(); }
+    if (abs(x) >= 8192 || isNan(x)) { fault(); }
     let turns = round(x * 0.63661977);
-    let r = fma(turns, -7.54979e-8, fma(turns, -4.837513e-4, fma(turns, -1.5703125, x)));
+    let r = fma(turns, -7.54979e-8, opaque(fma(turns, -4.837513e-4, opaque(fma(turns, -1.5703125, x)))));
     let s = r * r;
     let odd = r * (1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72))));
     let even = 1 - s / 2 * (1 - s / 12 * (1 - s / 30 * (1 - s / 56)));

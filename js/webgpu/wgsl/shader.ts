@@ -40,7 +40,8 @@ const MAX_GRID_SIDE = 65535;
 export class Shader {
   readonly features: Features;
   readonly #fused: ReadonlySet<Data>;
-  readonly #uniforms: [Scalar, number][] = [];
+  /** The first is the library's ZERO. */
+  readonly #uniforms: [Scalar, number][] = [["i32", 0]];
   readonly #inputs: Data[] = [];
   readonly #declarations: string[] = [];
   readonly #readers = new Map<Data, Partial<Record<Width, string>>>();
@@ -57,6 +58,16 @@ export class Shader {
 
   float(value: number): string {
     return this.#uniform("f32", value);
+  }
+
+  /**
+   * The same floats, as a value that the compiler can relate to no other. WGSL lets it treat floats as
+   * reals, so that x - x is 0 even for NaN, and (x + c) - c is x. It cannot see through an OR with a
+   * uniform, which costs one instruction.
+   */
+  opaque(floats: string, width: Width): string {
+    const bits = typeOf("i32", width);
+    return `bitcast<${typeOf("f32", width)}>(bitcast<${bits}>(${floats}) | ${bits}(${this.int(0)}))`;
   }
 
   /** Declares a function or a variable under a new name, and gives that. */
@@ -79,7 +90,10 @@ export class Shader {
       "fn",
       `(i: i32) -> ${typeOf(scalarOf(data), width)} { ${this.#elementCode(data, width)} }`,
     );
-    return `${readers[width]}(${index})`;
+    const elements = `${readers[width]}(${index})`;
+    // Fusing two steps must not change what either computes.
+    const isFusedFloat = this.#fused.has(data) && scalarOf(data) === "f32";
+    return isFusedFloat ? this.opaque(elements, width) : elements;
   }
 
   /** Four 8-bit elements as one u32. */
