@@ -83,11 +83,12 @@ function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipien
 /** The feeds may still view the caller's memory. */
 export function checkCall(
   engine: Recipient,
-  entry: Pick<EntryPoint, "inputs">,
+  entry: Pick<EntryPoint, "inputs" | "fault">,
   inputs: unknown,
   options?: RunOptions | GpuRunOptions,
 ): Call {
   engine.assertUsable();
+  if (entry.fault) throw new FlatrunError("invalid_model", entry.fault);
   return readArgument("the inputs or options of a run", () => {
     const signal = checkSignal(options?.signal);
     const timeoutMs = checkAmount("timeoutMs", options?.timeoutMs) ?? -1;

@@ -7,6 +7,7 @@ export type ErrorCode =
   | "limit"
   | "timeout"
   | "aborted"
+  | "state_lost"
   | "busy"
   | "disposed"
   | "backend"

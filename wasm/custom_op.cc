@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/runtime/op_context.h"
+#include "core/runtime/state.h"
 #include "kernels/ops/common/custom_options.h"
 #include "wasm/boundary.h"
 
 namespace flatrun::wasm {
 
-// Gives a number for the node: twice its index, plus 1 if it has `prepare`.
+// Gives a number for the node: four times its index, plus 1 if it has `prepare` and 2 for `reset`.
 FLATRUN_IMPORT(op_create) int HostCreate(const uint32_t* description);
 // After a failure, the argument is the message.
 FLATRUN_IMPORT(op_call) Code HostCall(int index, bool is_run, const uint32_t* tensors);
@@ -54,6 +55,7 @@ void WriteOptions(Reply& out, Bytes bytes) {
 struct JavaScriptOp {
   int index;  // kAbsent if there was no room to describe the node.
   bool has_prepare;
+  bool has_state;  // It has `reset`.
 
   Signature signature() const {
     const int traits = kStateful | (has_prepare ? 0 : kDynamicOutputs);
@@ -62,7 +64,10 @@ struct JavaScriptOp {
             static_cast<uint8_t>(traits)};
   }
   Status Prepare(OpContext& op) const { return has_prepare ? Call(op, false) : Ok(); }
-  Status Run(OpContext& op) const { return Call(op, true); }
+  Status Run(OpContext& op) const {
+    if (has_state) op.state().WillOverwrite();
+    return Call(op, true);
+  }
 
   Status Call(OpContext& op, bool is_run) const {
     if (index == kAbsent) return OverLimit("out of memory for its options");
@@ -93,7 +98,7 @@ std::unique_ptr<Kernel> MakeJavaScriptKernel(const Model& model, NodeId id) {
   WriteOptions(out, node.custom_options);
   if (out.words() == nullptr) return MakeKernel(JavaScriptOp{kAbsent, true});
   const int number = HostCreate(out.words());
-  return MakeKernel(JavaScriptOp{number / 2, number % 2 == 1});
+  return MakeKernel(JavaScriptOp{number / 4, (number & 1) != 0, (number & 2) != 0});
 }
 
 }  // namespace flatrun::wasm

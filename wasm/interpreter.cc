@@ -95,6 +95,10 @@ FLATRUN_EXPORT(interpreter_cancel_flag) void* InterpreterCancelFlag(Interpreter*
   return &interpreter->control().cancel_flag();
 }
 
+FLATRUN_EXPORT(interpreter_abandon_run) void InterpreterAbandonRun(Interpreter* interpreter) {
+  interpreter->AbandonRun();
+}
+
 FLATRUN_EXPORT(interpreter_reset) Status InterpreterReset(Interpreter* interpreter) {
   return interpreter->Reset();
 }

@@ -8,6 +8,7 @@
 #include "core/graph/graph_size.h"
 #include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
+#include "core/graph/state_use.h"
 #include "kernels/ops/builtin_ops.h"
 #include "wasm/boundary.h"
 #include "wasm/custom_op.h"
@@ -79,6 +80,8 @@ FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {
 
 FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* handle) {
   const Model& model = *handle->model;
+  Headroom headroom;
+  if (!headroom.Reserve(SizeOf(model).bookkeeping_bytes()).ok()) return nullptr;
   Reply out;
   DescribeAll(out, model.graphs[0], model.graphs[0].inputs);
   DescribeAll(out, model.graphs[0], model.graphs[0].outputs);
@@ -90,7 +93,11 @@ FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* 
     DescribeNamed(out, model.graphs[signature.subgraph], signature.inputs);
     DescribeNamed(out, model.graphs[signature.subgraph], signature.outputs);
     DescribeOrder(out, model.graphs[signature.subgraph]);
+    out.Text(signature.fault);
   }
+  const StateUse state = FindStateUse(model);
+  out.Word(state.is_streaming ? 1 : 0);
+  out.Word(state.has_state ? 1 : 0);
   Bytes metadata;
   for (const NamedBytes& entry : model.metadata) {
     if (entry.name == "TFLITE_METADATA") metadata = entry.bytes;

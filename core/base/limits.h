@@ -29,6 +29,9 @@ constexpr uint64_t kUncappedBookkeepingBytes = 64 << 20;
 constexpr uint64_t kSparseAllowanceBytes = 64 << 20;
 constexpr uint64_t kMaxSparseRatio = 1024;
 
+// In bytes. Each node that names a resource variable keeps a copy of the name.
+constexpr size_t kMaxVariableName = 2048;
+
 constexpr int kMaxCallDepth = 32;
 constexpr int kMaxThreads = 64;
 

@@ -16,8 +16,9 @@ enum class Code : uint8_t {
   kLimit,        // Out of memory, or past a limit in limits.h.
   kTimeout,
   kCancelled,
-  kFailed,  // A custom operator or a delegate gave up.
-  kPaused,  // No failure: the host has work to do, and then resumes the run.
+  kFailed,     // A custom operator or a delegate gave up.
+  kPaused,     // No failure: the host has work to do, and then resumes the run.
+  kStateLost,  // An earlier run ended part-way through changing the state.
 };
 
 // Only a code, so that passing one on costs a single register. Like errno, the message belongs to

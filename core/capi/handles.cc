@@ -79,6 +79,8 @@ TfLiteStatus TfLiteInterpreter::Invoke(int subgraph) {
 }
 
 TfLiteStatus TfLiteInterpreter::ResetVariables() {
+  // This API has no other way to start afresh.
+  if (interpreter_->state().is_lost()) return Finish(interpreter_->Reset());
   Status status;
   for (int i = 0; i < interpreter_->subgraph_count() && status.ok(); ++i) {
     status = interpreter_->subgraph(i).ResetVariables();

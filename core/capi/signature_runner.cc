@@ -48,6 +48,11 @@ TfLiteSignatureRunner* TfLiteInterpreterGetSignatureRunner(const TfLiteInterpret
   if (interpreter == nullptr) return nullptr;
   for (const SignatureDef& signature : interpreter->model().signatures) {
     if (key == nullptr || signature.key != key) continue;
+    if (!signature.fault.empty()) {
+      flatrun::Status::message() = signature.fault;
+      interpreter->Report(flatrun::Status(flatrun::Code::kInvalid));
+      return nullptr;
+    }
     // The API takes the interpreter as const, though the runner changes it.
     return new TfLiteSignatureRunner{const_cast<TfLiteInterpreter*>(interpreter), signature};
   }

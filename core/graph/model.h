@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct SignatureDef {
   int subgraph = 0;
   std::vector<NamedTensor> inputs;
   std::vector<NamedTensor> outputs;
+  // Why it cannot run, if it names a subgraph or a tensor that is not there. It then has no ends.
+  std::string fault;
 };
 
 struct NamedBytes {

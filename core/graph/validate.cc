@@ -209,8 +209,10 @@ Status Validate(Model& model) {
     ++index;
   }
   const Ends ends = EndsOf(model);
-  for (const SignatureDef& signature : model.signatures) {
-    FLATRUN_TRY(CheckSignature(ends, signature).At("signature \"{}\"", signature.key));
+  for (SignatureDef& signature : model.signatures) {
+    // Tools that edit a graph often leave its signatures as they were.
+    if (CheckSignature(ends, signature).At("signature \"{}\"", signature.key).ok()) continue;
+    signature = {.key = signature.key, .fault = Status::message()};
   }
   return CheckDescribedBytes(model);
 }

@@ -4,23 +4,13 @@
 #include <utility>
 
 #include "core/base/headroom.h"
+#include "core/graph/calls.h"
 #include "core/graph/graph_size.h"
+#include "core/graph/state_use.h"
 #include "core/runtime/rewrites.h"
 
 namespace flatrun {
 namespace {
-
-Status CheckOperators(const Model& model, const OpResolver& resolver) {
-  std::string names;
-  for (const std::string& name : resolver.Missing(model)) {
-    AppendFormat(names, names.empty() ? "{}" : ", {}", {name});
-  }
-  if (names.empty()) return Ok();
-  const Status status = Unsupported("the model needs operators that flatrun does not have: ");
-  // Appended whole, since Format cuts long text short.
-  Status::message() += names;
-  return status;
-}
 
 bool HasOpenShape(const Graph& graph) {
   return std::ranges::any_of(graph.inputs, [&](int input) {
@@ -50,13 +40,14 @@ Status Interpreter::Init() {
   FLATRUN_TRY(MakeSubgraphs());
   FLATRUN_TRY(UnlessTimeout(PrepareAtLoad()));
   control_.Start(-1);
-  return Ok();
+  return faults_->CheckAnyEntry();
 }
 
 Status Interpreter::MakeSubgraphs() {
   Headroom headroom;
   FLATRUN_TRY(headroom.Reserve(SizeOf(*model_).bookkeeping_bytes()));
-  FLATRUN_TRY(CheckOperators(*model_, options_.resolver));
+  faults_.emplace(*model_, options_.resolver);
+  FLATRUN_TRY(faults_->CheckAnyEntry());
   if (model_->missing_file) {
     return Invalid("its weights are in the file \"{}\", which was not supplied",
                    *model_->missing_file);
@@ -74,25 +65,26 @@ Status Interpreter::MakeSubgraphs() {
         std::make_unique<Subgraph>(*this, subgraph_count(), std::move(made.graph)));
   }
   for (const int index : inlined) subgraph(index).was_inlined_ = true;
-  subgraph(0).is_entry_ = true;
-  for (const SignatureDef& signature : model_->signatures) {
-    subgraph(signature.subgraph).is_entry_ = true;
-  }
+  const std::vector<bool> is_entry = FindEntries(*model_);
   FLATRUN_TRY(headroom.Reserve(size.bookkeeping_bytes()));
-  for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Init());
+  for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
+    subgraph->is_entry_ = is_entry[subgraph->index()];
+    FLATRUN_TRY(subgraph->InitTensors());
+    if (faults_->Spoils(subgraph->index())) continue;
+    FLATRUN_TRY(faults_->Absorb(subgraph->index(), subgraph->InitNodes()));
+  }
   return Ok();
 }
 
 Status Interpreter::PrepareAtLoad() {
   if (!options_.any_input_shape && !HasOpenShape(subgraph(0).graph())) {
-    FLATRUN_TRY(subgraph(0).PrepareStages(1));
+    FLATRUN_TRY(faults_->Absorb(0, subgraph(0).PrepareStages(1)));
   }
   // The file's shapes are the best guess at the rest, and spare the first run the packing. Where
   // they are wrong, a run prepares again and reports what is really at fault.
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
-    if (subgraph->is_inlined_away()) continue;
-    const Status status = subgraph->PrepareStages(SIZE_MAX);
-    if (status.code() == Code::kUnsupported) return status;
+    if (subgraph->is_inlined_away() || faults_->Spoils(subgraph->index())) continue;
+    static_cast<void>(faults_->Absorb(subgraph->index(), subgraph->PrepareStages(SIZE_MAX)));
   }
   return Ok();
 }
@@ -101,7 +93,7 @@ void Interpreter::StartPreparing() {
   if (call_depth_ > 0) return;
   // Preparing polls, and must not meet the deadline or the cancel flag of an earlier run.
   control_.Start(-1);
-  paused_subgraph_ = kAbsent;
+  if (paused_subgraph_ != kAbsent) AbandonRun();
 }
 
 Status Interpreter::CheckIdle() const {
@@ -147,6 +139,13 @@ Status Interpreter::Run(int subgraph, const RunOptions& options) {
   if (subgraph < 0 || subgraph >= subgraph_count()) {
     return Invalid("subgraph {} does not exist", subgraph);
   }
+  if (paused_subgraph_ != kAbsent) AbandonRun();
+  if (state_.is_lost()) {
+    return Fail(
+        Code::kStateLost,
+        "an earlier run ended part-way through changing the model's state; reset the model");
+  }
+  state_.BeginRun();
   control_.Start(options.timeout_ms);
   return RunFrom(subgraph, {}, options.profiler);
 }
@@ -179,14 +178,24 @@ Status Interpreter::RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profi
     if (entry.input(i).bytes() == nullptr) return Invalid("input {} has no data", entry.input(i));
   }
   const Status status = entry.RunFrom(from, profiler);
-  if (status.code() == Code::kPaused) paused_subgraph_ = subgraph;
+  if (status.code() == Code::kPaused) {
+    paused_subgraph_ = subgraph;
+  } else if (!status.ok()) {
+    AbandonRun();
+  }
   return status;
+}
+
+void Interpreter::AbandonRun() {
+  paused_subgraph_ = kAbsent;
+  state_.AbandonRun(state_.has_overwritten_resources() && FindStateUse(*model_).is_streaming);
+  for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) subgraph->Undo();
 }
 
 Status Interpreter::Reset() {
   FLATRUN_TRY(CheckIdle());
   paused_subgraph_ = kAbsent;
-  resources_.Reset();
+  state_.Reset();
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Reset());
   return Ok();
 }

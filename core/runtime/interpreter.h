@@ -1,15 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/thread_pool.h"
 #include "core/graph/model.h"
 #include "core/runtime/buffer_handles.h"
+#include "core/runtime/faults.h"
 #include "core/runtime/op_resolver.h"
-#include "core/runtime/resources.h"
 #include "core/runtime/run_control.h"
+#include "core/runtime/state.h"
 #include "core/runtime/subgraph.h"
 
 namespace flatrun {
@@ -72,6 +74,9 @@ class Interpreter {
   Status RunPausedOnPlainKernels();
   // For a host that has lost what a delegate runs on. From the next run, it gets no nodes.
   void DropDelegate(const Delegate& delegate) { NoteFailure(delegate, "run", true); }
+  // For a host that could not deliver the latest run's outputs. That run is treated like one that
+  // failed: it is undone, or else later runs fail with Code::kStateLost until a reset.
+  void AbandonRun();
   // As just loaded: variables, resources, random streams, CALL_ONCE.
   Status Reset();
 
@@ -81,7 +86,8 @@ class Interpreter {
   const InterpreterOptions& options() const { return options_; }
   Allocator& allocator() { return allocator_; }
   RunControl& control() { return control_; }
-  Resources& resources() { return resources_; }
+  State& state() { return state_; }
+  const Faults& faults() const { return *faults_; }
   BufferHandles& buffers() { return buffers_; }
   MemoryUse memory() const;
 
@@ -107,7 +113,8 @@ class Interpreter {
   std::vector<DelegateFailure> delegate_failures_;
   BufferHandles buffers_{*this};
   std::vector<std::unique_ptr<Subgraph>> subgraphs_;
-  Resources resources_;
+  State state_;
+  std::optional<Faults> faults_;
   int call_depth_ = 0;
   int paused_subgraph_ = kAbsent;
 };

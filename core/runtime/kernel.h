@@ -56,10 +56,12 @@ class Kernel {
   virtual Status Run(OpContext& op) = 0;
   // Forgets what runs have left behind.
   virtual void Reset() {}
+  // The same for the latest run alone, which has ended early. It may not have reached this node.
+  virtual void Undo(const OpContext& /*op*/) {}
 };
 
 // Makes a Kernel of a plain struct that has `kSignature` or `signature()`, `Prepare`, `Run`, and
-// perhaps `Reset`.
+// perhaps `Reset` and `Undo`.
 template <typename Struct>
 class KernelOf final : public Kernel {
  public:
@@ -76,6 +78,9 @@ class KernelOf final : public Kernel {
   Status Run(OpContext& op) override { return fields_.Run(op); }
   void Reset() override {
     if constexpr (requires { fields_.Reset(); }) fields_.Reset();
+  }
+  void Undo(const OpContext& op) override {
+    if constexpr (requires { fields_.Undo(op); }) fields_.Undo(op);
   }
 
  private:

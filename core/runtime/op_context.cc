@@ -50,12 +50,6 @@ Result<Subgraph*> OpContext::Callee(int64_t index) const {
   return &callee;
 }
 
-int OpContext::ResourceId(std::string_view key) const {
-  return subgraph_->interpreter().resources().Id(key);
-}
-
-Result<std::unique_ptr<Object>*> OpContext::ResourceSlot(int id) const {
-  return subgraph_->interpreter().resources().Slot(id);
-}
+State& OpContext::state() const { return subgraph_->interpreter().state(); }
 
 }  // namespace flatrun

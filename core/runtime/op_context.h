@@ -12,6 +12,7 @@
 
 namespace flatrun {
 
+class State;
 class Subgraph;
 
 // A node's view of its subgraph: all that a kernel may touch.
@@ -65,9 +66,8 @@ class OpContext {
   Status Poll() const;
   // Another subgraph, for a control-flow kernel to run (core/runtime/subgraph.h).
   Result<Subgraph*> Callee(int64_t index) const;
-  // The number under which the whole model knows a resource, and its slot, empty after a reset.
-  int ResourceId(std::string_view key) const;
-  Result<std::unique_ptr<Object>*> ResourceSlot(int id) const;
+  // Resources, and the record of what this run has overwritten (core/runtime/state.h).
+  State& state() const;
 
  private:
   friend class Stage;

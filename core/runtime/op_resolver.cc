@@ -49,11 +49,13 @@ std::unique_ptr<Kernel> OpResolver::Create(const Node& node) const {
   return entry == nullptr ? nullptr : entry->create();
 }
 
-std::vector<std::string> OpResolver::Missing(const Model& model) const {
+std::vector<std::string> OpResolver::Missing(const Model& model,
+                                             const std::vector<bool>& subgraphs) const {
   std::vector<std::string> names;
   std::set<std::string> listed;
-  for (const Graph& graph : model.graphs) {
-    for (const Node& node : graph.nodes) {
+  for (size_t i = 0; i < subgraphs.size(); ++i) {
+    if (!subgraphs[i]) continue;
+    for (const Node& node : model.graphs[i].nodes) {
       if (names.size() == kMostMissingListed || Has(node)) continue;
       std::string name = node.OpName();
       if (listed.insert(name).second) names.push_back(std::move(name));

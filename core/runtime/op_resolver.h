@@ -32,8 +32,8 @@ class OpResolver {
   bool Overrides(const Node& node) const { return FindAdded(node) != nullptr; }
   // Null if there is none.
   std::unique_ptr<Kernel> Create(const Node& node) const;
-  // The names of the model's operators that have no kernel, each once.
-  std::vector<std::string> Missing(const Model& model) const;
+  // The names of the operators that have no kernel, each once, in the subgraphs that are marked.
+  std::vector<std::string> Missing(const Model& model, const std::vector<bool>& subgraphs) const;
 
  private:
   struct Added {

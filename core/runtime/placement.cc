@@ -1,5 +1,7 @@
 #include "core/runtime/placement.h"
 
+#include <algorithm>
+
 namespace flatrun {
 
 std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) {
@@ -11,6 +13,10 @@ std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) 
   const bool has_delegates = !interpreter.options().delegates.empty();
   for (int index = 0; index < interpreter.subgraph_count(); ++index) {
     const Subgraph& subgraph = interpreter.subgraph(index);
+    if (interpreter.faults().Spoils(index)) {
+      std::ranges::fill(placements[index], Placement{.reason = "its subgraph cannot run"});
+      continue;
+    }
     if (subgraph.is_inlined_away()) continue;
     for (int i = 0; i < std::ssize(subgraph.graph().nodes); ++i) {
       const NodeState& state = subgraph.node(i);

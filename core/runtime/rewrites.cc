@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/headroom.h"
+#include "core/graph/calls.h"
 #include "core/graph/graph_size.h"
 #include "core/graph/options.h"
 
@@ -99,13 +100,12 @@ class Rewriter {
   }
 
   const Graph* CalleeOf(const Node& call) const {
-    size_t index = SIZE_MAX;
-    if (call.op == schema::BuiltinOperator_CALL) {
-      index = call.options.As<schema::CallOptions>().subgraph();
-    } else if (call.op == schema::BuiltinOperator_STABLEHLO_COMPOSITE) {
-      index = call.options.As<schema::StableHLOCompositeOptions>().decomposition_subgraph_index();
+    if (call.op != schema::BuiltinOperator_CALL &&
+        call.op != schema::BuiltinOperator_STABLEHLO_COMPOSITE) {
+      return nullptr;
     }
-    return index < model_.graphs.size() ? &model_.graphs[index] : nullptr;
+    const std::vector<int> callees = CalleesOf(model_, call);
+    return callees.empty() ? nullptr : &model_.graphs[callees[0]];
   }
 
   // Looking at a callee is charged like copying it, so that many calls of one cost no more time.
@@ -135,7 +135,7 @@ class Rewriter {
 
   bool HasPlainNodes(const Graph& callee) const {
     return std::ranges::none_of(callee.nodes, [&](const Node& node) {
-      return node.is_custom() || resolver_.Overrides(node) ||
+      return node.is_custom() || resolver_.Overrides(node) || !resolver_.Has(node) ||
              (resolver_.Create(node)->signature().traits & kStateful) != 0;
     });
   }

@@ -202,13 +202,13 @@ Status Stage::RunDelegated(const Step& step, Profiler* profiler) {
   Interpreter& interpreter = subgraph_->interpreter();
   FLATRUN_TRY(interpreter.buffers().Sync(*subgraph_, step.delegate, subset.inputs, subset.outputs));
   const size_t laps = profiler == nullptr ? 0 : profiler->laps().size();
+  if (step.is_stateful) interpreter.state().WillOverwrite();
   Status status = step.compiled->Run(step.scratch, profiler);
   if (!status.ok() && !IsInterruption(status) && status.code() != Code::kPaused &&
       status.code() != Code::kInvalid) {
     interpreter.NoteFailure(*step.delegate, "run", true);
     // State that the delegate may have changed already must not be changed twice.
-    const auto is_stateful = [&](int node) { return subgraph_->node(node).is_stateful; };
-    if (std::ranges::none_of(subset.nodes, is_stateful)) status = RunOnPlainKernels(subset);
+    if (!step.is_stateful) status = RunOnPlainKernels(subset);
   }
   if (profiler != nullptr && profiler->laps().size() == laps) {
     profiler->EndLap(subgraph_->graph().nodes[subset.nodes[0]].id);

@@ -43,6 +43,7 @@ class StepCutter {
           if (group.owner != kNoDelegate) step.delegate = options_.delegates[group.owner].get();
         }
         steps_.back().subset.nodes.push_back(running_[member]);
+        steps_.back().is_stateful |= subgraph_.node(running_[member]).is_stateful;
       }
     }
     FindEdges();

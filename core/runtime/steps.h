@@ -14,6 +14,7 @@ struct Step {
   Delegate* delegate = nullptr;
   std::unique_ptr<DelegateKernel> compiled;
   std::byte* scratch = nullptr;
+  bool is_stateful = false;
 };
 
 // Offers the prepared nodes [begin, end) to the delegates that have not failed, and gives the steps

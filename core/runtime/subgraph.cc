@@ -21,6 +21,7 @@ Status Subgraph::PrepareNode(int index) {
 
 Status Subgraph::RunNode(int index) {
   NodeState& state = nodes_[index];
+  if (state.uses_variable_tensors) interpreter_.state().WillOverwrite();
   Status status = state.kernel->Run(state.op);
   if (status.ok()) return status;
   // A kernel's own progress, such as the turn of a loop, could not be taken up again.
@@ -116,6 +117,7 @@ Status Subgraph::PrepareStages(size_t count) {
 
 Status Subgraph::Enter(FunctionRef<Status()> work) {
   int& depth = interpreter_.call_depth_;
+  FLATRUN_TRY(interpreter_.faults().Check(index_));
   if (is_running_) return Invalid("subgraph {} is already running", index_);
   if (depth == kMaxCallDepth) return OverLimit("subgraphs nest deeper than {}", kMaxCallDepth);
   ++depth;
@@ -166,8 +168,14 @@ Status Subgraph::ResetVariables() {
 }
 
 Status Subgraph::Reset() {
+  if (interpreter_.faults().Spoils(index_)) return Ok();
   for (const NodeState& node : nodes_) node.kernel->Reset();
   return ResetVariables();
+}
+
+void Subgraph::Undo() {
+  if (interpreter_.faults().Spoils(index_)) return;
+  for (const NodeState& node : nodes_) node.kernel->Undo(node.op);
 }
 
 }  // namespace flatrun

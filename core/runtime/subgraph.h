@@ -25,6 +25,7 @@ struct NodeState {
   std::unique_ptr<Kernel> kernel;
   Known known = Known::kInRun;
   bool is_stateful = false;
+  bool uses_variable_tensors = false;
   // Its output shapes depend on values, so it is prepared in each run and ends its stage.
   bool is_late = false;
   bool has_dynamic_outputs = false;
@@ -93,8 +94,8 @@ class Subgraph {
     size_t step = 0;
   };
 
-  Status Init();
   Status InitTensors();
+  Status InitNodes();
   Status InitNode(int index);
   Status MaterializeOutputs();
   Status PrepareNode(int index);
@@ -112,6 +113,7 @@ class Subgraph {
   Status RunFrom(Cursor from, Profiler* profiler);
   Status RunStages(Profiler* profiler);
   Status Reset();
+  void Undo();
 
   Interpreter& interpreter_;
   int index_;

@@ -17,8 +17,7 @@ Subgraph::Subgraph(Interpreter& interpreter, int index, Graph graph)
       graph_(std::move(graph)),
       bookkeeping_bytes_(SizeOf(graph_).bookkeeping_bytes()) {}
 
-Status Subgraph::Init() {
-  FLATRUN_TRY(InitTensors());
+Status Subgraph::InitNodes() {
   const int count = static_cast<int>(graph_.nodes.size());
   nodes_.reserve(count);
   int stage_begin = 0;
@@ -79,7 +78,7 @@ Status Subgraph::InitNode(int index) {
     TensorState& input = tensor_states_[node.inputs[i]];
     const int roles = OperandAt(signature, i).roles;
     input.last_reader = index;
-    state.is_stateful |= state.op.input(i).info().is_variable;
+    state.uses_variable_tensors |= state.op.input(i).info().is_variable;
     known = std::max(
         known, (roles & kShapeOnly) != 0 ? std::min(input.known, Known::kInPrepare) : input.known);
     if ((roles & kReadInPrepare) == 0) continue;
@@ -95,9 +94,10 @@ Status Subgraph::InitNode(int index) {
     if (info.is_variable && state.has_dynamic_outputs) {
       return Invalid("{}: the variable \"{}\" cannot take a dynamic shape", node, info.name);
     }
-    state.is_stateful |= info.is_variable;
+    state.uses_variable_tensors |= info.is_variable;
     folds &= BitsOf(info.type) > 0;
   }
+  state.is_stateful |= state.uses_variable_tensors;
   // Preparing it would take time that a load may no longer have.
   folds = folds && (known != Known::kAtLoad || interpreter_.control().Poll().ok());
   state.known = folds && !state.is_stateful ? known : Known::kInRun;

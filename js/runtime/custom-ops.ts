@@ -45,13 +45,13 @@ export class CustomNodes {
       description.list(() => (description.int() ? description.tensorInfo() : undefined)),
     ) as TensorInfo[][];
     const node: CustomNode = { name, inputs, outputs };
-    const number = (this.#nodes.push(node) - 1) * 2;
+    const number = (this.#nodes.push(node) - 1) * 4;
     try {
       const options = readOptions(description) ?? {};
       const copies = structuredClone({ inputs, outputs });
       node.kernel = this.ops.get(name)!({ options, ...copies });
       if (typeof node.kernel?.run !== "function") throw new Error("it must return { run }");
-      return node.kernel.prepare ? number + 1 : number;
+      return number + (node.kernel.prepare ? 1 : 0) + (node.kernel.reset ? 2 : 0);
     } catch (cause) {
       this.error ??= failure(name, cause);
       return number;

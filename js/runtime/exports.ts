@@ -49,6 +49,7 @@ export interface Exports {
   interpreter_profile(interpreter: Address, subgraph: number, resumes: boolean): ReplyAddress;
   interpreter_is_prepared(interpreter: Address, subgraph: number): number;
   interpreter_cancel_flag(interpreter: Address): Address;
+  interpreter_abandon_run(interpreter: Address): void;
   interpreter_reset(interpreter: Address): Status;
   interpreter_memory(interpreter: Address): ReplyAddress;
   interpreter_placement(interpreter: Address): ReplyAddress;

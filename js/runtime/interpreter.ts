@@ -88,8 +88,21 @@ export class Interpreter implements Engine {
         false,
       );
       this.#checkRun(runtime, entry, status);
-      return this.read(outputs);
+      try {
+        return this.read(outputs);
+      } catch (error) {
+        this.abandonRun();
+        throw error;
+      }
     });
+  }
+
+  /**
+   * For a run whose outputs will not reach the caller, though it may have ended. It is undone, or
+   * else later runs give `state_lost`.
+   */
+  abandonRun(): void {
+    this.inside(({ exports }, address) => exports.interpreter_abandon_run(address));
   }
 
   profile(entry: EntryPoint, feeds: readonly Feed[]): NodeTime[] {

@@ -11,11 +11,17 @@ export interface EntryPoint {
   inputs: readonly TensorInfo[];
   outputs: readonly TensorInfo[];
   subgraphOrder: Runner["subgraphOrder"];
+  /** Why a signature cannot run, if it names a tensor that is not there. Else empty. */
+  fault?: string;
 }
 
 export interface Description {
   main: EntryPoint;
   signatures: [key: string, EntryPoint][];
+  /** Whether a run may read a resource variable that an earlier run assigned. */
+  isStreaming: boolean;
+  /** Whether it is streaming, or keeps anything else between runs, as a fused LSTM does. */
+  hasState: boolean;
   metadata?: ModelMetadata;
   missingFile: string | undefined;
 }
@@ -80,7 +86,12 @@ export class ModelFile implements FileSink {
       const renamed = (): TensorInfo => ({ ...reply.tensorInfo(), name: reply.text() });
       const description: Description = {
         main: entryPoint(0, () => reply.tensorInfo()),
-        signatures: reply.list(() => [reply.text(), entryPoint(reply.int(), renamed)]),
+        signatures: reply.list(() => [
+          reply.text(),
+          { ...entryPoint(reply.int(), renamed), fault: reply.text() },
+        ]),
+        isStreaming: reply.int() !== 0,
+        hasState: reply.int() !== 0,
         missingFile: reply.int() ? reply.text() : undefined,
       };
       return [description, reply.array(Uint8Array)];

@@ -26,6 +26,7 @@ const ERROR_CODES: Record<Status, ErrorCode | undefined> = {
   4: "timeout",
   5: "aborted",
   6: "run_failed",
+  8: "state_lost",
 };
 
 /** A shared memory reserves its maximum at once, which a phone may refuse. */

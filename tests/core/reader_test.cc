@@ -97,7 +97,7 @@ TEST(Reader, RefusesEachFaultOfAGraph) {
   }
 }
 
-TEST(Reader, RefusesASignatureThatPointsElsewhere) {
+TEST(Reader, SpoilsOnlyASignatureThatPointsElsewhere) {
   const std::pair<const char*, SignatureSpec> faults[] = {
       {"subgraph 1 does not exist", {"s", 1}},
       {"subgraph -1 does not exist", {"s", -1}},
@@ -106,8 +106,11 @@ TEST(Reader, RefusesASignatureThatPointsElsewhere) {
   };
   for (const auto& [message, signature] : faults) {
     ModelBuilder model = Sum();
-    model.signatures = {signature};
-    ExpectFailure(Read(model.Finish()).status, message);
+    model.signatures = {signature, {"sound", 0}};
+    const auto [status, read] = Read(model.Finish());
+    ASSERT_OK(status);
+    EXPECT_NE(read->signatures[0].fault.find(message), std::string::npos) << message;
+    EXPECT_EQ(read->signatures[1].fault, "");
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/headroom.h"
 #include "core/graph/options.h"
+#include "core/runtime/state.h"
 #include "core/runtime/subgraph.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lists.h"
@@ -94,16 +95,16 @@ struct CallOnce {
 
   Status Prepare(OpContext& op) {
     initializer = op.options<schema::CallOnceOptions>().init_subgraph_index();
-    resource = op.ResourceId(Format("initializer {}", initializer));
+    resource = op.state().ResourceId(Format("initializer {}", initializer));
     return CalleeOf(op, initializer, 0, 0).status;
   }
 
   Status Run(OpContext& op) const {
-    if (*op.ResourceSlot(resource).value != nullptr) return Ok();
+    if (op.state().Find(resource).value != nullptr) return Ok();
     FLATRUN_TRY_ASSIGN(Subgraph* const callee, op.Callee(initializer));
     FLATRUN_TRY(Headroom::Check());
     FLATRUN_TRY(callee->Run());
-    *op.ResourceSlot(resource).value = std::make_unique<Object>(&kHasRun);
+    op.state().Set(resource, std::make_shared<Object>(&kHasRun));
     return Ok();
   }
 };

@@ -8,6 +8,7 @@
 
 #include "core/graph/options.h"
 #include "core/runtime/run_control.h"
+#include "core/runtime/state.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/op.h"
@@ -50,11 +51,27 @@ class RandomStream {
   size_t used_ = 0;
 };
 
-struct RandomFill {
+// What the kernels share: a stream that a reset restarts, and that an abandoned run leaves as it
+// was.
+struct Drawing {
+  RandomStream random, before_run;
+  uint64_t run_number = 0;
+
+  void Start(const OpContext& op) {
+    if (run_number != op.state().run_number()) before_run = random;
+    run_number = op.state().run_number();
+    random.Start(op);
+  }
+  void Reset() { *this = {}; }
+  void Undo(const OpContext& op) {
+    if (run_number == op.state().run_number()) random = before_run;
+  }
+};
+
+struct RandomFill : Drawing {
   static constexpr Signature kSignature = {.inputs = {{{"shape", kIndexTypes, kReadInPrepare}}},
                                            .traits = kStateful};
   bool is_normal;
-  RandomStream random;
 
   Status Prepare(OpContext& op) {
     const Tensor& dims = op.input(0);
@@ -69,23 +86,20 @@ struct RandomFill {
     Tensor& output = op.output(0);
     // No finer than the type, or a draw could round up to 1.
     const int bits = output.element_size() > 2 ? 23 : output.type() == Type::kFloat16 ? 10 : 7;
-    random.Start(op);
+    Start(op);
     return ForEachBlock(op, output.count(), [&](int first, int count) {
       std::array<double, kBlockSize> draws;
       for (int i = 0; i < count; ++i) draws[i] = is_normal ? random.Normal() : random.Uniform(bits);
       WriteElements(output, first, std::span(draws.data(), count));
     });
   }
-
-  void Reset() { random = {}; }
 };
 
 // Class c of a row is drawn in proportion to exp(logits[c]), and never if that logit is not finite.
-struct Multinomial {
+struct Multinomial : Drawing {
   static constexpr Signature kSignature = {
       .inputs = {{{"logits", kFloatTypes}, {"num_samples", kIndexTypes, kReadInPrepare}}},
       .traits = kStateful};
-  RandomStream random;
 
   Status Prepare(OpContext& op) {
     const auto [logits, samples] = op.inputs<2>();
@@ -101,7 +115,7 @@ struct Multinomial {
     const Tensor& logits = op.input(0);
     Tensor& output = op.output(0);
     const int classes = logits.dim(1), samples = output.dim(1);
-    random.Start(op);
+    Start(op);
     Pacer pacer(op);
     for (int row = 0; row * samples < output.count(); ++row) {
       const std::span totals(op.scratch<double>(), classes);
@@ -120,14 +134,12 @@ struct Multinomial {
     }
     return Ok();
   }
-
-  void Reset() { random = {}; }
 };
 
 }  // namespace
 
 FLATRUN_OP(RANDOM_UNIFORM, RandomFill{});
-FLATRUN_OP(RANDOM_STANDARD_NORMAL, RandomFill{.is_normal = true});
+FLATRUN_OP(RANDOM_STANDARD_NORMAL, RandomFill{{}, /*is_normal=*/true});
 FLATRUN_OP(MULTINOMIAL, Multinomial{});
 
 }  // namespace flatrun

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "core/runtime/op_context.h"
+#include "core/runtime/state.h"
 
 namespace flatrun {
 
@@ -21,7 +21,9 @@ struct Handle {
   int id;
 };
 
-// The slot of the resource that input 0 names.
-Result<std::unique_ptr<Object>*> SlotOf(const OpContext& op);
+// The number of the resource that input 0 names, for State::Set. ResourceOf checks it.
+inline int IdOf(const OpContext& op) { return *op.input(0).data<int32_t>(); }
+// The value of that resource, or null.
+Result<Object*> ResourceOf(const OpContext& op);
 
 }  // namespace flatrun

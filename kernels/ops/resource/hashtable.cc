@@ -56,24 +56,35 @@ Result<std::string> TableKey(const OpContext& op) {
 
 // Null until it is imported.
 Result<const Table*> TableOf(const OpContext& op) {
-  FLATRUN_TRY_ASSIGN(const auto* slot, SlotOf(op));
-  return Object::Cast<Table>(slot->get());
+  FLATRUN_TRY_ASSIGN(Object* const resource, ResourceOf(op));
+  return Object::Cast<Table>(resource);
 }
 
 // Only the first import counts.
 struct Import {
   static constexpr Signature kSignature = {{kHandle, kKeys, {"values", kValueTypes}}, 0, kStateful};
+  std::shared_ptr<Table> of_constants;  // It outlives a reset, since it would be built the same.
 
   static Status Prepare(OpContext& op) {
     const Tensor &keys = op.input(1), &values = op.input(2);
     return keys.shape() == values.shape() ? Ok() : Invalid("{} does not match {}", keys, values);
   }
 
-  static Status Run(OpContext& op) {
+  Status Run(OpContext& op) {
+    FLATRUN_TRY_ASSIGN(const Object* resource, ResourceOf(op));
+    if (resource != nullptr) return Ok();
+    std::shared_ptr<Table> table = of_constants;
+    if (table == nullptr) {
+      FLATRUN_TRY_ASSIGN(table, Build(op));
+    }
+    if (op.input(1).info().is_constant && op.input(2).info().is_constant) of_constants = table;
+    op.state().Set(IdOf(op), std::move(table));
+    return Ok();
+  }
+
+  static Result<std::shared_ptr<Table>> Build(const OpContext& op) {
     const Tensor &keys = op.input(1), &values = op.input(2);
-    FLATRUN_TRY_ASSIGN(auto* const slot, SlotOf(op));
-    if (*slot != nullptr) return Ok();
-    auto table = std::make_unique<Table>(keys.type(), values.type(), op.allocator());
+    auto table = std::make_shared<Table>(keys.type(), values.type(), op.allocator());
     FLATRUN_TRY(table->keys.CopyFrom(keys));
     FLATRUN_TRY(table->values.CopyFrom(values));
     FLATRUN_TRY(table->order.Reserve(op.allocator(), uint64_t{sizeof(int)} * keys.count()));
@@ -84,8 +95,7 @@ struct Import {
     for (const int key : order) {
       if (table->size == 0 || before(order[table->size - 1], key)) order[table->size++] = key;
     }
-    *slot = std::move(table);
-    return Ok();
+    return table;
   }
 };
 

@@ -11,9 +11,6 @@
 namespace flatrun {
 namespace {
 
-// Each node keeps a copy, and any number may share one in the file.
-constexpr size_t kLongestName = 2048;
-
 struct Variable : Object {
   static constexpr char kKind = 0;
 
@@ -26,8 +23,8 @@ Result<std::string> VariableKey(const OpContext& op) {
   const auto& options = op.options<schema::VarHandleOptions>();
   const std::string_view container = flatbuffers::GetStringView(options.container());
   const std::string_view name = flatbuffers::GetStringView(options.shared_name());
-  if (container.size() + name.size() > kLongestName) {
-    return OverLimit("the variable's name is longer than {} bytes", kLongestName);
+  if (container.size() + name.size() > kMaxVariableName) {
+    return OverLimit("the variable's name is longer than {} bytes", kMaxVariableName);
   }
   return Format("variable {} ", container.size()).append(container).append(name);
 }
@@ -39,8 +36,8 @@ struct ReadVariable {
   static Status Prepare(OpContext&) { return Ok(); }
 
   static Status Run(OpContext& op) {
-    FLATRUN_TRY_ASSIGN(const auto* slot, SlotOf(op));
-    const Variable* variable = Object::Cast<Variable>(slot->get());
+    FLATRUN_TRY_ASSIGN(Object* const resource, ResourceOf(op));
+    const Variable* variable = Object::Cast<Variable>(resource);
     if (variable == nullptr) return Invalid("{} names no variable that has a value", op.input(0));
     return op.output(0).CopyFrom(variable->value);
   }
@@ -53,16 +50,23 @@ struct AssignVariable {
 
   static Status Run(OpContext& op) {
     const Tensor& value = op.input(1);
-    FLATRUN_TRY_ASSIGN(auto* const slot, SlotOf(op));
-    Variable* variable = Object::Cast<Variable>(slot->get());
+    FLATRUN_TRY_ASSIGN(Object* const resource, ResourceOf(op));
+    Variable* variable = Object::Cast<Variable>(resource);
     if (variable != nullptr && variable->value.type() == value.type() &&
         variable->value.byte_size() >= value.byte_size()) {
+      op.state().WillOverwrite(IdOf(op));
       return variable->value.CopyFrom(value);
     }
     // Built aside, so that the old value survives a lack of memory.
-    auto replacement = std::make_unique<Variable>(value.type(), op.allocator());
-    FLATRUN_TRY(replacement->value.CopyFrom(value));
-    *slot = std::move(replacement);
+    auto replacement = std::make_shared<Variable>(value.type(), op.allocator());
+    if (value.info().is_constant) {
+      // Weights that CALL_ONCE assigns are not held twice, nor copied again after each reset.
+      FLATRUN_TRY(replacement->value.SetShape(value.shape()));
+      replacement->value.Borrow(value.bytes(), value.byte_size());
+    } else {
+      FLATRUN_TRY(replacement->value.CopyFrom(value));
+    }
+    op.state().Set(IdOf(op), std::move(replacement));
     return Ok();
   }
 };

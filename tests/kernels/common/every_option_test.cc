@@ -79,7 +79,7 @@ TEST_F(EveryOption, IsReadAsLiteRtWritesIt) {
 
 TEST_F(EveryOption, BelongsToAnOperatorWithAKernelButForAFew) {
   EXPECT_THAT(
-      OpResolver(BuiltinOps()).Missing(*model_),
+      OpResolver(BuiltinOps()).Missing(*model_, {true}),
       testing::UnorderedElementsAre("CUSTOM", "PLACEHOLDER_FOR_GREATER_OP_CODES", "STABLEHLO_CLAMP",
                                     "STABLEHLO_CUSTOM_CALL", "STABLEHLO_SORT"));
 }
