@@ -36,11 +36,17 @@ export interface Engine {
   placement(): NodePlacement[];
   memory(): MemoryUse;
   assertUsable(): void;
+  /** Undoes a run that ended but whose outputs were not delivered, or else marks the state as lost. */
+  abandonRun?(): void;
+  /** Whether a custom operator keeps anything between runs. */
+  hasCustomState?(): boolean;
   /** A word of shared memory. Another thread stops the run that is under way by setting it. */
   cancelFlag?(): Int32Array;
   /** Ends the call that is under way, because `free` is to follow. */
   interrupt?(): void;
   free(): void;
+  /** About what its workers take, beyond `memory`. */
+  readonly workerBytes?: number;
 
   /** Only an engine that has a GPU, and is on the caller's thread, has these. */
   readonly device?: GPUDevice;

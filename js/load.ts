@@ -1,6 +1,7 @@
 import { abortable, ignore } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
 import { startBackend } from "./backend.js";
+import { makeRoom } from "./collector.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
@@ -59,6 +60,7 @@ export async function openEngine(
 export async function load(source: Source, options?: LoadOptions): Promise<Model> {
   const checked = checkLoadOptions(options);
   return attemptLoad(source, checked.signal, async (signal) => {
+    await makeRoom();
     const open = checked.worker ? openInWorker : openEngine;
     const [engine, description] = await open(signal, source, checked);
     return new LoadedModel(engine, description, allowsSync(checked));

@@ -1,3 +1,4 @@
+import { makeRoom, unwatch, watch } from "./collector.js";
 import { DISPOSE } from "./dispose.js";
 import type { Engine } from "./engine.js";
 import { Queue } from "./queue.js";
@@ -9,8 +10,6 @@ import type { MemoryUse, Model, ModelMetadata, NodePlacement, Runner } from "./t
 function close({ engine, queue }: Session): void {
   queue.close(() => engine.free());
 }
-
-const forgotten = new FinalizationRegistry(close);
 
 export class LoadedModel extends EntryRunner implements Model {
   readonly signatures: Readonly<Record<string, Runner>>;
@@ -34,7 +33,7 @@ export class LoadedModel extends EntryRunner implements Model {
     this.signatures = recordOf(
       description.signatures.map(([key, entry]) => [key, new EntryRunner(session, entry)]),
     );
-    forgotten.register(session, { ...session }, session);
+    watch(session, description, close.bind(undefined, { ...session }));
   }
 
   get placement(): readonly NodePlacement[] {
@@ -45,11 +44,12 @@ export class LoadedModel extends EntryRunner implements Model {
     return this.#session.engine.memory();
   }
 
-  fork(): Promise<Model> {
+  async fork(): Promise<Model> {
     const { engine, queue, allowsSync } = this.#session;
-    return queue
-      .add(() => engine.fork())
-      .then((fork) => new LoadedModel(fork, this.#description, allowsSync));
+    const fork = await queue.add(() => engine.fork());
+    // Afterwards, since the model would be busy for as long as its queue waited.
+    await makeRoom();
+    return new LoadedModel(fork, this.#description, allowsSync);
   }
 
   reset(): Promise<void> {
@@ -57,7 +57,7 @@ export class LoadedModel extends EntryRunner implements Model {
   }
 
   dispose(): void {
-    forgotten.unregister(this.#session);
+    unwatch(this.#session);
     close(this.#session);
     this.#session.engine.interrupt?.();
   }

@@ -75,6 +75,10 @@ export class CustomNodes {
     }
   }
 
+  get hasState(): boolean {
+    return this.#nodes.some(({ kernel }) => kernel?.reset !== undefined);
+  }
+
   reset(): void {
     for (const { name, kernel } of this.#nodes) {
       try {

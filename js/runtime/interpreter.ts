@@ -105,6 +105,10 @@ export class Interpreter implements Engine {
     this.inside(({ exports }, address) => exports.interpreter_abandon_run(address));
   }
 
+  hasCustomState(): boolean {
+    return this.#customNodes.hasState;
+  }
+
   profile(entry: EntryPoint, feeds: readonly Feed[]): NodeTime[] {
     const laps: Lap[] = [];
     this.inside(() => this.feed(entry, feeds));

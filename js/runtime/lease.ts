@@ -1,4 +1,5 @@
 // One runtime serves all of a realm's models, and goes with the last of them.
+import { noteRetiredHeap } from "../collector.js";
 import { compiledBinary } from "./assets.js";
 import { Runtime } from "./runtime.js";
 
@@ -52,6 +53,7 @@ class SharedRuntime {
 
   #retire(): void {
     this.runtime?.stopThreads();
+    noteRetiredHeap(this.runtime?.heap.memory.buffer.byteLength ?? 0);
     if (current === this) current = undefined;
   }
 }

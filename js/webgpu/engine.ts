@@ -82,6 +82,14 @@ export class GpuEngine implements Engine {
     this.#interpreter.reset();
   }
 
+  abandonRun(): void {
+    this.#interpreter.abandonRun();
+  }
+
+  hasCustomState(): boolean {
+    return this.#interpreter.hasCustomState();
+  }
+
   async fork(): Promise<Engine> {
     const interpreter = this.#interpreter.fork();
     // A fork of a model that has left the GPU leaves it at its first run.

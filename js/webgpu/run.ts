@@ -60,10 +60,7 @@ export class Run implements Exchange {
       ) {
         await this.#serve(this.#backend.paused!);
       }
-      const error = this.#backend.takeError();
-      if (error) this.#job.onFailure(error);
-      if (keepsOutputs) return await this.#gpuOutputs();
-      return interpreter.inside(() => interpreter.read(this.#ports.outputs));
+      return await this.#deliver();
     } finally {
       this.#buffers.destroy();
     }
@@ -89,6 +86,20 @@ export class Run implements Exchange {
     const buffer = this.#buffers.create(tensorBytes(tensor));
     this.#resident.set(tensor.index, buffer);
     return buffer;
+  }
+
+  /** After a run that has ended. The interpreter itself abandons one that is left paused. */
+  async #deliver(): Promise<(Tensor | GpuTensor)[]> {
+    const interpreter = this.#interpreter;
+    try {
+      const error = this.#backend.takeError();
+      if (error) this.#job.onFailure(error);
+      if (this.#job.keepsOutputs) return await this.#gpuOutputs();
+      return interpreter.inside(() => interpreter.read(this.#ports.outputs));
+    } catch (error) {
+      interpreter.abandonRun();
+      throw error;
+    }
   }
 
   #isOutput(index: number): boolean {

@@ -53,6 +53,7 @@ export async function openInWorker(
     const engine = new RemoteEngine(host);
     const answer = await abortable(host.open(engine.id, { binary, files, ...sent }), signal);
     const description = engine.receive<Description>(answer);
+    host.hasState = description.hasState;
     engine.entries = entriesOf(description);
     // A clone gains a prototype.
     if (description.metadata) Object.setPrototypeOf(description.metadata.files, null);

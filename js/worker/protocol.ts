@@ -23,10 +23,17 @@ export interface Opening {
   customOpsUrl: string | undefined;
 }
 
+export interface RunInputs {
+  entry: number;
+  feeds: Feed[];
+  /** Whether this engine's last run ended too late: it had been aborted, and must not count. */
+  abandonsLastRun?: boolean;
+}
+
 export type Call =
   | { method: "open"; opening: Opening; forks: number[] }
-  | { method: "run"; entry: number; feeds: Feed[]; timeoutMs: number }
-  | { method: "profile"; entry: number; feeds: Feed[] }
+  | ({ method: "run"; timeoutMs: number } & RunInputs)
+  | ({ method: "profile" } & RunInputs)
   | { method: "fork"; parent: number }
   | { method: "reset" | "free" };
 

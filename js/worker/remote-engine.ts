@@ -5,7 +5,10 @@ import type { EntryPoint } from "../runtime/model-file.js";
 import { type Feed, snapshot } from "../tensors/input.js";
 import type { MemoryUse, NodePlacement, NodeTime, Tensor } from "../types.js";
 import { valueOf, type WorkerHost } from "./host.js";
-import type { Answer, Call, EngineState } from "./protocol.js";
+import type { Answer, Call, EngineState, RunInputs } from "./protocol.js";
+
+/** About what an idle worker takes. */
+const WORKER_BYTES = 16 << 20;
 
 /** Stands in for one engine of a worker. */
 export class RemoteEngine implements Engine {
@@ -23,6 +26,10 @@ export class RemoteEngine implements Engine {
 
   get settings(): EngineSettings {
     return this.#usable().settings;
+  }
+
+  get workerBytes(): number {
+    return this.settings.threads * WORKER_BYTES;
   }
 
   run(
@@ -88,7 +95,7 @@ export class RemoteEngine implements Engine {
     return this.#state;
   }
 
-  #inputs(entry: EntryPoint, feeds: readonly Feed[]): { entry: number; feeds: Feed[] } {
+  #inputs(entry: EntryPoint, feeds: readonly Feed[]): RunInputs {
     return { entry: this.entries.indexOf(entry), feeds: feeds.map(snapshot) };
   }
 
@@ -104,7 +111,10 @@ export class RemoteEngine implements Engine {
       const answering = this.#host.call({ ...call, id: subject.id }, signal, cancelFlag);
       // An answer that comes too late for the caller still says how the engine has changed.
       const receiving = answering.then((answer) => subject.receive<T>(answer));
-      return await abortable(receiving, signal);
+      const value = await abortable(receiving, signal);
+      // The host takes a signal that has fired to mean that the call was rejected.
+      signal.throwIfAborted();
+      return value;
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {

@@ -6,7 +6,6 @@ import { openEngine } from "../load.js";
 import { given } from "../platform/assets-worker.js";
 import { withParent } from "../platform/parent.js";
 import type { Description, EntryPoint } from "../runtime/model-file.js";
-import type { Feed } from "../tensors/input.js";
 import type { Tensor } from "../types.js";
 import {
   type Answer,
@@ -17,6 +16,7 @@ import {
   type Opening,
   type PoolOffer,
   type Request,
+  type RunInputs,
   type Scripts,
 } from "./protocol.js";
 
@@ -36,6 +36,7 @@ async function open(id: number, opening: Opening, forks: number[]): Promise<Desc
   engines.set(id, engine);
   for (const fork of forks) engines.set(fork, await engine.fork());
   entries = entriesOf(description);
+  description.hasState ||= engine.hasCustomState!();
   if (options.poolPort) servePool(options.poolPort, engine, description);
   return description;
 }
@@ -43,6 +44,7 @@ async function open(id: number, opening: Opening, forks: number[]): Promise<Desc
 async function perform(request: Request): Promise<unknown> {
   const { id } = request;
   const engine = engines.get(id)!;
+  if ("feeds" in request && request.abandonsLastRun) engine.abandonRun!();
   switch (request.method) {
     case "open":
       return open(id, request.opening, request.forks);
@@ -61,7 +63,7 @@ async function perform(request: Request): Promise<unknown> {
   }
 }
 
-function isReshaped(engine: Engine, { entry, feeds }: { entry: number; feeds: Feed[] }): boolean {
+function isReshaped(engine: Engine, { entry, feeds }: RunInputs): boolean {
   const known = lastShapes.get(engine) ?? [];
   const before = known[entry];
   known[entry] = feeds.map(({ shape }) => shape).join(";");
@@ -97,11 +99,14 @@ function failure(thrown: unknown): Answer {
 }
 
 async function answer(request: Request): Promise<[Answer, ArrayBuffer[]]> {
+  let hasRun = false;
   try {
     const value = await perform(request);
+    hasRun = "feeds" in request;
     const moved = request.method === "run" ? buffersOf(value as Tensor[]) : [];
     return [{ value, state: stateAfter(request) }, moved];
   } catch (thrown) {
+    if (hasRun) engines.get(request.id)!.abandonRun!();
     return [failure(thrown), []];
   }
 }

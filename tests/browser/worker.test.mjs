@@ -1,4 +1,4 @@
-/* global flatrun */
+/* global flatrun, count, inWorker */
 import { counterWithLoop, neighbourSums, unary } from "../js/support/models.mjs";
 import { startSite } from "./support/site.mjs";
 
@@ -24,22 +24,77 @@ test.each([
   expect(result).toEqual([threads, 8]);
 });
 
-test.each([
-  ["keeps state with shared memory", "isolated", [2, 2, 1]],
-  ["resets state without it", "plain", [1, 1, 1]],
-])("the page stays responsive, and stopping a run %s", async (_, kind, counts) => {
+/** A plain or isolated page, with `count(model)` for a run's first value or its error's code. */
+async function countingPage(kind) {
   const page = await openPage(kind, "./flatrun.min.js");
-  const result = await page.evaluate(async () => {
-    const count = async (model) => (await model.run([[false]]))[0].data[0];
-    const model = await flatrun.load("loop.tflite", { worker: true, threads: 1 });
-    const fork = await model.fork();
-    await Promise.all([count(model), count(fork)]);
-    // Only a page that is not blocked can fire this signal.
-    const spinning = model.run([[true]], { signal: AbortSignal.timeout(100) });
-    const waiting = [count(model), count(fork), model.fork().then(count)];
-    return [await spinning.catch(({ code }) => code), ...(await Promise.all(waiting))];
+  await page.evaluate(() => {
+    globalThis.inWorker = (file, options) =>
+      flatrun.load(file, { worker: true, threads: 1, ...options });
+    globalThis.count = (model, loops = false, signal = undefined) =>
+      model.run([[loops]], { signal }).then(
+        ([y]) => y.data[0],
+        ({ code }) => code,
+      );
   });
-  expect(result).toEqual(["aborted", ...counts]);
+  return page;
+}
+
+const LOST = "state_lost";
+
+test.each([
+  ["an isolated", "aborted", [2, 2, 3]],
+  ["an isolated", "disposed", ["disposed", 2, 3]],
+  ["a plain", "aborted", [LOST, LOST, LOST]],
+  ["a plain", "disposed", ["disposed", LOST, LOST]],
+])("on %s page, an endless run that is %s resets no fork unseen", async (kind, how, counts) => {
+  const page = await countingPage(kind.split(" ")[1]);
+  const result = await page.evaluate(async (how) => {
+    const model = await inWorker("loop.tflite");
+    const [fork, unused] = [await model.fork(), await model.fork()];
+    await Promise.all([count(model), count(fork)]);
+    // Only a page that is not blocked can fire these.
+    if (how === "disposed") setTimeout(() => model.dispose(), 100);
+    const spinning = count(model, true, how === "aborted" ? AbortSignal.timeout(100) : undefined);
+    const after = await Promise.all([spinning, count(model), count(fork), count(fork)]);
+    await fork.reset();
+    return [after, [await count(fork), await count(unused), await count(await fork.fork())]];
+  }, how);
+  expect(result).toEqual([
+    [how, ...counts],
+    [1, 1, 1],
+  ]);
+});
+
+test("on a plain page, forks keep their state when a short run is stopped", async () => {
+  const page = await countingPage("plain");
+  const result = await page.evaluate(async () => {
+    const model = await inWorker("loop.tflite");
+    const [aborted, disposed] = [await model.fork(), await model.fork()];
+    for (const it of [model, aborted, disposed]) await count(it);
+    const stopping = new AbortController();
+    const first = count(aborted, false, stopping.signal);
+    stopping.abort();
+    const seen = [await first, await count(aborted), await count(model)];
+    const second = count(disposed);
+    disposed.dispose();
+    return [...seen, await second, await count(model)];
+  });
+  expect(result).toEqual(["aborted", LOST, 2, "disposed", 3]);
+});
+
+test.each([
+  ["without state goes on", "", 0],
+  ["whose custom operator has state says that it is lost", "reset() {}", LOST],
+])("on a plain page, after a run is aborted, a model %s", async (_, reset, after) => {
+  const page = await countingPage("plain");
+  const result = await page.evaluate(async (reset) => {
+    const code = `export default { Same: () => ({ run([x]) { while (x.data[0]); return [x]; }, ${reset} }) }`;
+    const customOps = new URL(`data:text/javascript,${code}`);
+    const model = await inWorker("custom.tflite", { customOps });
+    const spin = () => count(model, 1, AbortSignal.timeout(100));
+    return [await count(model, 0), await spin(), await count(model, 0)];
+  }, reset);
+  expect(result).toEqual([0, "aborted", after]);
 });
 
 test("custom operators come by URL, and the worker ends with its model", async () => {

@@ -95,6 +95,29 @@ test("a signal stops a started run and a waiting one, and state is kept", async 
   expect(await count(model)).toBe(3);
 });
 
+test("a run that ends just as it is aborted does not count without a word", async () => {
+  const abortedLate = async (model, inputs) => {
+    const late = new AbortController();
+    const running = model.run(inputs, { signal: late.signal });
+    // The worker answers while this thread cannot hear it.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+    late.abort();
+    await expectError(running, "aborted", /Aborted/);
+  };
+  const model = await inWorker(looping);
+  await abortedLate(model, [[false]]);
+  expect(await count(model)).toBe(1);
+  await abortedLate(model, [[false]]);
+  await expectError(count(model), "state_lost", /reset/);
+  await expectError(count(model), "state_lost", /reset/);
+  await model.reset();
+  expect([await count(model), await count(model)]).toEqual([1, 2]);
+
+  const stateless = await inWorker(plain);
+  await abortedLate(stateless, [[1, 1, 1]]);
+  await expectAffineWorks(stateless);
+});
+
 test("dispose stops a started run, and leaves forks alone", async () => {
   const model = await inWorker(looping);
   const fork = await model.fork();

@@ -8,6 +8,12 @@ test("models, tensors, strings, custom operators and threads work above 2 GiB", 
   });
 });
 
+test("300 models that are dropped without dispose are freed in time", async () => {
+  const { heap, resident } = await inNode("repetition/dropped", { threads: 1 });
+  expect(heap).toBeLessThan(500e6);
+  expect(resident).toBeLessThan(1e9);
+});
+
 test("interrupted and overlapping calls all end, each with its own answer", async () => {
   const result = await inNode("interruptions/interruptions", { seeds: 1, steps: 250 });
   expect(result).toMatchObject({ faults: [], workers: 0 });

@@ -41,7 +41,19 @@ describe.each(HOSTS)("in %s", (_, play) => {
     expect(late.script - early.script).toBeLessThan(1e6);
     expect(late.resident - early.resident).toBeLessThan(50e6);
     // A program has no collections forced on it.
-    expect(late.uncollected).toBeLessThan(early.resident + 1e9);
+    expect(late.uncollected).toBeLessThan(early.resident + 500e6);
+  });
+
+  test.each([
+    ["models", {}],
+    ["forks", { forks: true }],
+    ["models in workers", { worker: true }],
+    ["forks in a worker", { forks: true, worker: true }],
+  ])("300 %s that are dropped without dispose are freed in time", async (_, options) => {
+    const figures = await play("repetition/dropped", { threads: 1, ...options });
+    report(figures);
+    expect(figures.heap).toBeLessThan(500e6);
+    expect(figures.resident).toBeLessThan(1e9);
   });
 
   test.each(["faces", "selfie", "hands"])(

@@ -13,15 +13,13 @@ const KINDS = {
     new Float32Array(128 * 200).fill(call),
     (y) => y.length === 128 * 200 && y.every((v) => v === 2 * call),
   ],
-  // An interrupted run may or may not have counted, and without shared memory it resets the count.
+  // Only the runs that succeeded since the last reset have counted.
   counter: (_, held) => {
-    const [most, { resets }] = [++held.runs, held];
+    const { resets } = held;
     const isRight = ([count]) => {
-      const keepsState =
-        globalThis.crossOriginIsolated !== false && held.counted?.resets === resets;
-      const least = keepsState ? held.counted.count + 1 : 1;
+      const before = held.counted?.resets === resets ? held.counted.count : 0;
       held.counted = { count, resets };
-      return count >= least && count <= most;
+      return count === before + 1;
     };
     return [[false], isRight];
   },
@@ -73,7 +71,12 @@ class Schedule {
   /** A call may fail only for what was done to it. */
   #track(what, call, { held, signal, timeoutMs }) {
     const judge = (error) => {
-      const causes = { aborted: signal?.aborted, disposed: held?.isDisposed, timeout: timeoutMs };
+      const causes = {
+        aborted: signal?.aborted,
+        disposed: held?.isDisposed,
+        timeout: timeoutMs,
+        state_lost: held?.kind === "counter" && held.worker,
+      };
       if (!causes[error.code]) this.faults.push(`${what}: ${error}`);
       return error.code;
     };
@@ -85,7 +88,7 @@ class Schedule {
 
   #adopt(what, opening, { kind, worker }, causes) {
     this.#loading++;
-    const keep = (model) => this.#models.push({ model, kind, worker, runs: 0, resets: 0 });
+    const keep = (model) => this.#models.push({ model, kind, worker, resets: 0 });
     this.#track(
       what,
       opening.then(keep).finally(() => this.#loading--),
@@ -141,7 +144,7 @@ class Schedule {
   }
 
   #reset(held) {
-    Object.assign(held, { runs: 0, resets: held.resets + 1 });
+    held.resets++;
     this.#track("reset", held.model.reset(), { held });
   }
 

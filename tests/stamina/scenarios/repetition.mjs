@@ -33,6 +33,21 @@ export async function cycles(host, { times = 500, rows, beside, ...options }) {
   return samples;
 }
 
+/** Makes 300 models or forks, disposes of none, and lets no task run between them. */
+export async function dropped({ flatrun, read, measure }, { forks, ...options }) {
+  const file = await read("heavy");
+  const parent = forks && (await flatrun.load(file, options));
+  const x = new Float32Array(1024 * (forks ? 500 : 1));
+  let heap = 0;
+  for (let i = 1; i <= 300; i++) {
+    const model = await (parent ? parent.fork() : flatrun.load(file, options));
+    const [y] = await model.run(x.fill(i));
+    if (y.data[0] !== 2 * i) throw new Error(`${i} gave ${y.data[0]}`);
+    heap = Math.max(heap, model.memory.heap);
+  }
+  return { heap, resident: (await measure()).uncollected };
+}
+
 export async function runs(host, options) {
   const model = await host.flatrun.load(await host.read("sums"), options);
   return repeat(host, 100_000, async (i) => {

@@ -34,6 +34,7 @@ const mediapipe = (path) => readFileSync(`node_modules/@mediapipe/${path}.tflite
 export const MODELS = {
   affine: affine(),
   sums: neighbourSums(128),
+  heavy: neighbourSums(1024),
   counter: counterWithLoop(),
   shout: unary("Shout", { dtype: "string", shape: [-1] }),
   hugeHead: hugeHead(),

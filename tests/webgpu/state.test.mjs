@@ -1,0 +1,90 @@
+// What a run that ends early on the GPU does to a model's state.
+import { writeModel } from "../js/support/model-writer.mjs";
+import { newPage } from "./support/page.mjs";
+
+const row = { shape: [1, 1] };
+const one = { ...row, data: Float32Array.of(1) };
+
+/** state += -x, on the CPU, between nodes of the GPU. It gives -state, which is the sum of all x. */
+const SUMS = {
+  tensors: {
+    x: row,
+    negated: row,
+    one,
+    zero: { shape: [1], data: Float32Array.of(0) },
+    state: { ...row, fields: { is_variable: true } },
+    total: row,
+    y: row,
+  },
+  nodes: [
+    { op: "NEG", inputs: ["x"], outputs: ["negated"] },
+    { op: "RNN", inputs: ["negated", "one", "one", "zero", "state"], outputs: ["total"] },
+    { op: "NEG", inputs: ["total"], outputs: ["y"] },
+  ],
+  inputs: ["x"],
+  outputs: ["y"],
+};
+const bytes = writeModel(SUMS);
+
+test.each([
+  ["before the state is written keeps it", "first submit", 2],
+  ["after the state is written loses it", "second submit", "state_lost"],
+  ["while its outputs are handed over loses the state", "outputs", "state_lost"],
+])("a run that fails %s", async (_, when, next) => {
+  const inPage = await newPage();
+  const seen = await inPage(
+    async ({ onGpu }, bytes, when) => {
+      const model = await onGpu(bytes);
+      const add = (options) =>
+        model.run([[1]], options).then(
+          ([y]) => y.data[0],
+          ({ code }) => code,
+        );
+      const seen = [await add()];
+      // Each of those steps opens three scopes, and the hand-over comes after both submits.
+      let scopes = 3 * ["first submit", "second submit", "outputs"].indexOf(when);
+      model.device.pushErrorScope = function (filter) {
+        GPUDevice.prototype.pushErrorScope.call(this, filter);
+        if (scopes-- === 0) this.createBuffer({ size: 4, usage: 0 });
+      };
+      seen.push(await add({ outputs: "gpu" }), await add());
+      await model.reset();
+      return [...seen, await add()];
+    },
+    bytes,
+    when,
+  );
+  expect(seen).toEqual([1, "backend", next, 1]);
+});
+
+test("a run that times out on the GPU has not counted", async () => {
+  const inPage = await newPage();
+  const seen = await inPage(async ({ onGpu, failureOf }, bytes) => {
+    const model = await onGpu(bytes);
+    await model.run([[1]]);
+    const late = failureOf(model.run([[1]], { timeoutMs: 50 }));
+    for (const end = performance.now() + 100; performance.now() < end;);
+    return [await late, (await model.run([[1]]))[0].data[0]];
+  }, bytes);
+  expect(seen).toEqual([expect.stringMatching(/^timeout/), 2]);
+});
+
+test("auto keeps the state when it loses its device during a run", async () => {
+  const square = { shape: [512, 512] };
+  const heavy = writeModel({
+    tensors: { ...SUMS.tensors, a: square, product: square },
+    nodes: [{ op: "FULLY_CONNECTED", inputs: ["a", "a"], outputs: ["product"] }, ...SUMS.nodes],
+    inputs: ["x", "a"],
+    outputs: ["y", "product"],
+  });
+  const inPage = await newPage();
+  const seen = await inPage(async ({ load, passForHardware }, bytes) => {
+    passForHardware();
+    const model = await load(bytes);
+    const add = async () => (await model.run([[1], new Float32Array(512 * 512)]))[0].data[0];
+    const [first, running] = [await add(), add()];
+    model.device.destroy();
+    return [model.backend, first, await running, await add(), await add()];
+  }, heavy);
+  expect(seen).toEqual(["webgpu", 1, 2, 3, 4]);
+});
