@@ -86,6 +86,8 @@ export interface TensorInfo {
   labels?: string[];
   /** From the model's metadata: it takes (value - mean) / std, for all channels or for each. */
   normalization?: { mean: number[]; std: number[] };
+  /** The metadata is too damaged to say how it is normalised. */
+  damagedNormalization?: true;
   /** From the model's metadata, of a waveform: samples a second. */
   sampleRate?: number;
 }
@@ -269,18 +271,25 @@ export interface Pixels {
   data: ArrayLike<number>;
   width: number;
   height: number;
+  /** Whether a fourth value is alpha. By default it is, unless it is 0 in every pixel. */
+  hasAlpha?: boolean;
 }
 
 export type ImageSource = CanvasImageSource | Blob | Pixels;
 
 export interface ImageOptions {
-  /** `fill` (default) stretches the picture, `contain` pads it with black, `cover` crops it. */
+  /** `fill` (default) stretches the picture, `contain` pads it, `cover` crops it. */
   fit?: "fill" | "contain" | "cover";
   /** What 0 and 255 become. */
   range?: [number, number];
-  /** (pixel - mean) / std, for pixels from 0 to 255: one for all channels, or one for each. */
+  /**
+   * (value - mean) / std: one for all channels, or one for each. They apply after `range`, and
+   * without it to pixels from 0 to 255.
+   */
   mean?: number[];
   std?: number[];
+  /** What shows through a transparent picture, and pads a `contain`. Black by default. */
+  background?: [number, number, number];
   /** Makes the result a GpuTensor on this device, and keeps the pixels off the CPU. */
   device?: GPUDevice;
 }

@@ -114,14 +114,14 @@ async function bundleCompat(name) {
   await writeFile(join(DIST, `${stem}.node.mjs`), `export * from "./${stem}.node.cjs";\n`);
 }
 
-/** flatrun/node and the command hold their libraries, so that the package installs no others. */
+/** flatrun/node and the command hold their libraries, but for those with native code. */
 async function bundleServices() {
   /** @type {import("esbuild").BuildOptions} */
   const options = {
     platform: "node",
     format: "cjs",
     plugins: [mainEntryAt("./flatrun.node.cjs")],
-    external: ["webgpu"],
+    external: ["sharp", "webgpu"],
     minifyWhitespace: true,
     metafile: true,
   };

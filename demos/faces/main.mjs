@@ -1,9 +1,9 @@
 // npm start [-- PHOTO]: finds the faces in a photo.
 import { imageToTensor, load } from "flatrun";
+import { readImage } from "flatrun/node";
 import { main, ToolError, userPath } from "../../tools/lib/process.mjs";
 import { samplePhoto } from "../../tools/setup/photo.mjs";
 import { decodeFaces, DETECTORS } from "./blazeface.mjs";
-import { readPhoto } from "./photo.mjs";
 
 // An engine optimises wasm once it has run for a while, so the first run is not the typical one.
 const TIMED_RUNS = 50;
@@ -43,8 +43,8 @@ await main(async () => {
   const [given, ...others] = process.argv.slice(2);
   if (others.length > 0) throw new ToolError("Give one photo: npm start -- photo.jpg");
   const path = given ? userPath(given) : await samplePhoto();
-  const photo = await readPhoto(path).catch(({ message }) => {
-    throw new ToolError(`Cannot read ${path}: ${message}`);
+  const photo = await readImage(path).catch(({ message }) => {
+    throw new ToolError(message);
   });
   console.log(`${path}: ${photo.width} x ${photo.height}`);
 

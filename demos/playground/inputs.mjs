@@ -16,7 +16,10 @@ export function takesPicture(info) {
 }
 
 /** @param {TensorInfo} info */
-export const needsRange = (info) => info.dtype.includes("float") && !info.normalization;
+export const needsRange = (info) =>
+  info.dtype.includes("float")
+    ? !info.normalization
+    : Boolean(info.quantization && info.damagedNormalization);
 
 /** @param {TensorInfo} info */
 function randomValue({ dtype, quantization }) {

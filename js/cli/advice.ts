@@ -1,6 +1,9 @@
 /** The library's errors advise in terms of its options. A command's user has flags instead. */
 const REWORDINGS: [RegExp, string][] = [
   [/give range, such as .*/, "give --range 0,1 or --range -1,1, or --mean and --std"],
+  [/give range: \[0, 1\] with .*/, "give --range 0,1 with --mean and --std"],
+  [/leave out range/, "leave out --range"],
+  [/with no range, mean or std/, "with no --range, --mean or --std"],
   [/set `entry`/, "set --entry"],
   [/load it with resize: "any"/, "start flatrun with --resize any"],
   [/\. Custom and Flex operators can be supplied as customOps$/, ""],

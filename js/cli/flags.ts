@@ -58,7 +58,7 @@ export const runningCommand = (name: string, description: string): Command =>
     .argument("<model>", "a .tflite or .task file, or its URL")
     .argument(
       "[inputs...]",
-      "JPEG, PNG, WAV, .npy or JSON files, in order or as NAME=FILE; random if there are none",
+      "JPEG, PNG, WebP, WAV, .npy or JSON files, in order or as NAME=FILE; random if there are none",
     )
     .option("--threads <n>", "threads (default: one for each core, up to 4)", wholeNumber(1))
     .optionsGroup("Input options:")
@@ -76,8 +76,13 @@ export const runningCommand = (name: string, description: string): Command =>
       ]),
     )
     .option("--range <low,high>", "what a picture's 0 and 255 become", numberList)
-    .option("--mean <numbers>", "pixels become (pixel - mean) / std", numberList)
+    .option("--mean <numbers>", "values become (value - mean) / std, after any --range", numberList)
     .option("--std <numbers>", "see --mean", numberList)
+    .option(
+      "--background <r,g,b>",
+      "shows through a picture, and pads it (default: 0,0,0)",
+      numberList,
+    )
     .option(
       "--sample-rate <hz>",
       "the rate of sound that the model takes",

@@ -1,16 +1,15 @@
 // Turns the files on a command line into a model's inputs.
 import { invalidInput, quote, quoteAll } from "../errors.js";
 import { imageToTensor } from "../index.js";
-import { decodeImage, isImage } from "../node/image/read.js";
+import { decodeImage, isImage } from "../node/image/decode.js";
 import { toFeed } from "../tensors/input.js";
 import type { ImageOptions, LoadOptions, Shaped, TensorInfo } from "../types.js";
 import { fromFile } from "./files/disk.js";
-import { arrayOf, isRecord } from "./files/json-file.js";
+import { arrayOf, isRecord, readJson } from "./files/json-file.js";
 import { isNpy, readNpy } from "./files/npy.js";
 import { fitArray, type ValueKind } from "./files/stored.js";
 import { isWav, readWav } from "./files/wav.js";
 import { fitSound } from "./files/waveform.js";
-import { parseJson } from "./json.js";
 import { randomInput } from "./random.js";
 import { note } from "./terminal.js";
 
@@ -52,7 +51,7 @@ class InputSet {
       if (isNpy(file) || isWav(file) || isImage(file)) {
         return this.#set(target(), await readBinary(file, target(), flags));
       }
-      const json = parseJson(file, "it is not a JPEG, PNG, WAV or .npy file, and");
+      const json = readJson(file, "a JPEG, PNG, WebP, WAV or .npy file", this.#infos, flags.values);
       const names = this.#infos.map(({ name }) => name);
       if (named || !isRecord(json, names)) return this.#setJson(target(), json);
       for (const [name, value] of Object.entries(json)) {

@@ -27,11 +27,28 @@ function quoteNotFinite(text: string): string {
 const exactNumber = (text: string): number | bigint =>
   /^-?\d{1,20}$/.test(text) && !isSafeNumber(text) ? BigInt(text) : Number(text);
 
-/** `what` is the subject of the error's message. */
-export function parseJson(bytes: Uint8Array, what: string): unknown {
+const FLOAT = /\d[.eE]/;
+
+/** A whole number that is written as a float, such as 1.0 or 1e2. */
+export class WholeFloat {
+  readonly value: number;
+
+  constructor(value: number) {
+    this.value = value;
+  }
+}
+
+function markedNumber(text: string): number | bigint | WholeFloat {
+  const value = exactNumber(text);
+  return Number.isInteger(value) && FLOAT.test(text) ? new WholeFloat(Number(value)) : value;
+}
+
+/** `what` is the subject of the error's message. With `marksFloats`, 1.0 is a WholeFloat. */
+export function parseJson(bytes: Uint8Array, what: string, marksFloats = false): unknown {
   checkLimit(bytes.length, MAX_JSON_BYTES, "bytes of JSON");
   try {
     const text = quoteNotFinite(utf8.decode(bytes));
+    if (marksFloats && FLOAT.test(text)) return parse(text, null, markedNumber);
     return LONG_INTEGER.test(text) ? parse(text, null, exactNumber) : JSON.parse(text);
   } catch (error) {
     throw wrapError("invalid_input", `${what} is not JSON in UTF-8`, error);

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { invalidInput, quote } from "../errors.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import { cannot, fromFile, toFile } from "./files/disk.js";
-import { arrayOf } from "./files/json-file.js";
+import { arrayOf, readJson } from "./files/json-file.js";
 import { isNpy, readNpy, writeNpy } from "./files/npy.js";
 import { fitArray, type ValueKind } from "./files/stored.js";
-import { parseJson, scalarsOf, toJson } from "./json.js";
+import { scalarsOf, toJson } from "./json.js";
 
 const EXTENSION = /\.(npy|json)$/i;
 
@@ -78,7 +78,7 @@ export function readResult(
   return fromFile(path, (file) => {
     const array = isNpy(file)
       ? readNpy(file)
-      : arrayOf(parseJson(file, "it is not a .npy file, and"), info.name);
+      : arrayOf(readJson(file, "a .npy file", [info], kind), info.name);
     const tensor = fitArray(array, { ...info, shape: actual.shape, unknownRank: undefined }, kind);
     return (info.dtype === "string" ? { ...tensor, data: array.values } : tensor) as Tensor;
   });

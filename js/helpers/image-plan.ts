@@ -1,8 +1,8 @@
 // What an input asks of a picture, apart from the pixels: layout, placement and normalisation.
 import { invalidInput } from "../errors.js";
-import { ENCODINGS } from "../tensors/dtypes.js";
 import { mismatch } from "../tensors/values.js";
 import type { ImageOptions, ImageTensor, Pixels, TensorInfo } from "../types.js";
+import { type Normalization, normalizationOf } from "./normalization.js";
 
 const MAX_TENSOR_PIXELS = 2 ** 26;
 const MAX_TENSOR_SIDE = 2 ** 16;
@@ -26,12 +26,11 @@ export interface Window extends Size {
   top: number;
 }
 
-export interface ImagePlan {
+export interface ImagePlan extends Normalization {
   layout: Layout;
   window: Window;
-  /** For each channel: the real value is (pixel - mean) / std. */
-  mean: number[];
-  std: number[];
+  /** Red, green and blue: what shows through the picture, and around it. */
+  background: number[];
   toImage: ImageTensor["toImage"];
 }
 
@@ -79,58 +78,22 @@ function windowOf(layout: Size, picture: Size, fit: ImageOptions["fit"] = "fill"
   return { left: (1 - width) / 2, top: (1 - height) / 2, width, height };
 }
 
-type Normalization = NonNullable<TensorInfo["normalization"]>;
-
-/** An integer input takes pixels as they are, and an int8 one takes them less 128. */
-function rawPixels(info: TensorInfo): Normalization | undefined {
-  const { dtype, quantization } = info;
-  const isByte = dtype === "uint8" || dtype === "int8";
-  const offset = dtype === "int8" ? 128 : 0;
-  if (!quantization) {
-    return (ENCODINGS[dtype]?.range?.[1] ?? 0) >= 128 ? { mean: [offset], std: [1] } : undefined;
-  }
-  if (!isByte || info.normalization) return undefined;
-  return {
-    mean: quantization.zeroPoints.map((zeroPoint) => zeroPoint + offset),
-    std: quantization.scales.map((scale) => 1 / scale),
-  };
-}
-
-function normalizationOf(info: TensorInfo, { range, mean, std }: ImageOptions): Normalization {
-  if (range && (mean || std)) throw invalidInput("Give either range, or mean and std");
-  if (mean || std) return { mean: mean!, std: std! };
-  if (range) {
-    if (range.length !== 2 || !range.every(Number.isFinite) || range[0] === range[1]) {
-      throw invalidInput("range must be two different numbers: what 0 and 255 become");
-    }
-    const step = 255 / (range[1] - range[0]);
-    return { mean: [-range[0] * step], std: [step] };
-  }
-  const declared = rawPixels(info) ?? info.normalization;
-  if (declared) return declared;
-  const advice = "give range, such as [0, 1] or [-1, 1], or mean and std";
-  throw mismatch(info, `the model does not say how to normalise its pixels: ${advice}`);
+function backgroundOf({ background = [0, 0, 0] }: ImageOptions): number[] {
+  const colour = Array.from(background);
+  const isValid = (value: number) => Number.isFinite(value) && value >= 0 && value <= 255;
+  if (colour.length === 3 && colour.every(isValid)) return colour;
+  throw invalidInput("background must be [red, green, blue], each from 0 to 255");
 }
 
 export function planImage(info: TensorInfo, picture: Size, options: ImageOptions): ImagePlan {
   const layout = layoutOf(info, picture);
   const window = windowOf(layout, picture, options.fit);
-  const normalization = normalizationOf(info, options);
-  const perChannel = (name: keyof Normalization): number[] => {
-    const given = Array.from(normalization[name] ?? []);
-    const isValid = (value: number) => Number.isFinite(value) && (value !== 0 || name === "mean");
-    if ((given.length !== 1 && given.length !== layout.channels) || !given.every(isValid)) {
-      const wanted = `one usable number, or one for each of ${layout.channels} channel(s)`;
-      throw mismatch(info, `its ${name} is [${String(given)}], not ${wanted}`);
-    }
-    return Array.from({ length: layout.channels }, (_, channel) => given[channel] ?? given[0]);
-  };
   const { width, height } = picture;
   return {
     layout,
     window,
-    mean: perChannel("mean"),
-    std: perChannel("std"),
+    background: backgroundOf(options),
+    ...normalizationOf(info, options, layout.channels),
     toImage: (x, y) => [
       (window.left + x * window.width) * width,
       (window.top + y * window.height) * height,

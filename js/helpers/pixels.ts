@@ -1,10 +1,6 @@
-// From each kind of picture to its pixels.
+// Pictures that are given as their pixels.
 import { invalidInput, kindOf } from "../errors.js";
 import type { ImageSource, Pixels } from "../types.js";
-import type { ImagePlan } from "./image-plan.js";
-
-/** A canvas shrinks a picture to this many times what the tensor needs, and our filter the rest. */
-const OVERSAMPLING = 2;
 
 /** An ImageData of halves has values from 0 to 1, so it is drawn like any other picture. */
 export const isPixels = (image: ImageSource): image is Pixels =>
@@ -24,21 +20,11 @@ export function checkPixels({ data, width, height }: Pixels): void {
   }
 }
 
-export async function toBitmap(image: CanvasImageSource | Blob): Promise<ImageBitmap> {
-  if (!globalThis.createImageBitmap) {
-    const advice = "give { data, width, height }, as readImage of flatrun/node does";
-    throw invalidInput(`Only a browser can draw ${kindOf(image)}: ${advice}`);
-  }
-  if ((image as HTMLImageElement)?.complete === false) await (image as HTMLImageElement).decode();
-  return createImageBitmap(image);
+export function isAlphaZero(rgba: Pixels["data"]): boolean {
+  for (let i = 3; i < rgba.length; i += 4) if (rgba[i] !== 0) return false;
+  return true;
 }
 
-export function drawn(bitmap: ImageBitmap, { layout, window }: ImagePlan): Pixels {
-  const [width, height] = (["width", "height"] as const).map((side) =>
-    Math.min(bitmap[side], Math.ceil((OVERSAMPLING * layout[side]) / window[side])),
-  );
-  const context = new OffscreenCanvas(width, height).getContext("2d")!;
-  context.imageSmoothingQuality = "high";
-  context.drawImage(bitmap, 0, 0, width, height);
-  return context.getImageData(0, 0, width, height);
-}
+/** Cameras and screen grabbers give a fourth value that is only padding, and leave it 0. */
+export const hasAlpha = ({ data, width, height, hasAlpha }: Pixels): boolean =>
+  data.length === 4 * width * height && (hasAlpha ?? !isAlphaZero(data));

@@ -25,8 +25,34 @@ function tapsAlong(size: number, start: number, extent: number, count: number): 
   });
 }
 
-/** Gives the window of the picture at the given size, with the picture's own channels. */
-export function resample(picture: Pixels, window: Window, size: Size): Float32Array {
+/** Adds a row of RGBA to `blend`, with its colours laid over a background. */
+function addOver(
+  [red, green, blue]: number[],
+  data: Pixels["data"],
+  row: number,
+  weight: number,
+  blend: Float64Array,
+): void {
+  for (let i = 0, at = row; i < blend.length; i += 4, at += 4) {
+    const front = weight * (data[at + 3] / 255);
+    const back = weight - front;
+    blend[i] += front * data[at] + back * red;
+    blend[i + 1] += front * data[at + 1] + back * green;
+    blend[i + 2] += front * data[at + 2] + back * blue;
+  }
+}
+
+/**
+ * Gives the window of the picture at the given size, with the picture's own channels, and NaN
+ * outside the picture. With a `background`, RGBA is laid over it first, so that colours which are
+ * not seen do not bleed into their neighbours.
+ */
+export function resample(
+  picture: Pixels,
+  window: Window,
+  size: Size,
+  background?: number[],
+): Float32Array {
   const { data, width, height } = picture;
   const rowLength = data.length / height;
   const channels = rowLength / width;
@@ -35,14 +61,15 @@ export function resample(picture: Pixels, window: Window, size: Size): Float32Ar
   const blend = new Float64Array(rowLength);
   let next = 0;
   for (const rows of tapsAlong(height, window.top, window.height, size.height)) {
-    blend.fill(0);
+    blend.fill(rows.weights.length > 0 ? 0 : NaN);
     for (let tap = 0; tap < rows.weights.length; tap++) {
       const [weight, row] = [rows.weights[tap], (rows.first + tap) * rowLength];
-      for (let i = 0; i < rowLength; i++) blend[i] += weight * data[row + i];
+      if (background) addOver(background, data, row, weight, blend);
+      else for (let i = 0; i < rowLength; i++) blend[i] += weight * data[row + i];
     }
     for (const { first, weights } of columns) {
       for (let channel = 0; channel < channels; channel++) {
-        let sum = 0;
+        let sum = weights.length > 0 ? 0 : NaN;
         for (let tap = 0; tap < weights.length; tap++) {
           sum += weights[tap] * blend[(first + tap) * channels + channel];
         }

@@ -33,4 +33,6 @@ export interface RgbaImage {
   data: Uint8ClampedArray;
   width: number;
   height: number;
+  /** Set for a picture that is wholly transparent, which would otherwise count as opaque. */
+  hasAlpha?: true;
 }

@@ -36,18 +36,18 @@ function readTensor(tensor: Table): TensorNotes {
   const labels = tensor
     .tables(TENSOR.files)
     .find((file) => LABEL_FILE_TYPES.includes(file.byte(FILE.type)));
-  const options = tensor
+  const unit = tensor
     .tables(TENSOR.processUnits)
-    .find((unit) => unit.byte(PROCESS_UNIT.type) === NORMALIZATION_UNIT)
-    ?.table(PROCESS_UNIT.options);
+    .find((unit) => unit.byte(PROCESS_UNIT.type) === NORMALIZATION_UNIT);
+  const options = unit?.table(PROCESS_UNIT.options);
   const content = tensor.table(TENSOR.content);
   const isAudio = content?.byte(CONTENT.type) === AUDIO_CONTENT;
   return {
     labelFile: labels?.text(FILE.name),
     sampleRate: isAudio ? content.table(CONTENT.properties)?.uint32(AUDIO.sampleRate) : undefined,
-    normalization: options && {
-      mean: options.floats(NORMALIZATION.mean),
-      std: options.floats(NORMALIZATION.std),
+    normalization: unit && {
+      mean: options?.floats(NORMALIZATION.mean) ?? [],
+      std: options?.floats(NORMALIZATION.std) ?? [],
     },
   };
 }

@@ -51,6 +51,9 @@ function labelReader({ files, warnings }: ModelMetadata): (name: string) => stri
   return (name) => (known.has(name) ? known : known.set(name, read(name))).get(name);
 }
 
+const isUsable = ({ mean, std }: NonNullable<TensorInfo["normalization"]>): boolean =>
+  mean.length * std.length > 0 && [...mean, ...std].every(Number.isFinite) && !std.includes(0);
+
 /** Gives the description its `metadata`, and its tensors their labels and normalisation. */
 export async function addMetadata(
   description: Description,
@@ -64,21 +67,24 @@ export async function addMetadata(
     : [`The model's metadata block is damaged, or has over ${MAX_READ_MIB} MiB`];
   const files = await packedFiles(file, maxMemoryBytes, warnings);
   description.metadata = { ...declared?.texts, files, warnings };
-  if (!declared) return;
 
   const labelsIn = labelReader(description.metadata);
   const { main, signatures } = description;
   const entries = [main, ...signatures.map(([, entry]) => entry)];
   for (const side of ["inputs", "outputs"] as const) {
-    const notesByIndex = new Map(main[side].map(({ index }, i) => [index, declared[side][i]]));
+    const notesByIndex = new Map(main[side].map(({ index }, i) => [index, declared?.[side][i]]));
     const annotate = (info: TensorInfo): void => {
       const { labelFile, normalization, sampleRate }: TensorNotes =
         notesByIndex.get(info.index) ?? {};
       const labels = labelFile && labelsIn(labelFile);
       if (labels) info.labels = labels;
-      if (normalization) info.normalization = normalization;
+      if (normalization && isUsable(normalization)) info.normalization = normalization;
+      else if (normalization || (!declared && side === "inputs")) info.damagedNormalization = true;
       if (sampleRate) info.sampleRate = sampleRate;
     };
     for (const entry of entries) if (entry.subgraph === 0) entry[side].forEach(annotate);
+    for (const { name, damagedNormalization } of declared ? main[side] : []) {
+      if (damagedNormalization) warnings.push(`The normalisation of ${quote(name)} is damaged`);
+    }
   }
 }

@@ -16,9 +16,9 @@ import { bufferSize } from "./wgsl/storage.js";
 // COPY_DST | TEXTURE_BINDING | RENDER_ATTACHMENT, as copying an image asks.
 const TEXTURE_USAGE = 2 | 4 | 16;
 
-function toRgba({ data, width, height }: Pixels): Uint8ClampedArray {
+function toRgba({ data, width, height, hasAlpha }: Pixels): Uint8ClampedArray {
   const channels = data.length / width / height;
-  if (channels === 4) return new Uint8ClampedArray(data);
+  if (channels === 4 && hasAlpha !== false) return new Uint8ClampedArray(data);
   const rgba = new Uint8ClampedArray(4 * width * height).fill(255);
   for (let pixel = 0; pixel < width * height; pixel++) {
     for (let c = 0; c < 3; c++) rgba[4 * pixel + c] = data[pixel * channels + (c % channels)];
@@ -31,6 +31,7 @@ export async function imageToGpu(
   picture: Pixels | ImageBitmap,
   info: TensorInfo,
   plan: ImagePlan,
+  isFlattened: boolean,
 ): Promise<GpuTensor> {
   const { width, height } = picture;
   const most = device.limits.maxTextureDimension2D;
@@ -41,7 +42,7 @@ export async function imageToGpu(
   if (!FORMATS[info.dtype] || !isPerTensor(info))
     throw mismatch(info, "only the CPU makes such a tensor: leave out `device`");
 
-  const { data } = normalized(picture, info, plan);
+  const { data } = normalized(picture, info, plan, isFlattened);
   const bytes = bufferSize(data.format, data.count);
   if (bytes > maxTensorBytes(device))
     throw mismatch(info, `the device takes ${maxTensorBytes(device)} bytes: leave out \`device\``);

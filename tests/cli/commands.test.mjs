@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PNG } from "pngjs";
+import sharp from "sharp";
 import { colourClassifier, colourModel } from "../js/support/labelled.mjs";
 import { appendZip, zip } from "../js/support/zips.mjs";
 import {
@@ -21,7 +21,9 @@ const line = saved("affine.tflite", affine());
 const alien = saved("alien.tflite", unary("Alien", { shape: [1] }));
 const green = saved(
   "green.png",
-  PNG.sync.write({ width: 1, height: 1, data: Buffer.of(0, 255, 51, 255) }),
+  await sharp({ create: { width: 1, height: 1, channels: 3, background: "#0f3" } })
+    .png()
+    .toBuffer(),
 );
 const x = json("[1, 1, 2]");
 

@@ -1,8 +1,10 @@
 // Each model gives back its input, so `run` shows what a file became.
 import { join } from "node:path";
+import sharp from "sharp";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { compile, writeModel } from "../js/support/model-writer.mjs";
 import { saved } from "../js/support/scripts.mjs";
+import { zip } from "../js/support/zips.mjs";
 import { flatrun, flatrunJson } from "./support/command.mjs";
 import { json, npy, wav } from "./support/files.mjs";
 
@@ -77,6 +79,46 @@ test("one JSON file may name several inputs, and keeps all 64 bits", async () =>
   expect(stdout).toMatch(/grid {2}float32\[1,2,3\]\n {2}1 2 3 4 5 6\n.*\n {2}9007199254740993\n/s);
 });
 
+test("1.0 is a float only for the input that it is written for, and --values settles it", async () => {
+  const others = names.filter((name) => !["steps", "clip"].includes(name)).map(() => "random");
+  const record = json(
+    '{ "steps": [1, 2], "clip": { "data": [1.0, 2e0, 3, 4], "shape": [1.0, 4] } }',
+  );
+  const { outputs } = await flatrunJson(["run", echo, record, ...others]);
+  expect(Object.fromEntries(outputs.map(({ name, data }) => [name, data]))).toMatchObject({
+    steps: [1, 2],
+    clip: [1, 2, 3, 4],
+  });
+  const steps = json("[1.0, 2.0]");
+  expect((await echoed({ steps }, "--values", "real")).steps.data).toEqual([3, 5]);
+  expect((await echoed({ steps }, "--values", "stored")).steps.data).toEqual([1, 2]);
+});
+
+test("compare --expected does not take 1.0 for a stored integer either", async () => {
+  const tensors = { x: TENSORS.steps };
+  const model = saved("steps.tflite", writeModel({ tensors, inputs: ["x"], outputs: ["x"] }));
+  const expected = saved("expected.json", "[1.0, 2.0]");
+  const { status, stderr } = await flatrun(
+    "compare",
+    model,
+    json("[1, 2]"),
+    "--expected",
+    expected,
+  );
+  expect([status, stderr]).toEqual([2, expect.stringContaining("--values real")]);
+});
+
+test("a picture takes --background, and --mean and --std after --range", async () => {
+  const tensors = { x: { shape: [1, 1, 1, 3] } };
+  const model = saved("pixel.tflite", writeModel({ tensors, inputs: ["x"], outputs: ["x"] }));
+  const create = { width: 2, height: 2, channels: 4, background: "#0000" };
+  const blank = saved("blank.webp", await sharp({ create }).webp().toBuffer());
+  const args = ["run", model, blank, "--background", "255,0,51", "--mean", "0.5", "--std", "0.25"];
+  expect((await flatrun(...args)).stderr).toContain("give --range 0,1 with --mean and --std");
+  const { outputs } = await flatrunJson([...args, "--range", "0,1"]);
+  expect(outputs[0].data).toEqual([2, -2, expect.closeTo(-1.2, 5)]);
+});
+
 test("averages a stereo WAV, pads it, reads floats, and ignores cues", async () => {
   const files = {
     clip: wav(Int16Array.of(16384, 0, -32768, -32768, 8192, -8192), { channels: 2 }),
@@ -129,9 +171,25 @@ test.each([
   ["raw pixels", "grid", npy("|u1", "(2, 3)", new Uint8Array(6)), /raw pixels.*--values real/],
   ["a cut .npy", "grid", npy("<f4", "(2, 3)", new Float32Array(5)), /says \[2,3\], but it has 5/],
   ["floats for a quantised input", "steps", json("[0.5, 1]"), /--values real.*--values stored/],
+  ["whole floats for a quantised input", "steps", json("[[1.0, 2]]"), /--values real/],
+  ["exponents for a quantised input", "steps", json("[1, 2E1]"), /--values real/],
+  [
+    "a saved float output",
+    "steps",
+    json('{ "dtype": "float32", "data": [1, 2] }'),
+    /--values real/,
+  ],
+  ["a .npy of whole floats", "steps", npy("<f4", "(2,)", Float32Array.of(1, 2)), /--values real/],
+  [
+    "a Git LFS pointer",
+    "grid",
+    saved("a.png", "version https://git-lfs.github.com/spec/v1"),
+    /LFS/,
+  ],
+  ["an .npz", "grid", saved("a.npz", zip({ "x.npy": "" })), /but a NumPy .npz/],
   ["a fraction for an integer", "ids", json("[0.5, 1]"), /element 0 is 0.5/],
   ["ragged JSON", "grid", json("[[1, 2, 3], [4]]"), /rows of different lengths/],
-  ["an unknown format", "grid", saved("a.csv", "1;2;3"), /not a JPEG, PNG, WAV or .npy file/],
+  ["an unknown format", "grid", saved("a.csv", "1;2;3"), /not a JPEG, PNG, WebP, WAV or .npy file/],
   ["sound for what is no waveform", "grid", wav(new Int16Array(6)), /waveform/],
   ["a .npy of empty strings", "words", npy("<U0", "(1,)", Uint32Array.of(1)), /type is "<U0"/],
   ["a WAV of 16-bit floats", "sound", wav(new Int16Array(6), { encoding: 3 }), /have 16 bits/],

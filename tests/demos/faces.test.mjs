@@ -83,12 +83,12 @@ test("says so when there is no face", () => {
 
 test.each([
   ["a missing file", () => "missing.jpg", "no such file"],
-  ["an empty file", () => saved("empty.jpg", ""), "not a JPEG, PNG or WebP image"],
-  ["a web page", () => saved("page.jpg", "<!doctype html>"), "not a JPEG, PNG or WebP image"],
+  ["an empty file", () => saved("empty.jpg", ""), "not a JPEG, PNG or WebP picture"],
+  ["a web page", () => saved("page.jpg", "<!doctype html>"), "not a JPEG, PNG or WebP picture"],
   ["half a file", () => saved("cut.png", sampleBytes.subarray(0, 200_000)), "cut short"],
 ])("refuses %s", (_, prepare, reason) => {
   const name = basename(prepare());
   const { status, stderr } = start(name);
   expect(status).toBe(1);
-  expect(stderr).toMatch(new RegExp(`Cannot read .*${name}: .*${reason}`));
+  expect(stderr).toMatch(new RegExp(`Could not read .*${name}": .*${reason}`));
 });

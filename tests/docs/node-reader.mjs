@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { PNG } from "pngjs";
+import sharp from "sharp";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { colourClassifier } from "../js/support/labelled.mjs";
 import { folder, saved } from "../js/support/scripts.mjs";
@@ -13,7 +13,8 @@ symlinkSync(ROOT, join(folder, "node_modules/flatrun"));
 symlinkSync(join(ROOT, "node_modules/@tensorflow"), join(folder, "node_modules/@tensorflow"));
 saved("mobilenet.tflite", colourClassifier());
 // A file's kind is told from its content.
-saved("photo.jpg", PNG.sync.write({ width: 1, height: 1, data: Buffer.of(0, 255, 0, 255) }));
+const green = sharp({ create: { width: 1, height: 1, channels: 3, background: "#0f0" } });
+saved("photo.jpg", await green.png().toBuffer());
 
 /** Runs a snippet in a new process, which must end by itself, and then evaluates an expression. */
 export async function runInNode(code, expression) {

@@ -1,6 +1,7 @@
 import { imageToTensor, topK } from "flatrun";
 import { expectError, open, valuesOf } from "./support/expectations.mjs";
-import { colourClassifier } from "./support/labelled.mjs";
+import { colourClassifier, metadataBlock } from "./support/labelled.mjs";
+import { writeModel } from "./support/model-writer.mjs";
 
 const input = (shape, dtype = "uint8", more) => ({ name: "x", index: 0, dtype, shape, ...more });
 const quantized = (scale, zeroPoint) => ({
@@ -9,7 +10,7 @@ const quantized = (scale, zeroPoint) => ({
 const grey = (width, ...values) => ({ data: values, width, height: values.length / width });
 const AS_IS = { range: [0, 255] };
 const TWO_PIXELS = {
-  data: Uint8ClampedArray.of(255, 0, 51, 7, 0, 102, 255, 9),
+  data: Uint8ClampedArray.of(255, 0, 51, 255, 0, 102, 255, 255),
   width: 2,
   height: 1,
 };
@@ -65,10 +66,26 @@ test("a grey picture fills every channel, and a dynamic side keeps its proportio
   expect((await tensorOf(grey(2, 9, 9), input([-1, 6, 7]))).shape).toEqual([1, 6, 7]);
 });
 
+const IMAGENET = { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
 const declared = { normalization: { mean: [51], std: [51] } };
 test.each([
   ["a range", "float32", {}, { range: [-1, 1] }, [1, -1, -0.6]],
   ["mean and std", "float32", {}, { mean: [5, 10, 1], std: [50, 2, 10] }, [5, -5, 5]],
+  [
+    "a range, and then mean and std",
+    "float32",
+    {},
+    { range: [0, 1], ...IMAGENET },
+    [(1 - 0.485) / 0.229, -0.456 / 0.224, (0.2 - 0.406) / 0.225],
+  ],
+  [
+    "a range from -1, and then std",
+    "float32",
+    {},
+    { range: [-1, 1], mean: [1], std: [2] },
+    [0, -1, -0.8],
+  ],
+  ["a range that fits integers", "int8", {}, { range: [-128, 127] }, [127, -128, -77]],
   ["its metadata", "float32", declared, {}, [4, -1, 0]],
   ["a range, over its metadata", "float32", declared, { range: [0, 1] }, [1, 0, 0.2]],
   ["a range, as float16", "float16", {}, { range: [0, 5] }, [0x4500, 0, 0x3c00]],
@@ -80,6 +97,75 @@ test.each([
   const picture = { data: [255, 0, 51], width: 1, height: 1 };
   const tensor = await tensorOf(picture, input([1, 1, 1, 3], dtype, more), options);
   expect(valuesOf(tensor)).toEqual(near(values));
+});
+
+describe("transparency", () => {
+  const row = (...data) => ({ data, width: data.length / 4, height: 1 });
+  const cutout = row(200, 100, 50, 255, 200, 100, 50, 51, 255, 255, 255, 0);
+  const background = [10, 20, 250];
+  const convert = async (picture, shape, options) =>
+    valuesOf(await tensorOf(picture, input([1, ...shape], "float32"), { ...AS_IS, ...options }));
+
+  test("shows black, or the background", async () => {
+    expect(await convert(cutout, [1, 3, 3])).toEqual(near([200, 100, 50, 40, 20, 10, 0, 0, 0]));
+    expect(await convert(cutout, [1, 3, 3], { background })).toEqual(
+      near([200, 100, 50, 48, 36, 210, ...background]),
+    );
+  });
+
+  test("hides a colour from its neighbours too", async () => {
+    expect(await convert(row(200, 0, 0, 255, 0, 255, 0, 0), [1, 1, 3])).toEqual(near([100, 0, 0]));
+  });
+
+  test("is kept by an input of four channels", async () => {
+    expect(await convert(cutout, [1, 3, 4], { background })).toEqual(near(cutout.data));
+    expect(await convert(row(1, 2, 3, 0), [1, 1, 4])).toEqual(near([1, 2, 3, 0]));
+  });
+
+  test("is none if alpha is 0 everywhere, unless the picture says otherwise", async () => {
+    const padded = row(1, 2, 3, 0);
+    expect(await convert(padded, [1, 1, 3], { background })).toEqual(near([1, 2, 3]));
+    expect(await convert({ ...padded, hasAlpha: true }, [1, 1, 3])).toEqual([0, 0, 0]);
+    expect(await convert({ ...row(1, 2, 3, 9), hasAlpha: false }, [1, 1, 3])).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    [3, [9, 9, 9], background],
+    [1, [9], [0.299 * 10 + 0.587 * 20 + 0.114 * 250]],
+    [4, [9, 9, 9, 255], [...background, 0]],
+  ])("the background pads %i channel(s)", async (channels, pixel, padding) => {
+    for (const picture of [grey(1, 9), row(9, 9, 9, 255)]) {
+      for (const size of [
+        [1, 3],
+        [3, 1],
+      ]) {
+        const values = await convert(picture, [...size, channels], { background, fit: "contain" });
+        expect(values).toEqual(near([...padding, ...pixel, ...padding]));
+      }
+    }
+  });
+});
+
+describe("damaged metadata", () => {
+  const quantization = { scale: [0.5], zero_point: [0] };
+  const tensors = { x: { dtype: "uint8", shape: [1, 1, 2, 3], fields: { quantization } } };
+  const blockOf = (options) =>
+    metadataBlock({
+      subgraphs: [{ inputs: [{ process_units: [{ options_type: "Normalization", options }] }] }],
+    });
+
+  test.each([
+    ["a block that is cut short", blockOf({ mean: [0], std: [4] }).slice(0, 40)],
+    ["no std", blockOf({ mean: [0] })],
+    ["a std of 0", blockOf({ mean: [0], std: [0] })],
+  ])("is not replaced by a guess: %s", async (_, block) => {
+    const model = await open(writeModel({ tensors, inputs: ["x"], outputs: ["x"] }, {}, block));
+    const [info] = model.inputs;
+    expect(model.metadata.warnings).toEqual([expect.stringContaining("damaged")]);
+    await expectError(imageToTensor(TWO_PIXELS, info), "invalid_input", /damaged: give range/);
+    const tensor = await tensorOf(TWO_PIXELS, info, { mean: [0], std: [6] });
+    expect(valuesOf(tensor)).toEqual([85, 0, 17, 0, 34, 85]);
+  });
 });
 
 describe("resizing", () => {
@@ -118,7 +204,17 @@ test.each([
   [TWO_PIXELS, rgb, { mean: [1] }, /std is \[\]/],
   [TWO_PIXELS, rgb, { mean: [1, 2], std: [1] }, /mean is \[1,2\]/],
   [TWO_PIXELS, rgb, { mean: [1], std: [0] }, /std is \[0\]/],
-  [TWO_PIXELS, rgb, { ...AS_IS, mean: [1] }, /either range/],
+  [TWO_PIXELS, rgb, { ...AS_IS, mean: [1] }, /std is \[\]/],
+  [TWO_PIXELS, rgb, IMAGENET, /pixels from 0 to 1.*give range: \[0, 1\]/],
+  [TWO_PIXELS, { ...rgb, normalization: IMAGENET }, {}, /pixels from 0 to 1/],
+  [TWO_PIXELS, rgb, { range: [0, 1], mean: [127.5], std: [127.5] }, /leave out range/],
+  [TWO_PIXELS, input(rgb.shape), { range: [0, 1] }, /leaves 2 of 256 shades.*no range/],
+  [TWO_PIXELS, input(rgb.shape, "int32"), { mean: [127.5], std: [127.5] }, /leaves 3 of 256/],
+  [TWO_PIXELS, input(rgb.shape, "int8"), AS_IS, /leaves 128 of 256/],
+  [TWO_PIXELS, input(rgb.shape, "uint8", quantized(1, 0)), { range: [0, 1] }, /holds 0 to 255/],
+  [TWO_PIXELS, input(rgb.shape, "uint8", quantized(1 / 128, 128)), AS_IS, /leaves 2 .*holds -1 to/],
+  [TWO_PIXELS, rgb, { ...AS_IS, background: "red" }, /background must be/],
+  [TWO_PIXELS, rgb, { ...AS_IS, background: [0, 0, 256] }, /background must be/],
   [TWO_PIXELS, rgb, { range: [1, 1] }, /two different numbers/],
   [TWO_PIXELS, rgb, { ...AS_IS, fit: "crop" }, /fill, contain, cover/],
   [TWO_PIXELS, input([1, 784]), {}, /NHWC or NCHW/],

@@ -1,6 +1,6 @@
-// libvips writes the files, so that no encoder shares a mistake with our decoders.
 import { pathToFileURL } from "node:url";
 import { crc32, deflateSync } from "node:zlib";
+import { imageToTensor } from "flatrun";
 import { readImage } from "flatrun/node";
 import Vips from "wasm-vips";
 import { expectError } from "../js/support/expectations.mjs";
@@ -61,6 +61,8 @@ test.each([
   ["a baseline JPEG", colours, ".jpg", COLOURS],
   ["a progressive JPEG", colours, ".jpg[interlace]", COLOURS],
   ["a grey JPEG", greys, ".jpg", GREYS],
+  ["a WebP", colours, ".webp[Q=100]", COLOURS],
+  ["a lossless WebP with alpha", quarters(SEE_THROUGH), ".webp[lossless,exact]", SEE_THROUGH],
   ["a PNG", colours, ".png", COLOURS],
   ["an interlaced PNG", colours, ".png[interlace]", COLOURS],
   ["a palette PNG", colours, ".png[palette,bitdepth=2]", COLOURS],
@@ -71,10 +73,10 @@ test.each([
 ])("reads %s", async (_, picture, format, expected) => {
   const image = await readImage(picture.writeToBuffer(format));
   expect([image.width, image.height]).toEqual([WIDTH, HEIGHT]);
-  expectQuarters(image, expected, format.startsWith(".jpg") ? 4 : 0);
+  expectQuarters(image, expected, /jpg|Q=/.test(format) ? 4 : 0);
 });
 
-describe.each([".jpg", ".png"])("EXIF orientation in %s", (format) => {
+describe.each([".jpg", ".png", ".webp[lossless]"])("EXIF orientation in %s", (format) => {
   test.each([
     [1, RED, GREEN, BLUE, WHITE],
     [2, GREEN, RED, WHITE, BLUE],
@@ -107,17 +109,77 @@ test("takes a path, a URL, a buffer and a view", async () => {
 });
 
 test("ignores what follows a picture", async () => {
-  for (const format of [".jpg", ".png"]) {
+  for (const format of [".jpg", ".png", ".webp[lossless]"]) {
     const file = Buffer.concat([colours.writeToBuffer(format), Buffer.from("a phone's trailer")]);
     expectQuarters(await readImage(file), COLOURS, 4);
   }
 });
 
+/** A JPEG with the standard Huffman tables: its header's segments, and all from its scan on. */
+function jpegParts(picture = colours) {
+  const file = Buffer.from(picture.writeToBuffer(".jpg[keep=none]"));
+  const segments = [];
+  let at = 2;
+  while (file[at + 1] !== 0xda)
+    segments.push(file.subarray(at, (at += 2 + file.readUInt16BE(at + 2))));
+  return { segments, scan: file.subarray(at) };
+}
+const jpegOf = (...parts) => Buffer.concat([Buffer.of(0xff, 0xd8), ...parts.flat()]);
+const { segments, scan } = jpegParts();
+const padded = (byte) => segments.flatMap((segment) => [segment, Buffer.alloc(3, byte)]);
+const noTables = segments.filter((segment) => segment[1] !== 0xc4);
+const END = Buffer.of(0xff, 0xd9);
+
+test.each([
+  ["no Huffman tables, as a webcam's has", jpegOf(noTables, scan)],
+  ["zeros between its segments", jpegOf(padded(0), scan)],
+  ["0xff between its segments", jpegOf(padded(0xff), scan)],
+  ["zeros before its end", jpegOf(segments, scan.subarray(0, -2), Buffer.alloc(999), END)],
+])("reads a JPEG with %s", async (_, file) => {
+  expect(noTables.length).toBeLessThan(segments.length);
+  expect(await readImage(file)).toEqual(await readImage(jpegOf(segments, scan)));
+  expectQuarters(await readImage(file), COLOURS, 4);
+});
+
+test("tells padding from lost rows, in files that are read at the same time", async () => {
+  const half = scan.subarray(0, scan.length / 2);
+  const files = [jpegOf(padded(0), scan), jpegOf(segments, half, END), jpegOf(padded(0), half)];
+  const read = (file) =>
+    readImage(file).then(
+      ({ width }) => width,
+      ({ code }) => code,
+    );
+  const outcomes = await Promise.all(Array(20).fill(files).flat().map(read));
+  expect(outcomes).toEqual(Array(20).fill([WIDTH, "invalid_input", "invalid_input"]).flat());
+});
+
 test("does not take a JPEG for YCbCr if Adobe's segment says that it is RGB", async () => {
-  const grey = Buffer.from(quarters(Array(4).fill([50, 50, 50])).writeToBuffer(".jpg"));
-  const segment = Buffer.from("\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0", "latin1");
-  const file = Buffer.concat([grey.subarray(0, 2), segment, grey.subarray(2)]);
-  expectQuarters(await readImage(file), opaque([50, 128, 128]), 2);
+  const grey = jpegParts(quarters(Array(4).fill([50, 50, 50])));
+  const adobe = Buffer.from("\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0", "latin1");
+  const notJfif = grey.segments.filter((segment) => segment[1] !== 0xe0);
+  expectQuarters(await readImage(jpegOf(adobe, notJfif, grey.scan)), opaque([50, 128, 128]), 2);
+});
+
+test("converts a colour profile to sRGB, as a browser does", async () => {
+  const orange = [220, 120, 40];
+  const wideGamut = quarters(Array(4).fill(orange)).iccTransform("p3", { input_profile: "srgb" });
+  expect(wideGamut.getpoint(0, 0)[2]).toBeGreaterThan(55);
+  expectQuarters(await readImage(wideGamut.writeToBuffer(".png")), opaque(orange), 3);
+});
+
+test("a file that is wholly transparent shows the background", async () => {
+  const blank = await readImage(quarters(Array(4).fill([9, 9, 9, 0])).writeToBuffer(".png"));
+  const info = { name: "x", dtype: "uint8", shape: [1, 1, 1, 3] };
+  const { tensor } = await imageToTensor(blank, info, { background: [1, 2, 3] });
+  expect([...tensor.data]).toEqual([1, 2, 3]);
+});
+
+test("the caller may refill its bytes at once, and transfer the pixels", async () => {
+  const file = colours.writeToBuffer(".png");
+  const reading = readImage(file);
+  file.fill(0);
+  const image = await reading;
+  expectQuarters(structuredClone(image, { transfer: [image.data.buffer] }), COLOURS, 0);
 });
 
 test("refuses what is not a whole picture, or is too large", async () => {
@@ -127,9 +189,9 @@ test("refuses what is not a whole picture, or is too large", async () => {
   await expectError(
     readImage(saved("a.jpg", "GIF89a")),
     "invalid_input",
-    /a.jpg.*not a JPEG or a PNG/,
+    /a.jpg.*not a JPEG, PNG or WebP picture, but a GIF/,
   );
-  for (const file of [jpeg, png]) {
+  for (const file of [jpeg, png, colours.writeToBuffer(".webp[keep=none]")]) {
     await expectError(readImage(file.subarray(0, -30)), "invalid_input", /damaged or cut short/);
   }
   png.fill(0x7f, 16, 24);
@@ -161,9 +223,8 @@ function jpegClaiming(side) {
 }
 
 test.each([
-  ["a PNG that lacks a row", pngOf([[8, 8]], 63), /not that of 8 x 8 pixels/],
-  ["a PNG that claims a huge size", pngOf([[11_000, 11_000]], 72), /not that of 11000 x 11000/],
-  ["a PNG that inflates past its size", pngOf([[8, 8]], 1e6, true), /not that of 8 x 8 pixels/],
+  ["a PNG that lacks a row", pngOf([[8, 8]], 63), /damaged/],
+  ["a PNG that claims a huge size", pngOf([[11_000, 11_000]], 72), /damaged/],
   [
     "a PNG with a second header",
     pngOf(
@@ -173,11 +234,15 @@ test.each([
       ],
       72,
     ),
-    /one whole header/,
+    /damaged/,
   ],
   ["a PNG with no width", pngOf([[0, 4e9]], 72), /no pixels/],
   ["a JPEG that claims a huge size", jpegClaiming(11_000), /too little data for its size/],
 ])("refuses %s", (_, file, cause) => expectError(readImage(file), "invalid_input", cause));
+
+test("keeps only the rows that a PNG declares", async () => {
+  expect((await readImage(pngOf([[8, 8]], 1e7, true))).data.length).toBe(4 * 8 * 8);
+});
 
 test("reads a picture that compresses as well as any can", async () => {
   const black = vips.Image.black(1024, 1024, { bands: 3 });

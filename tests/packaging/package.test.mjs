@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import sharp from "sharp";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { ranOn } from "./support/outcomes.mjs";
 import { execute, inProject, tool } from "./support/project.mjs";
@@ -29,6 +30,18 @@ test.each([
 test("it installs the flatrun command", async () => {
   const { stdout } = await execute(".", "node_modules/.bin/flatrun", "inspect", "sums.tflite");
   expect(stdout).toContain("FULLY_CONNECTED");
+});
+
+test("readImage finds its decoder, by import and by require", async () => {
+  const create = { width: 3, height: 2, channels: 3, background: "#0f3" };
+  await sharp({ create }).webp({ lossless: true }).toFile(inProject("green.webp"));
+  for (const entry of ['import("flatrun/node")', 'Promise.resolve(require("flatrun/node"))']) {
+    const script = `${entry}.then((it) => it.readImage("green.webp"))
+      .then(({ width, data }) => console.log([width, ...data.slice(0, 4)].join()))`;
+    expect((await execute(".", process.execPath, "-e", script)).stdout).toBe("3,0,255,51,255\n");
+  }
+  // The tools in the folder above have a sharp of their own.
+  expect(statSync(inProject("node_modules/sharp")).isDirectory()).toBe(true);
 });
 
 test("publint finds nothing", async () => {

@@ -1,9 +1,32 @@
 // The forms of a JSON file of tensors: nested arrays, { data, shape }, or a record of either.
 import { invalidInput, kindOf, quote } from "../../errors.js";
-import { flatten } from "../json.js";
-import type { StoredArray } from "./stored.js";
+import { wrongKind } from "../../file-kind.js";
+import type { TensorInfo } from "../../types.js";
+import { flatten, parseJson, WholeFloat } from "../json.js";
+import { isQuantized, type StoredArray, type ValueKind } from "./stored.js";
 
-const isObject = (json: unknown): json is Record<string, unknown> => kindOf(json) === "Object";
+const STARTS_AS_JSON = /^\s*[[{]/;
+
+const isObject = (json: unknown): json is Record<string, unknown> =>
+  kindOf(json) === "Object" && !(json instanceof WholeFloat);
+
+const unmarked = (value: unknown): unknown => (value instanceof WholeFloat ? value.value : value);
+
+/** Parses a file that is meant for some of `infos`. `others` is what else it could have been. */
+export function readJson(
+  file: Buffer,
+  others: string,
+  infos: readonly TensorInfo[],
+  kind: ValueKind,
+): unknown {
+  try {
+    // Telling 1.0 from 1 takes a slower parser, and matters only where it could mean two things.
+    return parseJson(file, `it is not ${others}, and`, !kind && infos.some(isQuantized));
+  } catch (error) {
+    const mistake = !STARTS_AS_JSON.test(file.toString("utf8", 0, 512)) && wrongKind(file, others);
+    throw mistake ? invalidInput(`it is ${mistake}`) : error;
+  }
+}
 
 /** Whether it gives tensors by name. Of the keys of one tensor, only `data` might be a name too. */
 export const isRecord = (
@@ -12,17 +35,24 @@ export const isRecord = (
 ): json is Record<string, unknown> =>
   isObject(json) && (!("data" in json) || Object.keys(json).every((key) => names.includes(key)));
 
+function nestedArray(json: unknown, what: string): StoredArray {
+  const { shape, values } = flatten(json, what);
+  const isFloat = (value: unknown): boolean =>
+    value instanceof WholeFloat || (typeof value === "number" && !Number.isInteger(value));
+  return { shape, values: values.map(unmarked), hasFloats: values.some(isFloat) };
+}
+
 export function arrayOf(json: unknown, name: string): StoredArray {
   const what = `the value for ${quote(name)}`;
-  if (!isObject(json)) return flatten(json, what);
+  if (!isObject(json)) return nestedArray(json, what);
   if (!("data" in json)) throw invalidInput(`${what} is neither an array nor { "data": [...] }`);
-  const nested = flatten(json.data, what);
-  const { shape = nested.shape } = json;
-  if (
-    !Array.isArray(shape) ||
-    (nested.shape.length > 1 && String(shape) !== String(nested.shape))
-  ) {
+  const nested = nestedArray(json.data, what);
+  const { shape: given = nested.shape, dtype } = json;
+  const shape = Array.isArray(given) && (given.map(unmarked) as number[]);
+  if (!shape || (nested.shape.length > 1 && String(shape) !== String(nested.shape))) {
     throw invalidInput(`the shape of ${what} is not that of its data, [${String(nested.shape)}]`);
   }
-  return { shape: shape as number[], values: nested.values };
+  // `run --output` writes the float 1.0 as 1, and says its type beside it.
+  const saysFloat = typeof dtype === "string" && dtype.includes("float");
+  return { ...nested, shape, hasFloats: nested.hasFloats || saysFloat };
 }

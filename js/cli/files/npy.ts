@@ -83,7 +83,8 @@ export function readNpy(file: Buffer): StoredArray {
       `its header says [${String(shape)}], but it has ${values.length / parts} values`,
     );
   }
-  return { dtype, shape, values: fortranOrder ? toRowMajor(values, shape, parts) : values };
+  const inRows = fortranOrder ? toRowMajor(values, shape, parts) : values;
+  return { dtype, shape, values: inRows, hasFloats: dtype.startsWith("float") };
 }
 
 /** NumPy lacks bfloat16 and the integers below a byte, so they become the next wider type. */

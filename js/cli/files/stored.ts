@@ -12,6 +12,8 @@ export interface StoredArray {
   shape: readonly number[];
   /** Row-major. A complex number is two of them. */
   values: unknown[];
+  /** Whether any value is written as a float, even a whole one. */
+  hasFloats: boolean;
 }
 
 export type ValueKind = "real" | "stored" | undefined;
@@ -37,10 +39,8 @@ function shapeFor(shape: readonly number[], info: TensorInfo): readonly number[]
 }
 
 /** Refuses numbers that could be meant in two ways, unless `--values` says which. */
-function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
-  const isFraction = (value: unknown): boolean =>
-    typeof value === "number" && !Number.isInteger(value);
-  if (isQuantized(info) && (dtype?.startsWith("float") || values.some(isFraction))) {
+function checkMeaning({ dtype, hasFloats }: StoredArray, info: TensorInfo): void {
+  if (isQuantized(info) && hasFloats) {
     throw mismatch(
       info,
       "it is quantised and the file has floats: say --values real to quantise them, or " +
@@ -56,7 +56,7 @@ function checkMeaning({ dtype, values }: StoredArray, info: TensorInfo): void {
   }
 }
 
-const isQuantized = (info: TensorInfo): boolean =>
+export const isQuantized = (info: TensorInfo): boolean =>
   info.quantization !== undefined && ENCODINGS[info.dtype]?.range !== undefined;
 
 /** NumPy saves integers as int64 by default, and people write booleans as 0 and 1. */

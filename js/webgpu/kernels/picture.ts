@@ -7,7 +7,12 @@ import type { Shader } from "../wgsl/shader.js";
 import { coordinates } from "../wgsl/walk.js";
 
 /** Declares fn(row, column) -> vec4f: a bilinear filter that widens when it shrinks. */
-function declareFilter(shader: Shader, picture: Size, { layout, window }: ImagePlan): string {
+function declareFilter(
+  shader: Shader,
+  picture: Size,
+  { layout, window, background }: ImagePlan,
+  isFlattened: boolean,
+): string {
   const pair = (x: number, y: number): string => `vec2(${shader.float(x)}, ${shader.float(y)})`;
   const spacing = pair(
     (window.width * picture.width) / layout.width,
@@ -19,7 +24,8 @@ function declareFilter(shader: Shader, picture: Size, { layout, window }: ImageP
     `(row: i32, column: i32) -> vec4f {
       let size = ${pair(picture.width, picture.height)};
       let centre = ${pair(window.left, window.top)} * size + (vec2f(vec2(column, row)) + 0.5) * ${spacing};
-      if (any(centre < vec2f()) || any(centre > size)) { return vec4f(); }
+      let background = vec4(${background.map((value) => shader.float(value)).join(", ")}, 0);
+      if (any(centre < vec2f()) || any(centre > size)) { return background; }
       let radius = max(${spacing}, vec2f(1));
       let first = vec2i(max(floor(centre - radius + 0.5), vec2f()));
       let end = vec2i(ceil(min(centre + radius - 0.5, size)));
@@ -28,7 +34,8 @@ function declareFilter(shader: Shader, picture: Size, { layout, window }: ImageP
       for (var y = first.y; y < end.y; y++) {
         for (var x = first.x; x < end.x; x++) {
           let weights = radius - abs(vec2f(vec2(x, y)) + 0.5 - centre);
-          sum += weights.x * weights.y * round(255 * textureLoad(picture, vec2(x, y), 0));
+          let texel = round(255 * textureLoad(picture, vec2(x, y), 0));
+          sum += weights.x * weights.y * ${isFlattened ? "mix(background, texel, texel.a / 255)" : "texel"};
           total += weights.x * weights.y;
         }
       }
@@ -37,7 +44,12 @@ function declareFilter(shader: Shader, picture: Size, { layout, window }: ImageP
   );
 }
 
-export function normalized(picture: Size, info: TensorInfo, plan: ImagePlan): Value {
+export function normalized(
+  picture: Size,
+  info: TensorInfo,
+  plan: ImagePlan,
+  isFlattened: boolean,
+): Value {
   const { shape, channels, isPlanar, width, height } = plan.layout;
   return computed(
     { ...info, shape },
@@ -52,7 +64,7 @@ export function normalized(picture: Size, info: TensorInfo, plan: ImagePlan): Va
           : coordinates(shader, "i", ["row", "column", "channel"], [width, channels]);
         const value = channels === 1 ? `dot(pixel.rgb, vec3(${String(LUMA)}))` : "pixel[channel]";
         return `${place}
-          let pixel = ${declareFilter(shader, picture, plan)}(row, column);
+          let pixel = ${declareFilter(shader, picture, plan, isFlattened)}(row, column);
           let real = divide(${value} - ${byChannel(plan.mean)}, ${byChannel(plan.std)});
           return ${isReal(info) ? fromReal(shader, "real", info) : `saturated(roundAway(real), ${limitsOf(info).join(", ")})`};`;
       },

@@ -4,39 +4,38 @@ import { ROOT } from "../../../tools/lib/process.mjs";
 import { compile, writeModel } from "./model-writer.mjs";
 import { appendZip, zip } from "./zips.mjs";
 
+export const metadataBlock = (content) =>
+  compile(content, join(ROOT, "tests/js/support/metadata.fbs"), "tflitemeta");
+
 export const colourMetadata = () =>
-  compile(
-    {
-      name: "Colours",
-      description: "Which of red, green and blue a picture has most of",
-      version: "v1",
-      author: "flatrun",
-      license: "Apache-2.0",
-      subgraphs: [
-        {
-          inputs: [
-            {
-              process_units: [
-                { options_type: "Calibration", options: { default_score: 9 } },
-                { options_type: "Normalization", options: { mean: [127.5], std: [127.5] } },
-              ],
-            },
-          ],
-          outputs: [
-            {
-              files: [
-                { name: "notes.txt", type: "DESCRIPTIONS" },
-                { name: "labels.txt", type: "AXIS_LABELS" },
-                { name: "labels-fr.txt", type: "AXIS_LABELS", locale: "fr" },
-              ],
-            },
-          ],
-        },
-      ],
-    },
-    join(ROOT, "tests/js/support/metadata.fbs"),
-    "tflitemeta",
-  );
+  metadataBlock({
+    name: "Colours",
+    description: "Which of red, green and blue a picture has most of",
+    version: "v1",
+    author: "flatrun",
+    license: "Apache-2.0",
+    subgraphs: [
+      {
+        inputs: [
+          {
+            process_units: [
+              { options_type: "Calibration", options: { default_score: 9 } },
+              { options_type: "Normalization", options: { mean: [127.5], std: [127.5] } },
+            ],
+          },
+        ],
+        outputs: [
+          {
+            files: [
+              { name: "notes.txt", type: "DESCRIPTIONS" },
+              { name: "labels.txt", type: "AXIS_LABELS" },
+              { name: "labels-fr.txt", type: "AXIS_LABELS", locale: "fr" },
+            ],
+          },
+        ],
+      },
+    ],
+  });
 
 /** Scores each channel of a 4 x 4 picture by its mean. It has no packed files yet. */
 export const colourModel = (metadata = colourMetadata()) =>
