@@ -1,13 +1,18 @@
 // Checks the inputs and options of a run, in any of the forms that the API takes.
 import { checkSignal } from "./abort.js";
 import type { Engine } from "./engine.js";
-import { FlatrunError, invalidInput, kindOf, quote, quoteAll, readArgument } from "./errors.js";
+import { FlatrunError, invalidInput, readArgument } from "./errors.js";
+import { inOrder, isForSignature, isRecord, listNames, type Named } from "./names.js";
 import { checkAmount } from "./options.js";
 import type { EntryPoint } from "./runtime/model-file.js";
-import { type Feed, isGpuTensor, isShaped, toFeed } from "./tensors/input.js";
-import type { GpuRunOptions, InputRecord, RunOptions, TensorInfo } from "./types.js";
+import { type Feed, isGpuTensor, toFeed } from "./tensors/input.js";
+import type { GpuRunOptions, RunOptions, TensorInfo } from "./types.js";
 
-export interface Call {
+type Callee = Named & Pick<EntryPoint, "fault">;
+
+export interface Call<E = EntryPoint> {
+  /** What is to run. */
+  entry: E;
   feeds: Feed[];
   /** Whether the inputs were a record, as the outputs will be. */
   byName: boolean;
@@ -22,48 +27,8 @@ type Recipient = Pick<Engine, "assertUsable" | "device" | "takeInput"> & {
   settings: { anyShape: boolean };
 };
 
-const listNames = (infos: readonly TensorInfo[]): string => quoteAll(infos.map(({ name }) => name));
-
 const needsGpu = (what: string): FlatrunError =>
   new FlatrunError("backend", `${what} needs a model that runs on WebGPU, with no worker`);
-
-function isRecord(inputs: unknown, infos: readonly TensorInfo[]): inputs is InputRecord {
-  if (Array.isArray(inputs) || ArrayBuffer.isView(inputs) || isGpuTensor(inputs)) return false;
-  if (kindOf(inputs) !== "Object") {
-    throw invalidInput(
-      `Inputs must be a typed array, a tensor, an Array or a record, not ${kindOf(inputs)}`,
-    );
-  }
-  if (!isShaped(inputs)) return true;
-  const isInputName = (key: string): boolean => infos.some(({ name }) => name === key);
-  // A lone tensor can only be meant for a model with one input.
-  return isInputName("data") && (infos.length > 1 || Object.keys(inputs).every(isInputName));
-}
-
-/** One tensor may be listed twice, but two tensors cannot share a key. Gives indices by name. */
-export function checkDistinct(infos: readonly TensorInfo[]): Map<string, number> {
-  const indices = new Map<string, number>();
-  for (const { name, index } of infos) {
-    if ((indices.get(name) ?? index) !== index) {
-      throw invalidInput(`Several tensors are named ${quote(name)}: pass an Array of inputs`);
-    }
-    indices.set(name, index);
-  }
-  return indices;
-}
-
-function inOrder(record: InputRecord, infos: readonly TensorInfo[]): unknown[] {
-  const known = checkDistinct(infos);
-  const refuse = (problem: string): never => {
-    throw invalidInput(`${problem}; the inputs are ${listNames(infos)}`);
-  };
-  for (const key of Object.keys(record)) {
-    if (!known.has(key)) refuse(`There is no input ${quote(key)}`);
-  }
-  return infos.map(({ name }) =>
-    Object.hasOwn(record, name) ? record[name] : refuse(`Input ${quote(name)} is missing`),
-  );
-}
 
 function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipient): Feed[] {
   if (list.length !== infos.length) {
@@ -80,16 +45,21 @@ function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipien
   });
 }
 
-/** The feeds may still view the caller's memory. */
-export function checkCall(
+/**
+ * `signature` is the only one of the model whose first subgraph is `called`, and runs in its place
+ * if the inputs have its names. The feeds may still view the caller's memory.
+ */
+export function checkCall<E extends Callee>(
   engine: Recipient,
-  entry: Pick<EntryPoint, "inputs" | "fault">,
+  called: E,
+  signature: E | undefined,
   inputs: unknown,
   options?: RunOptions | GpuRunOptions,
-): Call {
+): Call<E> {
   engine.assertUsable();
-  if (entry.fault) throw new FlatrunError("invalid_model", entry.fault);
   return readArgument("the inputs or options of a run", () => {
+    const entry = signature && isForSignature(inputs, called, signature) ? signature : called;
+    if (entry.fault) throw new FlatrunError("invalid_model", entry.fault);
     const signal = checkSignal(options?.signal);
     const timeoutMs = checkAmount("timeoutMs", options?.timeoutMs) ?? -1;
     const outputs = options?.outputs ?? "cpu";
@@ -97,7 +67,8 @@ export function checkCall(
     const toGpu = outputs === "gpu";
     if (toGpu && !engine.device) throw needsGpu('outputs: "gpu"');
     const byName = isRecord(inputs, entry.inputs);
-    const list = byName ? inOrder(inputs, entry.inputs) : Array.isArray(inputs) ? inputs : [inputs];
-    return { feeds: feedsOf(list, entry.inputs, engine), byName, toGpu, timeoutMs, signal };
+    const other = entry === called ? signature : undefined;
+    const list = byName ? inOrder(inputs, entry, other) : Array.isArray(inputs) ? inputs : [inputs];
+    return { entry, feeds: feedsOf(list, entry.inputs, engine), byName, toGpu, timeoutMs, signal };
   });
 }

@@ -1,6 +1,7 @@
 import { makeRoom, unwatch, watch } from "./collector.js";
 import { DISPOSE } from "./dispose.js";
 import type { Engine } from "./engine.js";
+import { onlyOne } from "./names.js";
 import { Queue } from "./queue.js";
 import { recordOf } from "./record.js";
 import { EntryRunner, type Session } from "./runner.js";
@@ -23,7 +24,7 @@ export class LoadedModel extends EntryRunner implements Model {
   /** Takes ownership of `engine`. */
   constructor(engine: Engine, description: Description, allowsSync: boolean) {
     const session = { engine, queue: new Queue(), allowsSync };
-    super(session, description.main);
+    super(session, description.main, onlyOne(description.signatures)?.[1]);
     this.#session = session;
     this.#description = description;
     this.backend = engine.settings.backend;

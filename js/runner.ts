@@ -1,6 +1,7 @@
-import { type Call, checkCall, checkDistinct } from "./call.js";
+import { type Call, checkCall } from "./call.js";
 import type { Awaitable, Engine } from "./engine.js";
 import { FlatrunError } from "./errors.js";
+import { outputNamer } from "./names.js";
 import type { Queue } from "./queue.js";
 import type { EntryPoint } from "./runtime/model-file.js";
 import { snapshot } from "./tensors/input.js";
@@ -32,13 +33,18 @@ type Options = RunOptions | GpuRunOptions;
 export class EntryRunner implements Runner {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  readonly subgraph: number;
   readonly subgraphOrder: Runner["subgraphOrder"];
   readonly #session: Session;
   readonly #entry: EntryPoint;
+  readonly #signature: EntryPoint | undefined;
 
-  constructor(session: Session, entry: EntryPoint) {
+  /** `signature` is the model's only one, if `entry` is its first subgraph. */
+  constructor(session: Session, entry: EntryPoint, signature?: EntryPoint) {
     this.#session = session;
     this.#entry = entry;
+    this.#signature = signature;
+    this.subgraph = entry.subgraph;
     this.subgraphOrder = entry.subgraphOrder;
     // Copies, so that nothing a caller does to them can reach the heap.
     this.inputs = entry.inputs.map((info) => ({ ...info, shape: [...info.shape] }));
@@ -78,28 +84,25 @@ export class EntryRunner implements Runner {
   }
 
   #check(inputs: Inputs, options?: Options): Call {
-    const call = checkCall(this.#session.engine, this.#entry, inputs, options);
+    const call = checkCall(this.#session.engine, this.#entry, this.#signature, inputs, options);
     // The caller may refill its buffers while the call waits.
     if (this.#session.queue.isBusy) call.feeds = call.feeds.map(snapshot);
     return call;
   }
 
   #profileJob(inputs: Inputs): () => Awaitable<NodeTime[]> {
-    const { feeds } = this.#check(inputs);
-    return () => this.#session.engine.profile(this.#entry, feeds);
+    const { entry, feeds } = this.#check(inputs);
+    return () => this.#session.engine.profile(entry, feeds);
   }
 
-  #runJob({ feeds, byName, toGpu, timeoutMs, signal }: Call): () => Awaitable<Outputs> {
-    const { outputs } = this.#entry;
-    if (byName) checkDistinct(outputs);
+  #runJob({ entry, feeds, byName, toGpu, timeoutMs, signal }: Call): () => Awaitable<Outputs> {
+    const named = byName && outputNamer(entry, this.#signature);
     return () => {
       const result = toGpu
-        ? this.#session.engine.runToGpu!(this.#entry, feeds, timeoutMs)
-        : this.#session.engine.run(this.#entry, feeds, timeoutMs, signal);
-      if (!byName) return result;
-      const named = (tensors: Output[]): Outputs =>
-        Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]]));
-      return result instanceof Promise ? result.then(named) : named(result);
+        ? this.#session.engine.runToGpu!(entry, feeds, timeoutMs)
+        : this.#session.engine.run(entry, feeds, timeoutMs, signal);
+      if (!named) return result;
+      return result instanceof Promise ? result.then(named<Output>) : named<Output>(result);
     };
   }
 }

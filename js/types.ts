@@ -195,6 +195,8 @@ export type InputRecord = Readonly<Record<string, Input>>;
 export interface Runner {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  /** Which subgraph it runs. */
+  readonly subgraph: number;
   /** The `index` of each in its subgraph's own order, which need not be a signature's. */
   readonly subgraphOrder: { inputs: Int32Array; outputs: Int32Array };
   run(inputs: InputList, options?: RunOptions): Promise<Tensor[]>;
@@ -221,7 +223,10 @@ export interface MemoryUse {
   gpu?: number;
 }
 
-/** As a Runner, a model is its first subgraph, with inputs and outputs under their tensor names. */
+/**
+ * As a Runner, a model is its first subgraph, with inputs and outputs under their tensor names. With
+ * one signature, a record under that signature's names runs it.
+ */
 export interface Model extends Runner, Disposable {
   /** Under each signature's own input and output names. */
   readonly signatures: Readonly<Record<string, Runner>>;

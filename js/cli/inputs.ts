@@ -3,7 +3,7 @@ import { invalidInput, quote, quoteAll } from "../errors.js";
 import { imageToTensor } from "../index.js";
 import { decodeImage, isImage } from "../node/image/decode.js";
 import { toFeed } from "../tensors/input.js";
-import type { ImageOptions, LoadOptions, Shaped, TensorInfo } from "../types.js";
+import type { ImageOptions, LoadOptions, Runner, Shaped, TensorInfo } from "../types.js";
 import { fromFile } from "./files/disk.js";
 import { arrayOf, isRecord, readJson } from "./files/json-file.js";
 import { isNpy, readNpy } from "./files/npy.js";
@@ -11,6 +11,7 @@ import { fitArray, type ValueKind } from "./files/stored.js";
 import { isWav, readWav } from "./files/wav.js";
 import { fitSound } from "./files/waveform.js";
 import { randomInput } from "./random.js";
+import { twinOf } from "./signature.js";
 import { note } from "./terminal.js";
 
 export interface InputFlags extends Omit<ImageOptions, "device">, Pick<LoadOptions, "resize"> {
@@ -34,10 +35,27 @@ class InputSet {
   readonly #infos: readonly TensorInfo[];
   readonly #flags: InputFlags;
   readonly #values = new Map<TensorInfo, Shaped>();
+  /** Each input under its own name, and under the signature's. */
+  readonly byName = new Map<string, TensorInfo>();
+  hasSignatureNames = false;
 
-  constructor(infos: readonly TensorInfo[], flags: InputFlags) {
-    this.#infos = infos;
+  constructor(runner: Runner, flags: InputFlags) {
+    this.#infos = runner.inputs;
     this.#flags = flags;
+    const byIndex = new Map(runner.inputs.map((info) => [info.index, info]));
+    for (const info of runner.inputs) {
+      if (!this.byName.has(info.name)) this.byName.set(info.name, info);
+    }
+    for (const { name, index } of twinOf(runner)?.inputs ?? []) {
+      const info = byIndex.get(index);
+      if (info && !this.byName.has(name)) this.byName.set(name, info);
+    }
+  }
+
+  named(name: string): TensorInfo {
+    const info = this.byName.get(name) ?? this.#refuse(`There is no input ${quote(name)}`);
+    this.hasSignatureNames ||= name !== info.name;
+    return info;
   }
 
   /** With no input named, the file is for the first that has no value, or it names its own. */
@@ -52,13 +70,8 @@ class InputSet {
         return this.#set(target(), await readBinary(file, target(), flags));
       }
       const json = readJson(file, "a JPEG, PNG, WebP, WAV or .npy file", this.#infos, flags.values);
-      const names = this.#infos.map(({ name }) => name);
-      if (named || !isRecord(json, names)) return this.#setJson(target(), json);
-      for (const [name, value] of Object.entries(json)) {
-        const info =
-          this.#infos[names.indexOf(name)] ?? this.#refuse(`There is no input ${quote(name)}`);
-        this.#setJson(info, value);
-      }
+      if (named || !isRecord(json, [...this.byName.keys()])) return this.#setJson(target(), json);
+      for (const [name, value] of Object.entries(json)) this.#setJson(this.named(name), value);
     });
   }
 
@@ -87,21 +100,30 @@ class InputSet {
   }
 }
 
+export interface Inputs {
+  inputs: Shaped[];
+  /** The runner's outputs, under the signature's names if the inputs were. */
+  outputs: readonly TensorInfo[];
+}
+
 /** Each argument is FILE or NAME=FILE. With none, every input is random. */
 export async function readInputs(
   args: readonly string[],
-  infos: readonly TensorInfo[],
+  runner: Runner,
   flags: InputFlags,
-): Promise<Shaped[]> {
-  if (args.length === 0 && infos.length > 0)
+): Promise<Inputs> {
+  if (args.length === 0 && runner.inputs.length > 0)
     note("No input file is given, so the inputs are random");
-  const inputs = new InputSet(infos, flags);
-  const unnamed = args.length === 0 ? infos.map(() => RANDOM) : [];
+  const inputs = new InputSet(runner, flags);
+  const unnamed = args.length === 0 ? runner.inputs.map(() => RANDOM) : [];
   for (const arg of args) {
-    const info = infos.find(({ name }) => arg.startsWith(`${name}=`));
-    if (info) await inputs.add(arg.slice(info.name.length + 1), info);
-    else unnamed.push(arg);
+    const name = [...inputs.byName.keys()].find((name) => arg.startsWith(`${name}=`));
+    if (name === undefined) unnamed.push(arg);
+    else await inputs.add(arg.slice(name.length + 1), inputs.named(name));
   }
   for (const path of unnamed) await inputs.add(path);
-  return inputs.inOrder();
+  const renamed = inputs.hasSignatureNames ? twinOf(runner)!.outputs : [];
+  const names = new Map(renamed.map(({ index, name }) => [index, name]));
+  const outputs = runner.outputs.map((it) => ({ ...it, name: names.get(it.index) ?? it.name }));
+  return { inputs: inputs.inOrder(), outputs };
 }

@@ -1,9 +1,10 @@
 import { availableParallelism } from "node:os";
 import { abortable } from "../abort.js";
 import { attemptLoad } from "../attempt.js";
-import { checkCall, checkDistinct } from "../call.js";
+import { checkCall } from "../call.js";
 import { FlatrunError, invalidInput, overLimit } from "../errors.js";
 import { load } from "../index.js";
+import { type Named, onlyOne, outputNamer } from "../names.js";
 import { checkLoadOptions } from "../options.js";
 import { recordOf } from "../record.js";
 import { namedLike } from "../source.js";
@@ -52,23 +53,34 @@ async function readModel(source: Source, options: LoadOptions): Promise<[Source,
   return [namedLike(source, bytes), settings];
 }
 
+/** With no key, the first subgraph. */
+type Entry = Named & { key?: string };
+
+const entryOf = ({ subgraph, inputs, outputs }: Runner, key?: string): Entry => ({
+  subgraph,
+  inputs,
+  outputs,
+  key,
+});
+
 function poolRunner(
   scheduler: Scheduler,
   { resize }: LoadOptions,
-  { inputs, outputs }: Runner,
-  signature?: string,
+  called: Entry,
+  only?: Entry,
 ): PoolRunner {
   const recipient = {
     settings: { anyShape: resize === "any" },
     assertUsable: () => scheduler.assertUsable(),
   };
   // The caller gets copies, so that nothing it does to them weakens the checks.
-  const infos = structuredClone({ inputs, outputs });
+  const infos = structuredClone({ inputs: called.inputs, outputs: called.outputs });
   async function run(given: unknown, options?: RunOptions) {
-    const { feeds, byName, timeoutMs, signal } = checkCall(recipient, { inputs }, given, options);
-    if (byName) checkDistinct(outputs);
-    const tensors = await scheduler.run({ signature, feeds, timeoutMs }, signal);
-    return byName ? Object.fromEntries(outputs.map(({ name }, i) => [name, tensors[i]])) : tensors;
+    const call = checkCall(recipient, called, only, given, options);
+    const { entry, feeds, timeoutMs } = call;
+    const named = call.byName && outputNamer(entry, only);
+    const tensors = await scheduler.run({ signature: entry.key, feeds, timeoutMs }, call.signal);
+    return named ? named(tensors) : tensors;
   }
   return { ...infos, run: run as PoolRunner["run"] };
 }
@@ -92,12 +104,10 @@ export async function createPool(source: Source, given?: PoolOptions): Promise<P
   });
   settings.signal = undefined;
 
-  const signatures = Object.entries(model.signatures).map(
-    ([key, runner]) => [key, poolRunner(scheduler, options, runner, key)] as const,
-  );
+  const signatures = Object.entries(model.signatures).map(([key, runner]) => entryOf(runner, key));
   return {
-    ...poolRunner(scheduler, options, model),
-    signatures: recordOf(signatures),
+    ...poolRunner(scheduler, options, entryOf(model), onlyOne(signatures)),
+    signatures: recordOf(signatures.map((it) => [it.key!, poolRunner(scheduler, options, it)])),
     metadata: model.metadata,
     size,
     get pending() {

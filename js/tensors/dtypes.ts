@@ -36,7 +36,7 @@ export const ENCODINGS: Readonly<Partial<Record<DType, Encoding>>> = {
   bfloat16: { array: Uint16Array, fractionBits: 7, alsoTakes: FLOAT_ARRAYS },
   int8: { array: Int8Array, range: signed(8) },
   int16: { array: Int16Array, range: signed(16) },
-  int32: { array: Int32Array, range: signed(32) },
+  int32: { array: Int32Array, range: signed(32), alsoTakes: { BigInt64Array: "int64" } },
   int64: { array: BigInt64Array, range: signed(64), alsoTakes: { Int32Array: "int32" } },
   uint8: { array: Uint8Array, range: unsigned(8), alsoTakes: { Uint8ClampedArray: "uint8" } },
   uint16: { array: Uint16Array, range: unsigned(16) },

@@ -45,6 +45,7 @@ function encodeStrings(values: readonly unknown[], info: TensorInfo): Uint8Array
 function convert(values: ArrayLike<unknown>, info: TensorInfo, encoding: Encoding): NumericData {
   const { array, range, fractionBits } = encoding;
   const isBig = range && array.BYTES_PER_ELEMENT === 8;
+  const takesBigints = isBig || !Array.isArray(values);
   const takesBooleans = info.dtype === "bool" && Array.isArray(values);
   const { length } = values;
   checkSize(info, length, MAX_TENSOR_SIZE, "values");
@@ -54,7 +55,7 @@ function convert(values: ArrayLike<unknown>, info: TensorInfo, encoding: Encodin
     if (takesBooleans) {
       if (typeof value !== "boolean") throw badElement(info, i, value, "a boolean");
     } else if (range) {
-      const isWhole = Number.isInteger(value) || (isBig && typeof value === "bigint");
+      const isWhole = Number.isInteger(value) || (takesBigints && typeof value === "bigint");
       if (!isWhole || value < range[0] || value >= range[1]) {
         const wanted = `a whole number from ${BigInt(range[0])} to ${BigInt(range[1]) - 1n}`;
         throw badElement(info, i, value, wanted);
@@ -62,7 +63,11 @@ function convert(values: ArrayLike<unknown>, info: TensorInfo, encoding: Encodin
     } else if (typeof value !== "number") {
       throw badElement(info, i, value, "a number");
     }
-    data[i] = isBig ? BigInt(value) : fractionBits ? toHalfBits(value, fractionBits) : value;
+    data[i] = isBig
+      ? BigInt(value)
+      : fractionBits
+        ? toHalfBits(value, fractionBits)
+        : Number(value);
   }
   return data;
 }

@@ -141,6 +141,12 @@ test("bytes that are not text travel in binary only, and must be whole", async (
   expect((await echoInBinary(withStrings(9, 0, 0, 0, 1))).json.error).toMatch(/ends in element 0/);
 });
 
+test("runs the only signature if the inputs have its names", async () => {
+  const inputs = [{ name: "amount", datatype: "FP32", shape: [1], data: [2] }];
+  const { json } = await infer(url, "total", { inputs });
+  expect(json.outputs).toMatchObject([{ name: "total", data: [102] }]);
+});
+
 test("runs a signature, and keeps no state", async () => {
   expect((await get("/v2/models/total?signature=add")).json.inputs[0].name).toBe("amount");
   const inputs = [{ ...x, name: "amount", shape: [1], data: [5] }];

@@ -105,7 +105,7 @@ async function benchModel(path: string, args: string[], flags: Flags): Promise<v
   const [loadMs, loaded] = await timed(() => openModel(path, flags));
   using model = loaded;
   const runner = runnerOf(model, flags.signature);
-  const inputs = await readInputs(args, runner.inputs, flags);
+  const { inputs } = await readInputs(args, runner, flags);
   const run = (): Promise<unknown> => runner.run(inputs);
   const [firstRunMs] = await timed(run);
   await timeRuns("Warming up", run, flags, WARM_UP);

@@ -93,7 +93,7 @@ function toLines({ agrees, outputs, firstDeparture: first }: Report): string[] {
 
 async function compareModel(path: string, args: string[], flags: Flags): Promise<void> {
   using model = await openModel(path, flags);
-  const inputs = await readInputs(args, model.inputs, flags);
+  const { inputs } = await readInputs(args, model, flags);
   const result = flags.expected
     ? await compareWithSaved(path, model, inputs, flags)
     : await compareBackends(path, inputs, flags);

@@ -89,11 +89,9 @@ function toJsonResult({ tensor, info: { name, quantization }, ...rest }: Result)
 async function runModel(path: string, args: string[], flags: Flags): Promise<void> {
   using model = await openModel(path, flags, { intermediates: flags.intermediates });
   const runner = runnerOf(model, flags.signature);
-  const inputs = await readInputs(args, runner.inputs, flags);
+  const { inputs, outputs } = await readInputs(args, runner, flags);
   const tensors = await runner.run(inputs, { timeoutMs: flags.timeoutMs });
-  const infos = flags.labels
-    ? await withLabels(flags.labels, runner.outputs, tensors)
-    : runner.outputs;
+  const infos = flags.labels ? await withLabels(flags.labels, outputs, tensors) : outputs;
   const files = flags.output ? await saveResults(flags.output, tensors, infos) : [];
   const results = tensors.map((tensor, i): Result => {
     const info = infos[i];

@@ -2,7 +2,7 @@
 import express, { type Express, type Request, type RequestHandler } from "express";
 import { messageOf, quote } from "../../errors.js";
 import type { Pool } from "../../node/types.js";
-import { runnerOf } from "../signature.js";
+import { runnerOf, signatureNaming } from "../signature.js";
 import { VERSION } from "../version.js";
 import { HEADER_LENGTH } from "./binary.js";
 import { metadataOf } from "./datatypes.js";
@@ -63,7 +63,8 @@ export function createApp(pools: ReadonlyMap<string, Pool>, options: AppOptions)
     const body = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
     const inference = parseRequest(body, request.get(HEADER_LENGTH));
     response.locals.id = inference.id?.slice(0, LOGGED_ID_LENGTH);
-    const runner = runnerOf(pool, inference.parameters?.signature ?? undefined);
+    const names = inference.inputs.map((input) => input.name);
+    const runner = runnerOf(pool, inference.parameters?.signature ?? signatureNaming(pool, names));
 
     if (response.closed) return;
     const abandoned = new AbortController();
