@@ -8,6 +8,7 @@ export const EXIT_BY_ERROR: Record<ErrorCode, number> = {
   invalid_model: EXIT.model,
   unsupported: EXIT.model,
   run_failed: EXIT.run,
+  state_lost: EXIT.run,
   limit: EXIT.run,
   timeout: EXIT.run,
   aborted: EXIT.run,

@@ -36,7 +36,7 @@ export interface Platform {
   prefersSimd128?: boolean;
   /** These two give undefined if `location` is not a local file, and has to be fetched. */
   openFile?(location: string | URL): Promise<Download> | undefined;
-  readFile?(location: string | URL): Promise<BufferSource> | undefined;
+  readFile?(location: string | URL): Promise<Uint8Array<ArrayBuffer>> | undefined;
   /** Resolves once the worker has answered `greeting`. It never keeps a process alive after that. */
   startWorker(script: string | URL | BufferSource, greeting: unknown): Promise<ThreadWorker>;
   listen(
