@@ -128,6 +128,7 @@ async function bundleServices() {
   const results = await Promise.all([
     bundle("node/index.ts", "flatrun-services.cjs", options),
     bundle("cli/main.ts", "flatrun-cli.cjs", options),
+    bundle("cli/server/codec/script.ts", "flatrun-codec.cjs", options),
   ]);
   await writeFile(join(DIST, "flatrun-services.mjs"), 'export * from "./flatrun-services.cjs";\n');
   await writeFile(join(DIST, "LICENSES.txt"), await licencesOf(results));

@@ -43,13 +43,16 @@ function markedNumber(text: string): number | bigint | WholeFloat {
   return Number.isInteger(value) && FLOAT.test(text) ? new WholeFloat(Number(value)) : value;
 }
 
-/** `what` is the subject of the error's message. With `marksFloats`, 1.0 is a WholeFloat. */
-export function parseJson(bytes: Uint8Array, what: string, marksFloats = false): unknown {
+/**
+ * `what` is the subject of the error's message. With `marksFloats`, 1.0 is a WholeFloat. With
+ * `rounds`, a long integer is the nearest double.
+ */
+export function parseJson(bytes: Uint8Array, what: string, { marksFloats = false, rounds = false } = {}): unknown {
   checkLimit(bytes.length, MAX_JSON_BYTES, "bytes of JSON");
   try {
     const text = quoteNotFinite(utf8.decode(bytes));
     if (marksFloats && FLOAT.test(text)) return parse(text, null, markedNumber);
-    return LONG_INTEGER.test(text) ? parse(text, null, exactNumber) : JSON.parse(text);
+    return !rounds && LONG_INTEGER.test(text) ? parse(text, null, exactNumber) : JSON.parse(text);
   } catch (error) {
     throw wrapError("invalid_input", `${what} is not JSON in UTF-8`, error);
   }
@@ -59,6 +62,12 @@ const nameNotFinite = (_: string, value: unknown): unknown =>
   typeof value === "number" && !Number.isFinite(value) ? String(value) : value;
 
 export const toJson = (value: unknown): string => stringify(value, nameNotFinite)!;
+
+/** As `toJson`, less the brackets, by the engine's own printer, which is much faster. */
+export function toJsonList(values: readonly Scalar[]): string {
+  if (typeof values[0] === "bigint") return values.join();
+  return JSON.stringify(values.map((value) => nameNotFinite("", value))).slice(1, -1);
+}
 
 /** The values of nested arrays, in row-major order. */
 export function flatten(nested: unknown, what: string): { shape: number[]; values: unknown[] } {

@@ -7,6 +7,8 @@ export const MAX_STRINGS = 2 ** 18;
 export const MAX_JSON_BYTES = 2 ** 27;
 /** So that their text fits in one string. */
 export const MAX_JSON_OUTPUT_VALUES = 2 ** 24;
+/** Of a request's JSON, less its tensors' data and its white space. */
+export const MAX_ENVELOPE_BYTES = 2 ** 20;
 /** The least and the most, in hertz. */
 export const SAMPLE_RATES = [1000, 768_000] as const;
 

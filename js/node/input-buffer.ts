@@ -1,5 +1,5 @@
 import { kindOf, readArgument } from "../errors.js";
-import { type Feed, snapshot } from "../tensors/input.js";
+import type { PoolTensor } from "../worker/protocol.js";
 
 /** Any typed array may start at a multiple of this. */
 const ALIGNMENT = 8;
@@ -11,12 +11,14 @@ const ALIGNMENT = 8;
 export class InputBuffer {
   #memory = new SharedArrayBuffer(0);
 
+  get byteLength(): number {
+    return this.#memory.byteLength;
+  }
+
   /** Gives copies, which last until the next call. */
-  hold(feeds: readonly Feed[]): Feed[] {
+  hold(feeds: readonly PoolTensor[]): PoolTensor[] {
     let end = 0;
-    return feeds.map((feed) => {
-      const { shape, data } = feed;
-      if (Array.isArray(data)) return snapshot(feed);
+    return feeds.map(({ shape, data }) => {
       const start = Math.ceil(end / ALIGNMENT) * ALIGNMENT;
       end = start + data.byteLength;
       return readArgument("an input", () => {

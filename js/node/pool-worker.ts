@@ -1,8 +1,15 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import { FlatrunError, messageOf } from "../errors.js";
-import type { Model, Tensor } from "../types.js";
+import type { Model } from "../types.js";
 import { CANCEL_REPEAT_MS, valueOf } from "../worker/host.js";
-import { type Answer, claim, type PoolOffer, type PoolRun } from "../worker/protocol.js";
+import {
+  claim,
+  type PoolAnswer,
+  type PoolOffer,
+  type PoolRun,
+  type PoolTensor,
+} from "../worker/protocol.js";
+import { bytesOf, Growth } from "./growth.js";
 import { InputBuffer } from "./input-buffer.js";
 
 /** A run stops itself between layers. One that takes this much longer ends with its thread. */
@@ -11,7 +18,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Job {
   run: PoolRun;
-  resolve(outputs: Tensor[]): void;
+  /** The caller leaves the inputs alone until the job ends, so it may wait without a copy. */
+  isLent: boolean;
+  resolve(outputs: PoolTensor[]): void;
   reject(error: unknown): void;
 }
 
@@ -22,6 +31,8 @@ interface Listener {
   onAnswer(): void;
   /** The worker is disposed. `orphans` were not to blame, and may run elsewhere. */
   onFailure(worker: PoolWorker, orphans: Job[]): void;
+  /** The worker is disposed, to give back memory that it no longer needs. */
+  onRetirement(worker: PoolWorker): void;
 }
 
 interface Offer {
@@ -30,6 +41,7 @@ interface Offer {
   serial: number;
   ticket: Int32Array;
   buffer: InputBuffer;
+  inputBytes: number;
   isAbandoned?: boolean;
 }
 
@@ -52,7 +64,9 @@ export class PoolWorker {
   readonly #cancelFlag: Int32Array;
   /** The current job, and the next. */
   readonly #offers: Offer[] = [];
-  readonly #freeBuffers = [new InputBuffer(), new InputBuffer()];
+  readonly #buffers = [new InputBuffer(), new InputBuffer()];
+  readonly #freeBuffers = [...this.#buffers];
+  readonly #growth: Growth;
   /** It gets no next job until it has answered. */
   #isHeldUp = false;
   #deadline: NodeJS.Timeout | undefined;
@@ -73,7 +87,8 @@ export class PoolWorker {
     this.#port = port;
     this.#listener = listener;
     this.#cancelFlag = receiveMessageOnPort(port)!.message as Int32Array;
-    port.on("message", (answer: Answer) => this.#receive(answer));
+    this.#growth = new Growth(model.memory.heap, () => this.#retireIfDue());
+    port.on("message", (answer: PoolAnswer) => this.#receive(answer));
     // The port closes when the thread dies, and a call on the model then fails with the cause.
     port.on("close", () => {
       model.reset().catch((error: FlatrunError) => this.#fail(replacedError(error)));
@@ -86,7 +101,7 @@ export class PoolWorker {
   }
 
   get wantsNext(): boolean {
-    return this.#offers.length === 1 && !this.#isHeldUp;
+    return this.#offers.length === 1 && !this.#isHeldUp && !this.#growth.isStale;
   }
 
   /** When it was offered its current job, as a serial number. Infinity if it has none. */
@@ -98,12 +113,14 @@ export class PoolWorker {
     return this.#offers.at(1)?.serial ?? Infinity;
   }
 
-  /** From now on the job's inputs are in this worker's memory. */
+  /** From now on the job's inputs are in this worker's memory, unless they are lent. */
   offer(job: Job): void {
-    job.run.feeds = this.#freeBuffers[0].hold(job.run.feeds);
+    const feeds = this.#freeBuffers[0].hold(job.run.feeds);
+    if (!job.isLent) job.run.feeds = feeds;
     const ticket = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-    this.#port.postMessage({ ...job.run, ticket } satisfies PoolOffer);
-    this.#offers.push({ job, serial: serial++, ticket, buffer: this.#freeBuffers.shift()! });
+    this.#port.postMessage({ ...job.run, feeds, ticket } satisfies PoolOffer);
+    const buffer = this.#freeBuffers.shift()!;
+    this.#offers.push({ job, serial: serial++, ticket, buffer, inputBytes: bytesOf(feeds) });
     if (this.#offers.length === 1) this.#watchCurrent();
   }
 
@@ -132,22 +149,32 @@ export class PoolWorker {
   dispose(): void {
     this.#offers.length = 0;
     this.#watchCurrent();
+    this.#growth.stop();
     this.#port.removeAllListeners().close();
     this.model.dispose();
   }
 
-  #receive(answer: Answer): void {
+  #receive(answer: PoolAnswer): void {
     const [current] = this.#offers;
     this.answeredSerial = current.serial;
+    const held = this.#buffers.reduce((sum, { byteLength }) => sum + byteLength, answer.heapBytes);
+    this.#growth.record(held, current.inputBytes + bytesOf(answer.value ?? []));
     try {
-      current.job.resolve(valueOf(answer) as Tensor[]);
+      current.job.resolve(valueOf(answer) as PoolTensor[]);
     } catch (thrown) {
       const error = thrown as FlatrunError;
       if (error.code === "internal") return this.#fail(replacedError(error));
       current.job.reject(error);
     }
     this.#remove(current);
+    this.#retireIfDue();
     this.#listener.onAnswer();
+  }
+
+  #retireIfDue(): void {
+    if (!this.isIdle || !this.#growth.isStale) return;
+    this.dispose();
+    this.#listener.onRetirement(this);
   }
 
   #remove(offer: Offer): Job {
@@ -177,7 +204,7 @@ export class PoolWorker {
   #timeOut(timeoutMs: number): void {
     // If this thread was blocked, the answer may be waiting.
     const waiting = receiveMessageOnPort(this.#port);
-    if (waiting) return this.#receive(waiting.message as Answer);
+    if (waiting) return this.#receive(waiting.message as PoolAnswer);
     const message = `The run took over ${timeoutMs} ms, so its worker was stopped`;
     this.#fail(new FlatrunError("timeout", message));
   }

@@ -2,22 +2,33 @@ import { availableParallelism } from "node:os";
 import { abortable } from "../abort.js";
 import { attemptLoad } from "../attempt.js";
 import { checkCall } from "../call.js";
-import { FlatrunError, invalidInput, overLimit } from "../errors.js";
+import { FlatrunError, invalidInput, overLimit, readArgument } from "../errors.js";
 import { load } from "../index.js";
 import { type Named, onlyOne, outputNamer } from "../names.js";
 import { checkLoadOptions } from "../options.js";
 import { recordOf } from "../record.js";
 import { namedLike } from "../source.js";
+import type { Feed } from "../tensors/input.js";
+import { decodeIfText } from "../tensors/packing.js";
 import { readFiles, sourcesOf } from "../transfer.js";
-import type { LoadOptions, Runner, RunOptions, Source } from "../types.js";
-import type { WorkerOptions } from "../worker/protocol.js";
+import type {
+  LoadOptions,
+  Model,
+  Runner,
+  RunOptions,
+  Source,
+  Tensor,
+  TensorInfo,
+} from "../types.js";
+import { joinStrings, splitStrings } from "../worker/packed-strings.js";
+import type { PoolTensor, WorkerOptions } from "../worker/protocol.js";
 import { Scheduler } from "./scheduler.js";
 import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
 const MAX_SIZE = 256;
 const DEFAULT_MAX_QUEUE = 1024;
 
-function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
+export function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
   const { size = Math.min(availableParallelism(), MAX_SIZE), maxQueue = DEFAULT_MAX_QUEUE } =
     options;
   if (!Number.isInteger(size) || size < 1) {
@@ -31,7 +42,10 @@ function sizesOf(options: PoolOptions): { size: number; maxQueue: number } {
 }
 
 /** Reads the files once, so that a worker that starts later gets the same model. */
-async function readModel(source: Source, options: LoadOptions): Promise<[Source, WorkerOptions]> {
+export async function readModel(
+  source: Source,
+  options: LoadOptions,
+): Promise<{ file: Source; fileBytes: number; settings: WorkerOptions }> {
   const { backend, resize, entry, maxMemoryBytes, customOps, onProgress } = options;
   if (backend === "webgpu") {
     throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
@@ -50,7 +64,40 @@ async function readModel(source: Source, options: LoadOptions): Promise<[Source,
     threads: 1,
     worker: true,
   };
-  return [namedLike(source, bytes), settings];
+  return { file: namedLike(source, bytes), fileBytes: bytes.length, settings };
+}
+
+/** Starts the workers. Resolves to the model of one of them too, for its description. */
+export async function startWorkers(
+  file: Source,
+  settings: WorkerOptions,
+  { size, maxQueue, signal }: { size: number; maxQueue: number; signal?: AbortSignal },
+): Promise<[Scheduler, Model]> {
+  const scheduler = new Scheduler(
+    (poolPort) => load(file, { ...settings, signal, poolPort } as WorkerOptions),
+    size,
+    maxQueue,
+  );
+  try {
+    return [scheduler, await scheduler.start()];
+  } catch (error) {
+    scheduler.dispose();
+    throw error;
+  } finally {
+    // The caller's signal is for these first loads only.
+    signal = undefined;
+  }
+}
+
+const toPoolTensor = ({ shape, data }: Feed): PoolTensor => ({
+  shape,
+  data: Array.isArray(data) ? readArgument("an input", () => joinStrings(data)) : data,
+});
+
+function fromPoolTensor({ shape, data }: PoolTensor, { dtype }: TensorInfo): Tensor {
+  if (dtype !== "string") return { dtype, shape, data } as Tensor;
+  const strings = splitStrings(data as Uint8Array).map((bytes) => decodeIfText(bytes.slice()));
+  return { dtype, shape, data: strings } as Tensor;
 }
 
 /** With no key, the first subgraph. */
@@ -79,7 +126,9 @@ function poolRunner(
     const call = checkCall(recipient, called, only, given, options);
     const { entry, feeds, timeoutMs } = call;
     const named = call.byName && outputNamer(entry, only);
-    const tensors = await scheduler.run({ signature: entry.key, feeds, timeoutMs }, call.signal);
+    const poolRun = { signature: entry.key, feeds: feeds.map(toPoolTensor), timeoutMs };
+    const results = await scheduler.run(poolRun, call.signal);
+    const tensors = results.map((result, i) => fromPoolTensor(result, entry.outputs[i]));
     return named ? named(tensors) : tensors;
   }
   return { ...infos, run: run as PoolRunner["run"] };
@@ -89,20 +138,10 @@ function poolRunner(
 export async function createPool(source: Source, given?: PoolOptions): Promise<Pool> {
   const options = checkLoadOptions(given);
   const { size, maxQueue } = sizesOf(given ?? {});
-  const [file, settings] = await readModel(source, options);
-  const scheduler = new Scheduler(
-    (poolPort) => load(file, { ...settings, poolPort } as WorkerOptions),
-    size,
-    maxQueue,
-  );
+  const { file, settings } = await readModel(source, options);
+  const { signal } = options;
+  const [scheduler, model] = await startWorkers(file, settings, { size, maxQueue, signal });
   const dispose = (): void => scheduler.dispose();
-  // The caller's signal is for these first loads only.
-  settings.signal = options.signal;
-  const model = await scheduler.start().catch((error: unknown) => {
-    dispose();
-    throw error;
-  });
-  settings.signal = undefined;
 
   const signatures = Object.entries(model.signatures).map(([key, runner]) => entryOf(runner, key));
   return {

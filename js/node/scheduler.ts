@@ -1,14 +1,15 @@
 import { abortError } from "../abort.js";
 import { FlatrunError } from "../errors.js";
 import { snapshot } from "../tensors/input.js";
-import type { Model, Tensor } from "../types.js";
-import type { PoolRun } from "../worker/protocol.js";
+import type { Model } from "../types.js";
+import type { PoolRun, PoolTensor } from "../worker/protocol.js";
 import { type Job, type Loader, PoolWorker } from "./pool-worker.js";
+import { SharedSignals } from "./shared-signals.js";
 
 /** Shares runs out to a pool's workers, first come first served, and replaces those that fail. */
 export class Scheduler {
+  readonly size: number;
   readonly #load: Loader;
-  readonly #size: number;
   readonly #maxQueue: number;
   readonly #workers = new Set<PoolWorker>();
   #starting = 0;
@@ -16,11 +17,14 @@ export class Scheduler {
   readonly #pending = new Set<Job>();
   /** Those of them that no worker holds. */
   #queue: Job[] = [];
+  readonly #signals = new SharedSignals<Job>((job, signal) =>
+    this.#abandon(job, abortError(signal)),
+  );
   #isDisposed = false;
 
   constructor(load: Loader, size: number, maxQueue: number) {
     this.#load = load;
-    this.#size = size;
+    this.size = size;
     this.#maxQueue = maxQueue;
   }
 
@@ -30,7 +34,7 @@ export class Scheduler {
 
   /** Starts every worker. Resolves to the model of one of them, for its description. */
   async start(): Promise<Model> {
-    const workers = await Promise.all(Array.from({ length: this.#size }, () => this.#addWorker()));
+    const workers = await Promise.all(Array.from({ length: this.size }, () => this.#addWorker()));
     return workers[0].model;
   }
 
@@ -38,24 +42,26 @@ export class Scheduler {
     if (this.#isDisposed) throw new FlatrunError("disposed", "The pool was used after dispose()");
   }
 
-  /** The inputs are copied before it returns. */
-  run(run: PoolRun, signal: AbortSignal | undefined): Promise<Tensor[]> {
+  assertRoom(): void {
+    if (this.pending < this.size + this.#maxQueue) return;
+    const message = `Every worker is busy, and the queue of ${this.#maxQueue} is full`;
+    throw new FlatrunError("busy", message);
+  }
+
+  /** The inputs are copied before it returns, unless they are lent until the run ends. */
+  run(run: PoolRun, signal: AbortSignal | undefined, isLent = false): Promise<PoolTensor[]> {
     if (signal?.aborted) throw abortError(signal);
-    if (this.pending >= this.#size + this.#maxQueue) {
-      const message = `Every worker is busy, and the queue of ${this.#maxQueue} is full`;
-      throw new FlatrunError("busy", message);
-    }
+    this.assertRoom();
     return new Promise((resolve, reject) => {
-      const abort = (): void => this.#abandon(job, abortError(signal!));
       const ending =
         <T>(settle: (outcome: T) => void) =>
         (outcome: T) => {
           this.#pending.delete(job);
-          signal?.removeEventListener("abort", abort);
+          if (signal) this.#signals.delete(signal, job);
           settle(outcome);
         };
-      const job: Job = { run, resolve: ending(resolve), reject: ending(reject) };
-      signal?.addEventListener("abort", abort);
+      const job: Job = { run, isLent, resolve: ending(resolve), reject: ending(reject) };
+      if (signal) this.#signals.add(signal, job);
       this.#pending.add(job);
       this.#queue.push(job);
       this.#dispatch();
@@ -77,7 +83,7 @@ export class Scheduler {
     // The run that began first is likely to end first.
     const busy = workers.filter(({ wantsNext }) => wantsNext);
     busy.sort((a, b) => a.currentSerial - b.currentSerial).forEach((it) => this.#supply(it));
-    while (this.pending > 0 && this.#workers.size + this.#starting < this.#size) {
+    while (this.pending > 0 && this.#workers.size + this.#starting < this.size) {
       this.#replaceWorker();
     }
   }
@@ -119,7 +125,7 @@ export class Scheduler {
   /** Fails the job if there is no memory for that. */
   #copyInputs(job: Job): boolean {
     try {
-      job.run.feeds = job.run.feeds.map(snapshot);
+      if (!job.isLent) job.run.feeds = job.run.feeds.map(snapshot) as PoolTensor[];
       return true;
     } catch (error) {
       job.reject(error);
@@ -135,6 +141,10 @@ export class Scheduler {
         onFailure: (failed, orphans) => {
           this.#workers.delete(failed);
           this.#putBack(orphans);
+        },
+        onRetirement: (retired) => {
+          this.#workers.delete(retired);
+          this.#replaceWorker();
         },
       });
       if (this.#isDisposed) worker.dispose();

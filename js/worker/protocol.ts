@@ -3,6 +3,7 @@ import type { EngineSettings } from "../engine.js";
 import type { ErrorCode } from "../errors.js";
 import type { AssetName } from "../platform/platform.js";
 import type { Description, EntryPoint } from "../runtime/model-file.js";
+import type { NumericData } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import type { NamedFile } from "../transfer.js";
 import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
@@ -56,10 +57,22 @@ export interface Answer {
   state?: Partial<EngineState>;
 }
 
+/** An input or an output of a pool's run. Strings are joined, by `joinStrings`. */
+export interface PoolTensor {
+  shape: readonly number[];
+  data: NumericData;
+}
+
+export interface PoolAnswer extends Answer {
+  value?: PoolTensor[];
+  /** The size of the worker's heap, after a run. */
+  heapBytes: number;
+}
+
 /** A run of a pool, which starts from a reset. */
 export interface PoolRun {
   signature: string | undefined;
-  feeds: Feed[];
+  feeds: PoolTensor[];
   timeoutMs: number;
 }
 

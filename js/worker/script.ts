@@ -7,6 +7,7 @@ import { given } from "../platform/assets-worker.js";
 import { withParent } from "../platform/parent.js";
 import type { Description, EntryPoint } from "../runtime/model-file.js";
 import type { Tensor } from "../types.js";
+import { joinStrings, splitStrings } from "./packed-strings.js";
 import {
   type Answer,
   buffersOf,
@@ -118,12 +119,23 @@ function servePool(port: MessagePort, engine: Engine, { main, signatures }: Desc
   port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
     const { ticket, signature, feeds, timeoutMs } = data;
     if (!claim(ticket)) return;
+    const entry = bySignature.get(signature)!;
     try {
+      const inputs = feeds.map(({ shape, data }, i) => ({
+        shape,
+        data: entry.inputs[i].dtype === "string" ? splitStrings(data as Uint8Array) : data,
+      }));
       void engine.reset();
-      const value = engine.run(bySignature.get(signature)!, feeds, timeoutMs) as Tensor[];
-      port.postMessage({ value }, buffersOf(value));
+      const value = (engine.run(entry, inputs, timeoutMs) as Tensor[]).map(({ shape, data }) => ({
+        shape,
+        data: Array.isArray(data) ? joinStrings(data) : data,
+      }));
+      port.postMessage({ value, heapBytes: engine.memory().heap }, buffersOf(value));
     } catch (thrown) {
-      port.postMessage(failure(thrown));
+      const answer = failure(thrown);
+      // After a crash the engine answers no call, and the pool replaces the worker.
+      const heapBytes = answer.error!.code === "internal" ? 0 : engine.memory().heap;
+      port.postMessage({ ...answer, heapBytes });
     }
   };
 }

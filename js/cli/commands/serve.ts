@@ -1,9 +1,7 @@
 import { once } from "node:events";
 import { parse } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { invalidInput, quote, wrapError } from "../../errors.js";
-import { createPool } from "../../node/pool.js";
-import type { Pool } from "../../node/types.js";
+import { sizesOf } from "../../node/pool.js";
 import { EXIT } from "../exit.js";
 import {
   CPU_BACKENDS,
@@ -13,10 +11,15 @@ import {
   withLoadFlags,
 } from "../flags.js";
 import { createApp } from "../server/app.js";
-import { metadataOf } from "../server/datatypes.js";
 import { Listener } from "../server/listener.js";
-import type { LogEntry } from "../server/monitoring.js";
+import { exitAfterLog, startLog } from "../server/log.js";
+import { keepMemoryLow } from "../server/memory.js";
+import { ServedModel } from "../server/model.js";
 import { note, report, withProgress } from "../terminal.js";
+
+const PENDING_BYTES_PER_WORKER = 32 << 20;
+/** The end of the grace period is left for the process to exit in. */
+const EXIT_MS = 200;
 
 interface Flags extends LoadFlags {
   backend: (typeof CPU_BACKENDS)[number];
@@ -25,6 +28,7 @@ interface Flags extends LoadFlags {
   workers?: number;
   maxQueue: number;
   maxBodyBytes: number;
+  maxPendingBytes?: number;
   maxMemoryBytes?: number;
   timeoutMs: number;
   graceMs: number;
@@ -41,29 +45,13 @@ function pathsByName(paths: string[]): Map<string, string> {
   return byName;
 }
 
-async function openPool(path: string, flags: Flags): Promise<Pool> {
+function openModel(path: string, flags: Flags): Promise<ServedModel> {
   const { workers: size, maxQueue, maxMemoryBytes, backend, resize, entry } = flags;
-  const pool = await withProgress("Loading", (onProgress) =>
-    createPool(path, {
-      size,
-      maxQueue,
-      maxMemoryBytes,
-      backend,
-      resize,
-      entry,
-      onProgress,
-    }),
+  const options = { size, maxQueue, maxMemoryBytes, backend, resize, entry };
+  return withProgress("Loading", (onProgress) =>
+    ServedModel.open(path, { ...options, onProgress }),
   );
-  // A tensor that the protocol cannot carry is refused now, and not at each request.
-  metadataOf([...pool.inputs, ...pool.outputs]);
-  return pool;
 }
-
-const logLine = ({ time, method, path, status, ms, id, error }: LogEntry): string[] => [
-  [time, method, path, status, `${ms} ms`, id && `id ${quote(id)}`, error]
-    .filter(Boolean)
-    .join(" "),
-];
 
 /** After the first signal, a second has its usual effect. */
 function untilSignalled(): AbortSignal {
@@ -78,27 +66,28 @@ function untilSignalled(): AbortSignal {
 
 async function serve(paths: string[], flags: Flags): Promise<void> {
   const { host, port, maxBodyBytes, timeoutMs, graceMs } = flags;
-  // V8 counts request bodies against its small heap, and would collect all of it every few requests.
-  setFlagsFromString("--heap-growing-percent=500");
-  const pools = new Map<string, Pool>();
-  for (const [name, path] of pathsByName(paths)) pools.set(name, await openPool(path, flags));
+  const served = new Map<string, ServedModel>();
+  for (const [name, path] of pathsByName(paths)) served.set(name, await openModel(path, flags));
+  keepMemoryLow();
 
   const stopping = untilSignalled();
   const stopped = once(stopping, "abort");
-  const log = (entry: LogEntry): void => report(entry, flags, logLine);
-  const listener = new Listener(createApp(pools, { maxBodyBytes, timeoutMs, log, stopping }));
+  const workers = sizesOf({ size: flags.workers }).size;
+  const { maxPendingBytes = Math.max(workers, 2) * PENDING_BYTES_PER_WORKER } = flags;
+  const maxWaiting = flags.maxQueue * served.size;
+  const limits = { workers, maxBodyBytes, maxPendingBytes, maxWaiting, timeoutMs };
+  const listener = new Listener(createApp(served, { ...limits, log: startLog(flags), stopping }));
   const url = await listener.listen(port, host).catch((error: unknown) => {
     throw wrapError("fetch", `Could not listen on ${quote(host)}, port ${port}`, error);
   });
-  const models = [...pools.keys()];
+  const models = [...served.keys()];
   report({ url, models }, flags, () => [`Serving ${models.join(", ")} at ${url}`]);
 
   await stopped;
-  const dropped = await listener.stop(graceMs);
-  for (const pool of pools.values()) pool.dispose();
-  if (dropped === 0) return;
-  note(`${dropped} request(s) were still unanswered after ${graceMs} ms`);
-  process.exitCode = EXIT.run;
+  const deadline = performance.now() + graceMs - Math.min(EXIT_MS, graceMs / 4);
+  const dropped = await listener.stop(deadline);
+  if (dropped > 0) note(`${dropped} request(s) were still unanswered after ${graceMs} ms`);
+  await exitAfterLog(dropped > 0 ? EXIT.run : EXIT.ok, deadline);
 }
 
 export const serveCommand = withLoadFlags(
@@ -117,8 +106,13 @@ export const serveCommand = withLoadFlags(
   )
   .option("--max-body-bytes <n>", "a larger request gets 413", wholeNumber(1), 32 << 20)
   .option(
+    "--max-pending-bytes <n>",
+    "of requests, and again of answers, held at once; more wait (default: 32 MiB a worker, from 64 MiB)",
+    wholeNumber(1, Number.MAX_SAFE_INTEGER),
+  )
+  .option(
     "--max-memory-bytes <n>",
-    "for each worker; a request that needs more gets 400",
+    "for each worker; a request that needs more gets 400 (default: the model's needs, and 384 MiB)",
     wholeNumber(1, 2 ** 32),
   )
   .option("--timeout-ms <n>", "a longer run is stopped, and gets 504", wholeNumber(1), 20_000)

@@ -1,78 +1,43 @@
 // The routes of the Open Inference Protocol.
 import express, { type Express, type Request, type RequestHandler } from "express";
-import { messageOf, quote } from "../../errors.js";
-import type { Pool } from "../../node/types.js";
-import { runnerOf, signatureNaming } from "../signature.js";
+import { quote } from "../../errors.js";
+import { runnerOf } from "../signature.js";
 import { VERSION } from "../version.js";
-import { HEADER_LENGTH } from "./binary.js";
-import { metadataOf } from "./datatypes.js";
+import { metadataOf } from "./codec/datatypes.js";
+import type { EntryTensors } from "./codec/request.js";
 import { answerError, HttpError } from "./errors.js";
-import { infer, MODEL_VERSION } from "./inference.js";
-import { type LogEntry, monitor } from "./monitoring.js";
-import { parseRequest } from "./request.js";
+import { type InferenceOptions, InferenceService, MODEL_VERSION } from "./inference.js";
+import type { ServedModel } from "./model.js";
+import { type Log, monitor } from "./monitoring.js";
 
 const MODEL = "/v2/models/:name{/versions/:version}";
-const LOGGED_ID_LENGTH = 128;
 
-export interface AppOptions {
-  maxBodyBytes: number;
-  timeoutMs: number;
-  log: (entry: LogEntry) => void;
+export interface AppOptions extends InferenceOptions {
+  log: Log;
   /** Aborted once the server has begun to stop. */
   stopping: AbortSignal;
 }
 
-function readBody(limit: number): RequestHandler {
-  const read = express.raw({ limit, type: () => true });
-  const tooLarge = (): HttpError =>
-    new HttpError(413, `The body is over the limit of ${limit} bytes`);
-  return (request, response, next) => {
-    // Express would take in all of it before it answers.
-    if (Number(request.get("Content-Length")) > limit) throw tooLarge();
-    read(request, response, (error?: unknown) => {
-      if (!error) return next();
-      const { status } = error as HttpError;
-      const unreadable = new HttpError(status, `The body cannot be read: ${messageOf(error)}`);
-      next(status === 413 ? tooLarge() : unreadable);
-    });
-  };
-}
+export function createApp(models: ReadonlyMap<string, ServedModel>, options: AppOptions): Express {
+  const { log, stopping } = options;
+  const service = new InferenceService(options);
+  const { registry, record } = monitor(models, service.budgets, log);
 
-export function createApp(pools: ReadonlyMap<string, Pool>, options: AppOptions): Express {
-  const { maxBodyBytes, timeoutMs, log, stopping } = options;
-  const { registry, record } = monitor(pools, log);
-
-  function modelOf({ params }: Request): { name: string; pool: Pool } {
+  function modelOf({ params }: Request): { name: string; model: ServedModel } {
     const { name, version = MODEL_VERSION } = params as { name: string; version?: string };
-    const pool = pools.get(name);
-    if (pool && version === MODEL_VERSION) return { name, pool };
-    const names = [...pools.keys()].map(quote).join(", ");
-    const message = pool
+    const model = models.get(name);
+    if (model && version === MODEL_VERSION) return { name, model };
+    const names = [...models.keys()].map(quote).join(", ");
+    const message = model
       ? `${quote(name)} has no version ${quote(version)}, only ${MODEL_VERSION}`
       : `There is no model ${quote(name)}; the models are ${names}`;
     throw new HttpError(404, message);
   }
 
-  const findModel: RequestHandler = (request, response, next) => {
-    response.locals.model = modelOf(request).name;
-    next();
-  };
-
-  const answerInference: RequestHandler = async (request, response) => {
-    const { name, pool } = modelOf(request);
-    const body = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-    const inference = parseRequest(body, request.get(HEADER_LENGTH));
-    response.locals.id = inference.id?.slice(0, LOGGED_ID_LENGTH);
-    const names = inference.inputs.map((input) => input.name);
-    const runner = runnerOf(pool, inference.parameters?.signature ?? signatureNaming(pool, names));
-
-    if (response.closed) return;
-    const abandoned = new AbortController();
-    response.once("close", () => response.writableEnded || abandoned.abort("The client has left"));
-    const { signal } = abandoned;
-    const { json, binary } = await infer(name, runner, inference, { signal, timeoutMs });
-    if (binary.length === 0) return void response.type("json").send(json);
-    response.set(HEADER_LENGTH, String(json.length)).send(Buffer.concat([json, ...binary]));
+  const answerInference: RequestHandler = (request, response) => {
+    const { name, model } = modelOf(request);
+    response.locals.model = name;
+    return service.answer(name, model, request, response);
   };
 
   const readiness = (): [status: number, ready: boolean] =>
@@ -82,7 +47,7 @@ export function createApp(pools: ReadonlyMap<string, Pool>, options: AppOptions)
     .disable("x-powered-by")
     .disable("etag")
     .use(record)
-    .post(`${MODEL}/infer`, findModel, readBody(maxBodyBytes), answerInference)
+    .post(`${MODEL}/infer`, answerInference)
     .get("/v2", (_, response) => {
       response.json({ name: "flatrun", version: VERSION, extensions: ["binary_tensor_data"] });
     })
@@ -98,8 +63,9 @@ export function createApp(pools: ReadonlyMap<string, Pool>, options: AppOptions)
       response.status(status).json({ name: modelOf(request).name, ready });
     })
     .get(MODEL, (request, response) => {
-      const { name, pool } = modelOf(request);
-      const { inputs, outputs } = runnerOf(pool, request.query.signature as string | undefined);
+      const { name, model } = modelOf(request);
+      const signature = request.query.signature as string | undefined;
+      const { inputs, outputs } = runnerOf<EntryTensors>(model.tensors, signature);
       response.json({
         name,
         versions: [MODEL_VERSION],

@@ -1,7 +1,9 @@
 // Every failure is answered with a status and { "error": cause }.
-import type { ErrorRequestHandler } from "express";
+import { Writable } from "node:stream";
+import type { ErrorRequestHandler, Request, Response } from "express";
 import { type ErrorCode, FlatrunError, messageOf } from "../../errors.js";
 import { inTermsOfFlags } from "../advice.js";
+import { pace, STALL_MS } from "./pacing.js";
 
 export class HttpError extends Error {
   readonly status: number;
@@ -22,12 +24,32 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   timeout: 504,
 };
 
-export const answerError: ErrorRequestHandler = (error: unknown, _request, response, next) => {
-  if (response.headersSent) return next(error);
+/**
+ * Closing a connection that has unread data resets it, and its client may then never see the answer.
+ * So the answer is written at once, but ends only when the rest of the body has been thrown away.
+ */
+function endAfterBody(request: Request, response: Response): void {
+  const write = ({ length }: Buffer, _: unknown, done: () => void): void => pace(length, done);
+  const patience = setTimeout(() => response.destroy(), STALL_MS);
+  response.once("close", () => clearTimeout(patience));
+  request.pipe(new Writable({ write })).on("finish", () => response.end());
+}
+
+// Express knows a handler of errors by its four parameters.
+// eslint-disable-next-line @typescript-eslint/no-unused-vars
+export const answerError: ErrorRequestHandler = (error: unknown, request, response, _next) => {
   // Express's own errors carry a status too.
   const status =
-    error instanceof FlatrunError ? STATUSES[error.code] : (error as Partial<HttpError>).status;
+    (error instanceof FlatrunError ? STATUSES[error.code] : (error as Partial<HttpError>).status) ??
+    500;
   const message = (response.locals.error = inTermsOfFlags(messageOf(error)));
+  if (response.headersSent || response.closed) return void response.destroy();
+  const json = Buffer.from(JSON.stringify({ error: message }));
+  response.status((response.locals.status = status)).type("json");
+  response.set("Content-Length", String(json.length));
   if (status === 503) response.set("Retry-After", "1");
-  response.status(status ?? 500).json({ error: message });
+  if (status === 408) response.shouldKeepAlive = false;
+  if (request.complete || status === 408) return void response.end(json);
+  response.write(json);
+  endAfterBody(request, response);
 };

@@ -1,7 +1,10 @@
 // What the server tells its operator: Prometheus metrics, and a log line for each request.
 import type { RequestHandler } from "express";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Pool } from "../../node/types.js";
+import type { Scheduler } from "../../node/scheduler.js";
+import type { Budget } from "./budget.js";
+import type { Budgets } from "./inference.js";
+import type { ServedModel } from "./model.js";
 
 /** nginx's status for a request whose client has left. */
 const ABANDONED = 499;
@@ -15,6 +18,8 @@ interface Notes {
   model?: string;
   id?: string;
   error?: string;
+  /** That of a refusal, whose client need not wait for its end. */
+  status?: number;
 }
 
 export interface LogEntry extends Notes {
@@ -25,9 +30,13 @@ export interface LogEntry extends Notes {
   ms: number;
 }
 
+/** Gives false if the entry was dropped. */
+export type Log = (entry: LogEntry) => boolean;
+
 export function monitor(
-  pools: ReadonlyMap<string, Pool>,
-  log: (entry: LogEntry) => void,
+  models: ReadonlyMap<string, ServedModel>,
+  budgets: Budgets,
+  log: Log,
 ): { registry: Registry; record: RequestHandler } {
   const registry = new Registry();
   const registers = [registry];
@@ -45,30 +54,52 @@ export function monitor(
     buckets: BUCKETS_SECONDS,
     registers,
   });
-  const poolGauge = (name: string, help: string, read: (pool: Pool) => number): Gauge =>
+  const poolGauge = (name: string, help: string, read: (pool: Scheduler) => number): Gauge =>
     new Gauge({
       name,
       help,
       labelNames: ["model"],
       registers,
       collect() {
-        for (const [model, pool] of pools) this.set({ model }, read(pool));
+        for (const [model, { scheduler }] of models) this.set({ model }, read(scheduler));
       },
     });
   poolGauge("flatrun_pending_runs", "Runs that are under way or waiting", (pool) => pool.pending);
   poolGauge("flatrun_workers", "Runs that can be under way at once", (pool) => pool.size);
+  const budgetGauge = (name: string, help: string, read: (budget: Budget) => number): Gauge =>
+    new Gauge({
+      name,
+      help,
+      labelNames: ["budget"],
+      registers,
+      collect() {
+        for (const [budget, it] of Object.entries(budgets)) this.set({ budget }, read(it));
+      },
+    });
+  budgetGauge(
+    "flatrun_budget_used",
+    "Bytes of requests and of answers, and large runs",
+    ({ used }) => used,
+  );
+  budgetGauge("flatrun_budget_waiting", "Requests that wait for room", ({ waiting }) => waiting);
+  const droppedLines = new Counter({
+    name: "flatrun_log_lines_dropped_total",
+    help: "Lines of the log that its reader was too slow for",
+    registers,
+  });
 
   const record: RequestHandler = ({ method, path }, response, next) => {
     const start = performance.now();
-    let status = ABANDONED;
-    response.once("finish", () => (status = response.statusCode));
+    let isFinished = false;
+    response.once("finish", () => (isFinished = true));
     response.once("close", () => {
       const ms = Number((performance.now() - start).toFixed(2));
       const notes = response.locals as Notes;
-      const { model = "" } = notes;
+      const { model = "", status = isFinished ? response.statusCode : ABANDONED } = notes;
       requests.inc({ model, status });
       if (model && status === 200) durations.observe({ model }, ms / 1000);
-      log({ time: new Date().toISOString(), method, path, status, ms, ...notes });
+      if (!log({ time: new Date().toISOString(), method, path, status, ms, ...notes }))
+        droppedLines.inc();
     });
     next();
   };

@@ -1,8 +1,8 @@
 // Tensors as the binary tensor extension lays them out: little-endian, row-major, no padding.
-import { ENCODINGS } from "../../tensors/dtypes.js";
-import { mismatch } from "../../tensors/values.js";
-import type { TensorData, TensorInfo } from "../../types.js";
-import { checkLimit, MAX_STRINGS } from "../limits.js";
+import { ENCODINGS } from "../../../tensors/dtypes.js";
+import { mismatch } from "../../../tensors/values.js";
+import type { TensorData, TensorInfo } from "../../../types.js";
+import { checkLimit, MAX_STRINGS } from "../../limits.js";
 
 /** Gives the length of the JSON, where binary data follows it. */
 export const HEADER_LENGTH = "Inference-Header-Content-Length";
@@ -39,14 +39,14 @@ export function fromBinary(bytes: Buffer, info: TensorInfo): TensorData {
   return new array(aligned.buffer, aligned.byteOffset, bytes.length / size);
 }
 
-export function toBinary(data: TensorData): Buffer {
-  if (!Array.isArray(data)) return Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  return Buffer.concat(
-    data.flatMap((string) => {
-      const bytes = Buffer.from(string);
-      const length = Buffer.alloc(LENGTH_BYTES);
-      length.writeUInt32LE(bytes.length);
-      return [length, bytes];
-    }),
-  );
+export function stringsToBinary(strings: readonly Uint8Array[]): Buffer {
+  const size = strings.reduce((sum, { length }) => sum + LENGTH_BYTES + length, 0);
+  const binary = Buffer.allocUnsafeSlow(size);
+  let at = 0;
+  for (const bytes of strings) {
+    at = binary.writeUInt32LE(bytes.length, at);
+    binary.set(bytes, at);
+    at += bytes.length;
+  }
+  return binary;
 }

@@ -1,7 +1,7 @@
 // How a model's tensors appear in the Open Inference Protocol.
-import { FlatrunError, quote } from "../../errors.js";
-import { ENCODINGS } from "../../tensors/dtypes.js";
-import type { DType, TensorInfo } from "../../types.js";
+import { FlatrunError, quote } from "../../../errors.js";
+import { ENCODINGS } from "../../../tensors/dtypes.js";
+import type { DType, TensorInfo } from "../../../types.js";
 
 /** The protocol has no narrow or complex types: they take that of the array that holds them. */
 const DATATYPES: Record<DType, string> = {

@@ -1,0 +1,38 @@
+// Gives memory back sooner than V8 would: it lets large buffers pile up, and does not count shared ones.
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { MessageChannel } from "node:worker_threads";
+
+/** A smaller buffer is left to the collector. */
+const LARGE_BYTES = 1 << 20;
+const TOLERATED_BYTES = 64 << 20;
+const COLLECTION_INTERVAL_MS = 2000;
+
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/** Frees the whole buffer behind a view, which nothing may use afterwards. */
+export function free({ buffer }: ArrayBufferView): void {
+  // A closed port takes what is moved to it, and drops it.
+  if (buffer.byteLength >= LARGE_BYTES) nowhere.postMessage(null, [buffer as ArrayBuffer]);
+}
+
+let collect: (() => void) | undefined;
+
+/** The server's heap is small, so this takes some milliseconds. */
+export function collectGarbage(): void {
+  if (!collect) setFlagsFromString("--expose-gc");
+  (collect ??= runInNewContext("gc") as () => void)();
+}
+
+/** From now on, garbage is collected regularly while the process is well above its present size. */
+export function keepMemoryLow(): void {
+  // V8 counts request bodies against its small heap, and would collect all of it every few requests.
+  setFlagsFromString("--heap-growing-percent=500");
+  collectGarbage();
+  const most = process.memoryUsage.rss() + TOLERATED_BYTES;
+  setInterval(
+    () => process.memoryUsage.rss() > most && collectGarbage(),
+    COLLECTION_INTERVAL_MS,
+  ).unref();
+}
