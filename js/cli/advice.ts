@@ -5,6 +5,10 @@ const REWORDINGS: [RegExp, string][] = [
   [/leave out range/, "leave out --range"],
   [/with no range, mean or std/, "with no --range, --mean or --std"],
   [/set `entry`/, "set --entry"],
+  [
+    /Use `load` for each stream, or set `independentRuns`/,
+    "Use the library's `load` for each stream, or give --independent-runs",
+  ],
   [/load it with resize: "any"/, "start flatrun with --resize any"],
   [/\. Custom and Flex operators can be supplied as customOps$/, ""],
 ];

@@ -5,6 +5,7 @@ import { CANCEL_REPEAT_MS, valueOf } from "../worker/host.js";
 import {
   claim,
   type PoolAnswer,
+  type PoolGreeting,
   type PoolOffer,
   type PoolRun,
   type PoolTensor,
@@ -57,6 +58,7 @@ const replacedError = (error: FlatrunError): FlatrunError =>
 /** One thread of a pool. It holds its next job while it runs one, so that it never has to wait. */
 export class PoolWorker {
   readonly model: Model;
+  readonly isStreaming: boolean;
   /** That of the last job that it has answered. */
   answeredSerial = -1;
   readonly #port: MessagePort;
@@ -86,7 +88,9 @@ export class PoolWorker {
     this.model = model;
     this.#port = port;
     this.#listener = listener;
-    this.#cancelFlag = receiveMessageOnPort(port)!.message as Int32Array;
+    const greeting = receiveMessageOnPort(port)!.message as PoolGreeting;
+    this.#cancelFlag = greeting.cancelFlag;
+    this.isStreaming = greeting.isStreaming;
     this.#growth = new Growth(model.memory.heap, () => this.#retireIfDue());
     port.on("message", (answer: PoolAnswer) => this.#receive(answer));
     // The port closes when the thread dies, and a call on the model then fails with the cause.

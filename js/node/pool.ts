@@ -7,7 +7,7 @@ import { load } from "../index.js";
 import { type Named, onlyOne, outputNamer } from "../names.js";
 import { checkLoadOptions } from "../options.js";
 import { recordOf } from "../record.js";
-import { namedLike } from "../source.js";
+import { namedLike, nameOf } from "../source.js";
 import type { Feed } from "../tensors/input.js";
 import { decodeIfText } from "../tensors/packing.js";
 import { readFiles, sourcesOf } from "../transfer.js";
@@ -71,15 +71,23 @@ export async function readModel(
 export async function startWorkers(
   file: Source,
   settings: WorkerOptions,
-  { size, maxQueue, signal }: { size: number; maxQueue: number; signal?: AbortSignal },
+  options: PoolOptions,
 ): Promise<[Scheduler, Model]> {
+  const { size, maxQueue } = sizesOf(options);
+  let { signal } = options;
   const scheduler = new Scheduler(
     (poolPort) => load(file, { ...settings, signal, poolPort } as WorkerOptions),
     size,
     maxQueue,
   );
   try {
-    return [scheduler, await scheduler.start()];
+    const { model, isStreaming } = await scheduler.start();
+    if (!isStreaming || options.independentRuns) return [scheduler, model];
+    throw new FlatrunError(
+      "unsupported",
+      `Could not load ${nameOf(file)}: it carries state from run to run, which a pool would lose. ` +
+        "Use `load` for each stream, or set `independentRuns` to start every run from fresh state",
+    );
   } catch (error) {
     scheduler.dispose();
     throw error;
@@ -138,9 +146,11 @@ function poolRunner(
 export async function createPool(source: Source, given?: PoolOptions): Promise<Pool> {
   const options = checkLoadOptions(given);
   const { size, maxQueue } = sizesOf(given ?? {});
+  const { independentRuns = false } = given ?? {};
+  if (typeof independentRuns !== "boolean") throw invalidInput("independentRuns must be a boolean");
   const { file, settings } = await readModel(source, options);
-  const { signal } = options;
-  const [scheduler, model] = await startWorkers(file, settings, { size, maxQueue, signal });
+  const pooling = { size, maxQueue, independentRuns, signal: options.signal };
+  const [scheduler, model] = await startWorkers(file, settings, pooling);
   const dispose = (): void => scheduler.dispose();
 
   const signatures = Object.entries(model.signatures).map(([key, runner]) => entryOf(runner, key));

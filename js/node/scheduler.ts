@@ -1,7 +1,6 @@
 import { abortError } from "../abort.js";
 import { FlatrunError } from "../errors.js";
 import { snapshot } from "../tensors/input.js";
-import type { Model } from "../types.js";
 import type { PoolRun, PoolTensor } from "../worker/protocol.js";
 import { type Job, type Loader, PoolWorker } from "./pool-worker.js";
 import { SharedSignals } from "./shared-signals.js";
@@ -32,10 +31,10 @@ export class Scheduler {
     return this.#pending.size;
   }
 
-  /** Starts every worker. Resolves to the model of one of them, for its description. */
-  async start(): Promise<Model> {
+  /** Starts every worker. Resolves to one of them, for its description of the model. */
+  async start(): Promise<PoolWorker> {
     const workers = await Promise.all(Array.from({ length: this.size }, () => this.#addWorker()));
-    return workers[0].model;
+    return workers[0];
   }
 
   assertUsable(): void {

@@ -9,6 +9,8 @@ export interface PoolOptions extends Pick<
   size?: number;
   /** How many runs may wait for a worker; one more is `busy`. By default 1,024. */
   maxQueue?: number;
+  /** Takes a model that carries state from run to run, and starts each run from fresh state. */
+  independentRuns?: boolean;
   /** `auto` is `cpu`. */
   backend?: "auto" | "cpu" | "reference";
   /** A module that default-exports the operators, since functions cannot be sent to a worker. */

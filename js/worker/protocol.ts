@@ -12,7 +12,7 @@ import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
 export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 
 export interface WorkerOptions extends LoadOptions {
-  /** For pools: the worker sends its cancel flag through this, and then answers offers on it. */
+  /** For pools: the worker sends a `PoolGreeting` through this, and then answers offers on it. */
   poolPort?: MessagePort;
 }
 
@@ -55,6 +55,10 @@ export interface Answer {
   value?: unknown;
   error?: { code: ErrorCode; message: string; cause: unknown };
   state?: Partial<EngineState>;
+}
+
+export interface PoolGreeting extends Pick<Description, "isStreaming"> {
+  cancelFlag: Int32Array;
 }
 
 /** An input or an output of a pool's run. Strings are joined, by `joinStrings`. */

@@ -15,6 +15,7 @@ import {
   type EngineState,
   entriesOf,
   type Opening,
+  type PoolGreeting,
   type PoolOffer,
   type Request,
   type RunInputs,
@@ -112,9 +113,10 @@ async function answer(request: Request): Promise<[Answer, ArrayBuffer[]]> {
   }
 }
 
-function servePool(port: MessagePort, engine: Engine, { main, signatures }: Description): void {
+function servePool(port: MessagePort, engine: Engine, description: Description): void {
+  const { main, signatures, isStreaming } = description;
   const bySignature = new Map<string | undefined, EntryPoint>([[undefined, main], ...signatures]);
-  port.postMessage(engine.cancelFlag!());
+  port.postMessage({ cancelFlag: engine.cancelFlag!(), isStreaming } satisfies PoolGreeting);
   // A pool's engine is on the CPU, so its calls end before they return.
   port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
     const { ticket, signature, feeds, timeoutMs } = data;

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
-import { affine, endlessIfTrue } from "../js/support/models.mjs";
+import { accumulator, affine, endlessIfTrue } from "../js/support/models.mjs";
 import { saved } from "../js/support/scripts.mjs";
 import { askAffine, infer, send } from "./support/client.mjs";
 import { flatrun, startServer } from "./support/command.mjs";
@@ -90,6 +90,15 @@ test("it says so if the grace period is too short", async () => {
   await untilPending(url, 1);
   child.kill("SIGTERM");
   expect([await dropped, await exited]).toEqual(["ECONNRESET", 5]);
+});
+
+test("it does not start with a streaming model, and names the cures", async () => {
+  expect(await flatrun("serve", saved("total.tflite", accumulator()), "--port", "0")).toMatchObject(
+    {
+      status: 4,
+      stderr: expect.stringMatching(/total.tflite.*`load` for each stream.*--independent-runs/),
+    },
+  );
 });
 
 test("it does not start with two models of one name, or on a port that is taken", async () => {

@@ -38,7 +38,14 @@ const headOf = ([name, datatype]) => ({
 
 const models = { affine: affine(), echo, total: accumulator(), "a b": subtraction("x", "x", "") };
 const paths = Object.entries(models).map(([name, bytes]) => saved(`${name}.tflite`, bytes));
-const { url } = await startServer(...paths, "--workers", "1", "--max-body-bytes", "10000");
+const { url } = await startServer(
+  ...paths,
+  "--workers",
+  "1",
+  "--max-body-bytes",
+  "10000",
+  "--independent-runs",
+);
 const get = (path) => send(`${url}${path}`);
 const x = { name: "x", datatype: "FP32", shape: [1, 3], data: [1, 1, 2] };
 

@@ -1,9 +1,17 @@
+import { getEventListeners } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { createPool } from "flatrun/node";
 import { expectAffineWorks, expectError, valuesOf } from "../js/support/expectations.mjs";
-import { accumulator, affine, endlessIfTrue, unary } from "../js/support/models.mjs";
+import {
+  accumulator,
+  affine,
+  endlessIfTrue,
+  identity,
+  offsetInVariable,
+  unary,
+} from "../js/support/models.mjs";
 import { inNewProcess, saved } from "../js/support/scripts.mjs";
 
 const pools = [];
@@ -115,12 +123,68 @@ test("runs that are aborted at any moment neither stop nor mix with the others",
   expect(pool.pending).toBe(0);
 });
 
-test("no state passes from one run to the next", async () => {
-  const pool = await openPool(accumulator());
+test("a streaming model is refused, unless its runs are to be independent", async () => {
+  await expectError(
+    openPool(accumulator()),
+    "unsupported",
+    /`load` for each stream.*independentRuns/,
+  );
+  const pool = await openPool(accumulator(), { independentRuns: true });
   for (const amount of [1, 2, 3]) {
     const { total } = await pool.signatures.add.run({ amount: [amount] });
     expect(valuesOf(total)).toEqual([100 + amount]);
   }
+});
+
+test("a model whose variable is only written once is taken as it is", async () => {
+  const pool = await openPool(offsetInVariable());
+  for (const x of [1, 2]) expect(valuesOf((await pool.run([[x]]))[0])).toEqual([100 + x]);
+});
+
+test("strings and bytes go through unchanged", async () => {
+  const pool = await openPool(identity({ dtype: "string", shape: [-1] }));
+  const [{ shape, data }] = await pool.run([["é", "", Uint8Array.of(0xff, 0), "\ufeffa"]]);
+  expect([shape, data[0], data[1], [...data[2]], data[3]]).toEqual([
+    [4],
+    "é",
+    "",
+    [0xff, 0],
+    "\ufeffa",
+  ]);
+});
+
+test("one signal stops many runs, with one listener", async () => {
+  const pool = await openPool(endlessIfTrue());
+  const leaving = new AbortController();
+  const { signal } = leaving;
+  const runs = Array.from({ length: 20 }, () => pool.run([[true]], { signal }));
+  expect(getEventListeners(signal, "abort").length).toBe(1);
+  leaving.abort();
+  await Promise.all(runs.map((run) => expectError(run, "aborted", /Aborted/)));
+  expect([pool.pending, getEventListeners(signal, "abort").length]).toEqual([0, 0]);
+  expect(valuesOf((await pool.run([[false]]))[0])).toEqual([0]);
+});
+
+test("what a large run took is given back, while small ones go on", async () => {
+  const [grown, kept, wrong] = await inNewProcess(
+    async (_, path) => {
+      const pool = await require("flatrun/node").createPool(path, { size: 1 });
+      const start = process.memoryUsage.rss();
+      const growth = () => (process.memoryUsage.rss() - start) / 1e6;
+      await pool.run(new Float32Array(3 * 8e6));
+      const grown = growth();
+      let wrong = 0;
+      for (const end = Date.now() + 15_000; Date.now() < end && growth() > 50;) {
+        if ((await pool.run([[1, 1, 1]]))[0].data[2] !== 13) wrong++;
+        await require("node:timers/promises").setTimeout(20);
+      }
+      return [grown, growth(), wrong];
+    },
+    [saved("affine.tflite", affine())],
+  );
+  expect(grown).toBeGreaterThan(250);
+  expect(kept).toBeLessThan(50);
+  expect(wrong).toBe(0);
 });
 
 test("a full queue is busy, and an aborted run gives up its place", async () => {
@@ -196,6 +260,7 @@ test.each([
   [{ size: 0 }, "invalid_input", /size/],
   [{ size: 1000 }, "limit", /the most is 256/],
   [{ maxQueue: -1 }, "invalid_input", /maxQueue/],
+  [{ independentRuns: "false" }, "invalid_input", /independentRuns/],
   [{ backend: "webgpu" }, "backend", /CPU/],
   [{ customOps: { Obey() {} } }, "invalid_input", /URL of a module/],
   [{}, "unsupported", /^Could not load "[^"]*refused.tflite": [^:]*: Obey/],

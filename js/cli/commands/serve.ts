@@ -32,6 +32,7 @@ interface Flags extends LoadFlags {
   maxMemoryBytes?: number;
   timeoutMs: number;
   graceMs: number;
+  independentRuns?: boolean;
 }
 
 function pathsByName(paths: string[]): Map<string, string> {
@@ -46,8 +47,16 @@ function pathsByName(paths: string[]): Map<string, string> {
 }
 
 function openModel(path: string, flags: Flags): Promise<ServedModel> {
-  const { workers: size, maxQueue, maxMemoryBytes, backend, resize, entry } = flags;
-  const options = { size, maxQueue, maxMemoryBytes, backend, resize, entry };
+  const {
+    workers: size,
+    maxQueue,
+    maxMemoryBytes,
+    backend,
+    resize,
+    entry,
+    independentRuns,
+  } = flags;
+  const options = { size, maxQueue, maxMemoryBytes, backend, resize, entry, independentRuns };
   return withProgress("Loading", (onProgress) =>
     ServedModel.open(path, { ...options, onProgress }),
   );
@@ -122,4 +131,5 @@ export const serveCommand = withLoadFlags(
     wholeNumber(0),
     25_000,
   )
+  .option("--independent-runs", "take a streaming model, and start each run from fresh state")
   .action(serve);

@@ -9,7 +9,8 @@ import { type TensorMetadata, wireShape } from "./codec/datatypes.js";
 import type { CodecThreads } from "./codec/threads.js";
 import { HttpError } from "./errors.js";
 import { free } from "./memory.js";
-import { pace, STALL_MS } from "./pacing.js";
+import { pace } from "./pacing.js";
+import { STALL_RATE, StallTimer } from "./stall.js";
 
 /** So many values print in well under a millisecond, which the main thread can spare. */
 const FEW_VALUES = 1 << 11;
@@ -95,20 +96,46 @@ function write(response: Response, bytes: Uint8Array, signal: AbortSignal): Prom
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const end = (error?: Error | null): void => {
-      clearTimeout(stall);
+      stall.stop();
       signal.removeEventListener("abort", abort);
       if (error) reject(error);
       else pace(bytes.length, resolve);
     };
     const abort = (): void => end(signal.reason as Error);
-    const stalled = (): Error => new HttpError(408, `The client has not read for ${STALL_MS} ms`);
-    const stall = setTimeout(() => end(stalled()), STALL_MS);
+    const stall = new StallTimer(() =>
+      end(new HttpError(408, `The answer has stalled: ${STALL_RATE}`)),
+    );
     signal.addEventListener("abort", abort);
     response.write(bytes, end);
   });
 }
 
-/** `head` has the members that come before "outputs". The outputs are freed once they are sent. */
+/** Sets the headers, and gives what follows them. */
+async function layOut(
+  response: Response,
+  json: Part[],
+  binary: Uint8Array[],
+  printer: Printer,
+): Promise<Part[]> {
+  response.type(binary.length > 0 ? "bin" : "json");
+  const values = json.reduce((sum, part) => sum + ("data" in part ? part.data.length : 0), 0);
+  const isSmall = values <= FEW_VALUES;
+  // Long JSON goes in chunks, with no length. If binary data follows, it is printed twice to get one.
+  if (!isSmall && binary.length === 0) return json;
+  let jsonBytes = 0;
+  const printed = [];
+  for await (const slice of slicesOf(json, printer, isSmall)) {
+    jsonBytes += slice.length;
+    if (isSmall) printed.push(slice);
+  }
+  const bytes = binary.reduce((sum, { length }) => sum + length, jsonBytes);
+  response.set("Content-Length", String(bytes));
+  if (binary.length > 0) response.set(HEADER_LENGTH, String(jsonBytes));
+  if (!isSmall) return [...json, ...binary];
+  return bytes > SLICE_BYTES ? [...printed, ...binary] : [Buffer.concat([...printed, ...binary])];
+}
+
+/** `head` has the members that come before "outputs". It frees the outputs, sent or not. */
 export async function sendAnswer(
   response: Response,
   head: object,
@@ -116,31 +143,18 @@ export async function sendAnswer(
   printer: Printer,
 ): Promise<void> {
   const parts: Part[] = [];
-  for (const output of outputs) parts.push(await partOf(output, printer));
-  let json = jsonParts(head, outputs, parts);
-  const binary = parts.filter((_, i) => outputs[i].isBinary) as Uint8Array[];
-  const values = parts.reduce((sum, part) => sum + ("data" in part ? part.data.length : 0), 0);
-  const isSmall = values <= FEW_VALUES;
-
-  // A long JSON goes in chunks with no length. If binary data follows, it is printed twice to get one.
-  if (isSmall || binary.length > 0) {
-    let jsonBytes = 0;
-    const printed = [];
-    for await (const slice of slicesOf(json, printer, isSmall)) {
-      jsonBytes += slice.length;
-      if (isSmall) printed.push(slice);
-    }
-    if (isSmall) json = printed;
-    const bytes = binary.reduce((sum, { length }) => sum + length, jsonBytes);
-    response.set("Content-Length", String(bytes));
-    if (binary.length > 0) response.set(HEADER_LENGTH, String(jsonBytes));
-    if (isSmall && bytes <= SLICE_BYTES) json = [Buffer.concat([...printed, ...binary.splice(0)])];
+  try {
+    for (const output of outputs) parts.push(await partOf(output, printer));
+    const binary = parts.filter((_, i) => outputs[i].isBinary) as Uint8Array[];
+    const all = await layOut(response, jsonParts(head, outputs, parts), binary, printer);
+    for await (const slice of slicesOf(all, printer, false))
+      await write(response, slice, printer.signal);
+    response.end();
+  } catch (error) {
+    // The socket must let go of a slice before that is freed.
+    if (response.headersSent) response.destroy();
+    throw error;
+  } finally {
+    for (const part of [...outputs, ...parts]) free("data" in part ? part.data : part);
   }
-
-  response.type(outputs.some(({ isBinary }) => isBinary) ? "bin" : "json");
-  for await (const slice of slicesOf([...json, ...binary], printer, false)) {
-    await write(response, slice, printer.signal);
-  }
-  response.end();
-  for (const part of parts) free("data" in part ? part.data : part);
 }

@@ -5,10 +5,12 @@ import { createGunzip, createInflate } from "node:zlib";
 import { messageOf, quote } from "../../errors.js";
 import { HttpError } from "./errors.js";
 import { free } from "./memory.js";
-import { pace, STALL_BYTES, STALL_MS } from "./pacing.js";
+import { pace } from "./pacing.js";
+import { STALL_RATE, StallTimer } from "./stall.js";
 
 /** A body of unknown length starts with this much room, and doubles it. */
 const FIRST_BYTES = 1 << 13;
+const ZLIB_OPTIONS = { chunkSize: 1 << 16 };
 
 export interface BodyOptions {
   maxBytes: number;
@@ -20,8 +22,8 @@ export interface BodyOptions {
 function decompressorOf({ headers }: IncomingMessage): (() => Transform) | undefined {
   const encoding = (headers["content-encoding"] || "identity").toLowerCase();
   if (encoding === "identity") return undefined;
-  if (encoding === "gzip") return () => createGunzip({ chunkSize: STALL_BYTES });
-  if (encoding === "deflate") return () => createInflate({ chunkSize: STALL_BYTES });
+  if (encoding === "gzip") return () => createGunzip(ZLIB_OPTIONS);
+  if (encoding === "deflate") return () => createInflate(ZLIB_OPTIONS);
   throw new HttpError(
     415,
     `The body is in ${quote(encoding)}; send it plain, in gzip or in deflate`,
@@ -42,7 +44,6 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
 
   let body = Buffer.allocUnsafeSlow(firstBytes);
   let length = 0;
-  let lengthAtProgress = 0;
   let isWaitingForRoom = false;
 
   async function grow(least: number): Promise<void> {
@@ -50,7 +51,7 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
     isWaitingForRoom = true;
     await options.admit(bytes);
     isWaitingForRoom = false;
-    noteProgress();
+    stall.restart();
     const smaller = body;
     smaller.copy((body = Buffer.allocUnsafeSlow(bytes)), 0, 0, length);
     free(smaller);
@@ -61,21 +62,15 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
     if (end > maxBytes) return done(tooLarge());
     if (end > body.length) return void grow(end).then(() => write(chunk, _, done), done);
     length += chunk.copy(body, length);
-    if (length - lengthAtProgress >= STALL_BYTES) noteProgress();
+    stall.record(chunk.length);
     pace(chunk.length, done);
   }
 
-  function noteProgress(): void {
-    lengthAtProgress = length;
-    stall.refresh();
-  }
-
   const sink = new Writable({ objectMode: true, highWaterMark: 2, write });
-  const stall = setTimeout(() => {
-    if (isWaitingForRoom) return noteProgress();
-    const rate = `under ${STALL_BYTES} bytes came in ${STALL_MS} ms`;
-    sink.destroy(new HttpError(408, `The body has stalled after ${length} bytes: ${rate}`));
-  }, STALL_MS);
+  const stall = new StallTimer(() => {
+    if (isWaitingForRoom) return;
+    sink.destroy(new HttpError(408, `The body has stalled after ${length} bytes: ${STALL_RATE}`));
+  });
   const abort = (): void => void sink.destroy(signal.reason as Error);
   signal.addEventListener("abort", abort);
   const decompressor = decompress?.().on("error", (error) => {
@@ -93,7 +88,7 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
     free(body);
     throw error;
   } finally {
-    clearTimeout(stall);
+    stall.stop();
     signal.removeEventListener("abort", abort);
     request.unpipe();
     decompressor?.destroy();

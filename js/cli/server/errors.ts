@@ -3,7 +3,8 @@ import { Writable } from "node:stream";
 import type { ErrorRequestHandler, Request, Response } from "express";
 import { type ErrorCode, FlatrunError, messageOf } from "../../errors.js";
 import { inTermsOfFlags } from "../advice.js";
-import { pace, STALL_MS } from "./pacing.js";
+import { pace } from "./pacing.js";
+import { StallTimer } from "./stall.js";
 
 export class HttpError extends Error {
   readonly status: number;
@@ -29,9 +30,12 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
  * So the answer is written at once, but ends only when the rest of the body has been thrown away.
  */
 function endAfterBody(request: Request, response: Response): void {
-  const write = ({ length }: Buffer, _: unknown, done: () => void): void => pace(length, done);
-  const patience = setTimeout(() => response.destroy(), STALL_MS);
-  response.once("close", () => clearTimeout(patience));
+  const stall = new StallTimer(() => response.destroy());
+  response.once("close", () => stall.stop());
+  const write = ({ length }: Buffer, _: unknown, done: () => void): void => {
+    stall.record(length);
+    pace(length, done);
+  };
   request.pipe(new Writable({ write })).on("finish", () => response.end());
 }
 

@@ -1,7 +1,7 @@
 // A model that is served, and the memory that its runs may take.
 import { FlatrunError } from "../../errors.js";
 import { bytesOf } from "../../node/growth.js";
-import { readModel, sizesOf, startWorkers } from "../../node/pool.js";
+import { readModel, startWorkers } from "../../node/pool.js";
 import type { Scheduler } from "../../node/scheduler.js";
 import type { PoolOptions } from "../../node/types.js";
 import { checkLoadOptions } from "../../options.js";
@@ -42,12 +42,11 @@ export class ServedModel {
   readonly #largeRuns: LargeRuns | undefined;
 
   static async open(path: string, options: PoolOptions): Promise<ServedModel> {
-    const sizes = sizesOf(options);
     const { file, fileBytes, settings } = await readModel(path, checkLoadOptions(options));
     let largeRuns: LargeRuns | undefined;
     if (options.maxMemoryBytes === undefined) {
       // A cap cannot be changed after a load, so a first one finds what the model needs.
-      const [trial, model] = await startWorkers(file, settings, { size: 1, maxQueue: 0 });
+      const [trial, model] = await startWorkers(file, settings, { ...options, size: 1 });
       const needs = ownNeeds(model, fileBytes);
       const inputBytes = model.memory.arena + ORDINARY_INPUT_BYTES;
       trial.dispose();
@@ -59,7 +58,7 @@ export class ServedModel {
       };
       settings.maxMemoryBytes = needs + ORDINARY_RUN_BYTES;
     }
-    const [scheduler, model] = await startWorkers(file, settings, sizes);
+    const [scheduler, model] = await startWorkers(file, settings, options);
     // A tensor that the protocol cannot carry is refused now, and not at each request.
     metadataOf([...model.inputs, ...model.outputs]);
     const signatures = Object.entries(model.signatures).map(
@@ -93,7 +92,11 @@ export class ServedModel {
   /** In a worker that is started for this run, so that its heap is given back right after it. */
   async runAlone(run: PoolRun, signal: AbortSignal): Promise<PoolTensor[]> {
     const { file, settings } = this.#largeRuns!;
-    const [scheduler] = await startWorkers(file, settings, { size: 1, maxQueue: 0, signal });
+    const [scheduler] = await startWorkers(file, settings, {
+      size: 1,
+      independentRuns: true,
+      signal,
+    });
     try {
       return await scheduler.run(run, signal, true);
     } catch (thrown) {

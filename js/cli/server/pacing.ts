@@ -5,10 +5,6 @@ const BYTES_PER_TURN = 1 << 18;
 /** A chunk takes time however short it is. */
 const LEAST_BYTES = 1 << 10;
 
-/** A client that moves less than STALL_BYTES in this time is dropped. */
-export const STALL_MS = 10_000;
-export const STALL_BYTES = 1 << 16;
-
 const waiting: [bytes: number, proceed: () => void][] = [];
 /** Above 0 only while `nextTurn` is due. */
 let spent = 0;

@@ -119,6 +119,12 @@ function accumulatorGraphs(initial) {
 /** Adds its input to a variable that starts at 100, and gives the total. Its signature is "add". */
 export const accumulator = () => writeModel(accumulatorGraphs(100));
 
+/** The same, but it never writes the variable back: y = x + 100. */
+export function offsetInVariable() {
+  const [main, setUp] = accumulatorGraphs(100);
+  return writeModel([{ ...main, nodes: main.nodes?.slice(0, -1) }, setUp]);
+}
+
 const flag = { dtype: "bool", shape: [] };
 const passOn = { tensors: { flag }, inputs: ["flag"], outputs: ["flag"] };
 
