@@ -47,7 +47,11 @@ function markedNumber(text: string): number | bigint | WholeFloat {
  * `what` is the subject of the error's message. With `marksFloats`, 1.0 is a WholeFloat. With
  * `rounds`, a long integer is the nearest double.
  */
-export function parseJson(bytes: Uint8Array, what: string, { marksFloats = false, rounds = false } = {}): unknown {
+export function parseJson(
+  bytes: Uint8Array,
+  what: string,
+  { marksFloats = false, rounds = false } = {},
+): unknown {
   checkLimit(bytes.length, MAX_JSON_BYTES, "bytes of JSON");
   try {
     const text = quoteNotFinite(utf8.decode(bytes));

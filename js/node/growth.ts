@@ -13,6 +13,7 @@ export const bytesOf = (tensors: readonly PoolTensor[]): number =>
  */
 export class Growth {
   isStale = false;
+  heldBytes = 0;
   readonly #mostBytes: number;
   readonly #onStale: () => void;
   #largestRunBytes = 0;
@@ -26,6 +27,7 @@ export class Growth {
 
   /** `heldBytes` is what the worker holds after a run, whose inputs and outputs had `runBytes`. */
   record(heldBytes: number, runBytes: number): void {
+    this.heldBytes = heldBytes;
     if (heldBytes <= this.#mostBytes || runBytes < this.#largestRunBytes / 2) return;
     this.#largestRunBytes = Math.max(this.#largestRunBytes, runBytes);
     this.stop();

@@ -1,4 +1,5 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
+import { makeRoom, noteRetiredHeap } from "../collector.js";
 import { FlatrunError, messageOf } from "../errors.js";
 import type { Model } from "../types.js";
 import { CANCEL_REPEAT_MS, valueOf } from "../worker/host.js";
@@ -154,6 +155,9 @@ export class PoolWorker {
     this.#offers.length = 0;
     this.#watchCurrent();
     this.#growth.stop();
+    // This thread's views keep the worker's memory until they are collected.
+    noteRetiredHeap(this.#growth.heldBytes);
+    setImmediate(() => void makeRoom());
     this.#port.removeAllListeners().close();
     this.model.dispose();
   }

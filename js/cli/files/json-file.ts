@@ -21,7 +21,8 @@ export function readJson(
 ): unknown {
   try {
     // Telling 1.0 from 1 takes a slower parser, and matters only where it could mean two things.
-    return parseJson(file, `it is not ${others}, and`, !kind && infos.some(isQuantized));
+    const marksFloats = !kind && infos.some(isQuantized);
+    return parseJson(file, `it is not ${others}, and`, { marksFloats });
   } catch (error) {
     const mistake = !STARTS_AS_JSON.test(file.toString("utf8", 0, 512)) && wrongKind(file, others);
     throw mistake ? invalidInput(`it is ${mistake}`) : error;

@@ -105,7 +105,7 @@ export class ServedModel {
       throw new FlatrunError(code, `${message}. Start flatrun with a larger --max-memory-bytes`);
     } finally {
       scheduler.dispose();
-      // This thread's view of the heap keeps all of it, until it is collected.
+      // The heap must be gone before the next such run, which V8 alone would not see to.
       setImmediate(collectGarbage);
     }
   }
