@@ -9,7 +9,9 @@ include(tools/cmake/generated.cmake)
 include(tools/cmake/xnnpack.cmake)
 
 flatrun_glob(sources core/base/*.cc core/graph/*.cc core/runtime/*.cc kernels/ops/*.cc)
+list(REMOVE_ITEM sources kernels/ops/builtin_ops.cc)
 flatrun_objects(flatrun_base ${sources})
+flatrun_objects(op_table kernels/ops/builtin_ops.cc)
 
 # For C and C++ programs; the npm package has none of it.
 flatrun_glob(sources core/capi/*.cc core/checker/*.cc)
@@ -35,7 +37,7 @@ function(flatrun_runtime variant xnnpack_sources)
   add_library(flatrun_${variant} INTERFACE)
   target_compile_options(flatrun_${variant} INTERFACE ${ARGN})
   target_link_libraries(flatrun_${variant} INTERFACE
-    $<TARGET_OBJECTS:flatrun_base> $<TARGET_OBJECTS:farmhash>)
+    $<TARGET_OBJECTS:flatrun_base> $<TARGET_OBJECTS:op_table> $<TARGET_OBJECTS:farmhash>)
   foreach(part tuned xnnpack_table xnnpack)
     target_compile_options(${part}_${variant} PRIVATE ${ARGN})
     target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:${part}_${variant}>)

@@ -7,8 +7,8 @@ import { LoadedModel } from "./model.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
 import { Interpreter } from "./runtime/interpreter.js";
-import { acquireRuntime } from "./runtime/lease.js";
-import { type Description, ModelFile } from "./runtime/model-file.js";
+import type { Description } from "./runtime/model-file.js";
+import { ModelReader } from "./runtime/model-reader.js";
 import { openFiles, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
 import { openInWorker } from "./worker/open.js";
@@ -20,39 +20,36 @@ export async function openEngine(
   options: LoadOptions,
 ): Promise<[Engine, Description]> {
   const settings = settingsOf(options);
+  const maxBytes = settings.maxMemoryBytes;
   // The binary, the model's files and the workers all load side by side.
-  const leasing = acquireRuntime();
+  const reader = new ModelReader(signal, maxBytes);
   const prepare = startBackend(options, signal);
-  let file: ModelFile | undefined;
   try {
     const opening = openFiles(sourcesOf(source, options), signal);
-    const starting = leasing.then(({ runtime }) => runtime.startThreads(settings.threads));
-    starting.catch(ignore);
-    const [lease, files, customOps] = await abortable(
-      Promise.all([leasing, opening, customOpsOf(options)]),
+    reader.leasing.then(({ runtime }) => runtime.startThreads(settings.threads)).catch(ignore);
+    const [, files, customOps] = await abortable(
+      Promise.all([reader.leasing, opening, customOpsOf(options)]),
       signal,
     );
 
-    const maxBytes = settings.maxMemoryBytes;
-    file = new ModelFile(lease.runtime, maxBytes);
     const { entry, intermediates, onProgress } = options;
     const unpack = (bytes: Uint8Array) => chooseModel(bytes, entry, maxBytes);
-    await abortable(transferFiles(files, file, { signal, maxBytes, onProgress, unpack }), signal);
-    const description = await file.read();
+    const transfer = { signal, maxBytes, onProgress, unpack };
+    const { lease, file, description } = await reader.read(
+      (target) => abortable(transferFiles(files, target, transfer), signal),
+      [...customOps.keys()],
+    );
     if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
-    for (const name of customOps.keys()) file.addCustomOp(name);
-    const threads = await abortable(starting, signal);
+    const threads = await abortable(lease.runtime.startThreads(settings.threads), signal);
     const engine = await prepare({
       runtime: lease.runtime,
       file,
       maxMemoryBytes: maxBytes,
-      create: (gpu) =>
-        Interpreter.create(lease, file!, { ...settings, threads, customOps, ...gpu }),
+      create: (gpu) => Interpreter.create(lease, file, { ...settings, threads, customOps, ...gpu }),
     });
     return [engine, description];
   } finally {
-    file?.free();
-    void leasing.then((lease) => lease.release(), ignore);
+    reader.close();
   }
 }
 

@@ -11,7 +11,8 @@ const { values: flags } = parseArgs({
   },
 });
 
-const variants = flags.dev ? [flags.relaxed ? "relaxed" : "simd"] : ["simd", "relaxed"];
+const RELEASED = ["simd", "relaxed", "simd-common", "relaxed-common"];
+const variants = flags.dev ? [flags.relaxed ? "relaxed" : "simd"] : RELEASED;
 const targets = variants.map((variant) => `binary_${variant}`);
 
 await main(async () => {

@@ -1,4 +1,4 @@
-// node tools/bundle.mjs [--no-types] [VARIANT...]: js/ and the linked binaries become dist/.
+// node tools/bundle.mjs [--no-types] VARIANT...: js/ and the linked binaries become dist/.
 import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -7,12 +7,13 @@ import { licencesOf } from "./lib/licences.mjs";
 import { main, ROOT, runPackage } from "./lib/process.mjs";
 
 const DIST = join(ROOT, "dist");
-const { values: flags, positionals } = parseArgs({
+const { values: flags, positionals: variants } = parseArgs({
   allowPositionals: true,
   options: { "no-types": { type: "boolean", default: false } },
 });
-const variants = positionals.length > 0 ? positionals : ["simd", "relaxed"];
 const binaries = variants.map((variant) => `flatrun-${variant}.wasm`);
+// Node reads its binary from disk, so it gains nothing from a common one.
+const completeBinaries = binaries.filter((name) => !name.endsWith("-common.wasm"));
 
 /**
  * @param {string} entry
@@ -33,7 +34,10 @@ function bundle(entry, output, options) {
       "#assets": `./js/platform/assets-${platform}.ts`,
       ...options.alias,
     },
-    define: { BINARIES: JSON.stringify(binaries), ...options.define },
+    define: {
+      BINARIES: JSON.stringify(platform === "node" ? completeBinaries : binaries),
+      ...options.define,
+    },
   });
 }
 

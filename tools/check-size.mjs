@@ -1,4 +1,5 @@
-// npm run size: weighs what a page downloads to run a model on the CPU, against the budget.
+// npm run size: weighs what a page downloads to run a model on the CPU, against the budget, and
+// what it adds for a model with a rare operator.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -18,6 +19,13 @@ const RUN_A_MODEL = `flatrun
   .then((model) => model.run(new Float32Array(128 * 128 * 3)))
   .then(() => {})`;
 
+/** @param {string} path */
+async function weigh(path) {
+  const kb = gzipSync(await readFile(join(ROOT, path)), { level: 9 }).length / 1000;
+  console.log(`${kb.toFixed(1).padStart(7)} KB  ${path}`);
+  return kb;
+}
+
 await main(async () => {
   const downloads = await withBrowser(FOLDERS, async ({ newPage, requested }) => {
     const page = await newPage();
@@ -27,11 +35,11 @@ await main(async () => {
   });
 
   let totalKb = 0;
-  for (const path of downloads) {
-    const kb = gzipSync(await readFile(join(ROOT, path)), { level: 9 }).length / 1000;
-    console.log(`${kb.toFixed(1).padStart(7)} KB  ${path}`);
-    totalKb += kb;
-  }
+  for (const path of downloads) totalKb += await weigh(path);
   console.log(`${totalKb.toFixed(1).padStart(7)} KB  gzipped, of a budget of ${BUDGET_KB} KB`);
+  const common = downloads.find((path) => path.endsWith("-common.wasm"));
+  if (!common) throw new ToolError("The page did not take a common binary");
+  console.log("A rare operator adds:");
+  await weigh(common.replace("-common", ""));
   if (totalKb > BUDGET_KB) throw new ToolError("A page's download is over its budget");
 });

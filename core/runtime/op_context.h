@@ -22,6 +22,8 @@ class OpContext {
       : subgraph_(&subgraph), node_(&node), tensors_(tensors) {}
 
   const Node& node() const { return *node_; }
+  // For a kernel that wraps another: shows it a node of the same tensors. Returns the one before.
+  const Node& ExchangeNode(const Node& node) { return *std::exchange(node_, &node); }
   int input_count() const { return static_cast<int>(node_->inputs.size()); }
   int output_count() const { return static_cast<int>(node_->outputs.size()); }
 

@@ -7,6 +7,10 @@ function besideScript(name: AssetName): URL {
       return new URL("./flatrun-simd.wasm", import.meta.url);
     case "flatrun-relaxed.wasm":
       return new URL("./flatrun-relaxed.wasm", import.meta.url);
+    case "flatrun-simd-common.wasm":
+      return new URL("./flatrun-simd-common.wasm", import.meta.url);
+    case "flatrun-relaxed-common.wasm":
+      return new URL("./flatrun-relaxed-common.wasm", import.meta.url);
     case "flatrun-thread.js":
       // Vite would make a data: URL of so small a file, and a worker from one cannot share memory.
       return new URL("./flatrun-thread.js?no-inline", import.meta.url);

@@ -3,6 +3,8 @@
 export type AssetName =
   | "flatrun-simd.wasm"
   | "flatrun-relaxed.wasm"
+  | "flatrun-simd-common.wasm"
+  | "flatrun-relaxed-common.wasm"
   | "flatrun-thread.js"
   | "flatrun-webgpu.js"
   | "flatrun-worker.js"

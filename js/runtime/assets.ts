@@ -8,18 +8,19 @@ import { fetchOk, isLocation } from "../source.js";
 import type { Configuration } from "../types.js";
 import { hasRelaxedSimd } from "./relaxed-simd.js";
 
-/** Set by the bundler: a development build links only one of the two. */
+/** Set by the bundler: Node, flatrun/inline and a development build have only some of them. */
 declare const BINARIES: readonly AssetName[];
 
 let configuration: Configuration | undefined;
 let compiled: Promise<WebAssembly.Module> | undefined;
+let complete: Promise<WebAssembly.Module> | undefined;
 
 /** Only for unusual hosting: says where each of the package's own files is, or supplies it. */
 export function configure(options: Configuration): void {
   const given = readArgument("the configuration", () => typeof options?.locate);
   if (given !== "function") throw invalidInput("`locate` must be a function");
   configuration = options;
-  compiled = undefined;
+  compiled = complete = undefined;
 }
 
 export function locate(name: AssetName): ReturnType<Configuration["locate"]> {
@@ -32,12 +33,21 @@ export function findScript(name: AssetName): string | BufferSource {
   return isLocation(found) ? platform.absolute(found) : (found as BufferSource);
 }
 
+/** The binary that has every operator. */
 function pickBinary(): AssetName {
   if (BINARIES.length === 1) return BINARIES[0];
   return !platform.prefersSimd128 && hasRelaxedSimd()
     ? "flatrun-relaxed.wasm"
     : "flatrun-simd.wasm";
 }
+
+/** The smaller one that lacks the operators of kernels/ops/rare_ops.txt, if this build has it. */
+function pickCommonBinary(): AssetName | undefined {
+  return BINARIES.find((name) => name === pickBinary().replace(".", "-common."));
+}
+
+/** The binaries that a load may go on to need, after the one of `compiledBinary`. */
+export const laterBinaries = (): AssetName[] => (pickCommonBinary() ? [pickBinary()] : []);
 
 async function compileFile(file: ArrayBuffer | Uint8Array): Promise<WebAssembly.Module> {
   const bytes = new Uint8Array(file);
@@ -71,14 +81,31 @@ async function compile(name: AssetName): Promise<WebAssembly.Module> {
   });
 }
 
-/** Compiles once. After a failure, the next call tries again. */
+/** Compiles once, and then serves every load. After a failure, the next call tries again. */
+export function completeBinary(): Promise<WebAssembly.Module> {
+  const name = complete ? undefined : pickBinary();
+  return (complete ??= compile(name!).then(
+    (module) => {
+      compiled = complete;
+      return module;
+    },
+    (error: unknown) => {
+      complete = undefined;
+      const advice =
+        'With a bundler that emits no assets, such as esbuild, import "flatrun/inline". ' +
+        "Else serve the file beside the script, or say where it is with configure()";
+      throw wrapError("fetch", `flatrun could not load its ${name}. ${advice}`, error);
+    },
+  ));
+}
+
+/** The binary that a load starts on. A site need not serve the common one. */
 export function compiledBinary(): Promise<WebAssembly.Module> {
-  const name = compiled ? undefined : pickBinary();
-  return (compiled ??= compile(name!).catch((error: unknown) => {
+  if (compiled) return compiled;
+  const common = pickCommonBinary();
+  if (!common) return completeBinary();
+  return (compiled = compile(common).catch(() => {
     compiled = undefined;
-    const advice =
-      'With a bundler that emits no assets, such as esbuild, import "flatrun/inline". ' +
-      "Else serve the file beside the script, or say where it is with configure()";
-    throw wrapError("fetch", `flatrun could not load its ${name}. ${advice}`, error);
+    return completeBinary();
   }));
 }

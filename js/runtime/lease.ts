@@ -1,6 +1,7 @@
-// One runtime serves all of a realm's models, and goes with the last of them.
+// One runtime serves all of a realm's models, and goes with the last of them. The first model that
+// needs a rare operator starts a second one, which the later models share.
 import { noteRetiredHeap } from "../collector.js";
-import { compiledBinary } from "./assets.js";
+import { compiledBinary, completeBinary } from "./assets.js";
 import { Runtime } from "./runtime.js";
 
 // A small runtime stays a moment longer, so that swapping models does not restart its workers.
@@ -15,7 +16,8 @@ export interface Lease {
 }
 
 class SharedRuntime {
-  readonly started = compiledBinary().then((module) => Runtime.start(module));
+  readonly binary = compiledBinary();
+  readonly started = this.binary.then((module) => Runtime.start(module));
   runtime: Runtime | undefined;
   #users = 0;
   #linger: ReturnType<typeof setTimeout> | undefined;
@@ -63,4 +65,12 @@ let current: SharedRuntime | undefined;
 export function acquireRuntime(): Promise<Lease> {
   if (!current || current.runtime?.hasTrapped) current = new SharedRuntime();
   return current.acquire();
+}
+
+/** A runtime that has every operator. */
+export async function acquireCompleteRuntime(): Promise<Lease> {
+  const binary = completeBinary();
+  await binary;
+  if (current?.binary !== binary) current = undefined;
+  return acquireRuntime();
 }

@@ -1,5 +1,5 @@
 import { addMetadata } from "../packed/metadata.js";
-import type { FileSink } from "../transfer.js";
+import type { FileSink, NamedFile } from "../transfer.js";
 import type { ModelMetadata, Runner, TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
 import { HEAP_BYTES } from "./heap.js";
@@ -32,7 +32,7 @@ export class ModelFile implements FileSink {
   readonly #runtime: Runtime;
   readonly #maxMemoryBytes: number;
   #open: Uint8Array | undefined;
-  #first: Uint8Array | undefined;
+  readonly #files: NamedFile[] = [];
 
   constructor(runtime: Runtime, maxMemoryBytes = HEAP_BYTES) {
     this.#runtime = runtime;
@@ -56,11 +56,16 @@ export class ModelFile implements FileSink {
       runtime.guard(() => runtime.exports.model_drop_file(this.address));
       this.reserve(bytes.length).set(bytes);
     }
-    this.#first ??= this.#open;
+    this.#files.push([name, this.#open!]);
     runtime.guard(() => {
       runtime.setArgument(name);
       runtime.check(runtime.exports.model_close_file(this.address, bytes.length), "limit");
     });
+  }
+
+  /** Adds its files to another, in another runtime's heap. */
+  copyTo(target: FileSink): void {
+    for (const [name, bytes] of this.#files) target.add(name, bytes);
   }
 
   addCustomOp(name: string): void {
@@ -97,7 +102,7 @@ export class ModelFile implements FileSink {
       return [description, reply.array(Uint8Array)];
     });
     if (metadataBlock.length > 0) {
-      await addMetadata(description, metadataBlock, this.#first!, this.#maxMemoryBytes);
+      await addMetadata(description, metadataBlock, this.#files[0][1], this.#maxMemoryBytes);
     }
     return description;
   }

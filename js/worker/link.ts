@@ -1,7 +1,7 @@
 import { platform } from "#platform";
 import { disposedError, type FlatrunError, wrapError } from "../errors.js";
 import type { AssetName, ThreadWorker } from "../platform/platform.js";
-import { findScript } from "../runtime/assets.js";
+import { findScript, laterBinaries } from "../runtime/assets.js";
 import type { Answer, Request, Scripts } from "./protocol.js";
 
 const SCRIPTS: readonly AssetName[] = ["flatrun-thread.js", "flatrun-webgpu.js"];
@@ -14,7 +14,8 @@ export class Link {
 
   static async start(): Promise<Link> {
     try {
-      const scripts: Scripts = Object.fromEntries(SCRIPTS.map((name) => [name, findScript(name)]));
+      const names = [...SCRIPTS, ...laterBinaries()];
+      const scripts: Scripts = Object.fromEntries(names.map((name) => [name, findScript(name)]));
       return new Link(await platform.startWorker(findScript(platform.modelWorker), scripts));
     } catch (error) {
       const advice = "Serve it beside the script and allow workers, or leave out `worker`";

@@ -8,7 +8,7 @@ import type { Feed } from "../tensors/input.js";
 import type { NamedFile } from "../transfer.js";
 import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
 
-/** The scripts that the worker may need in its turn, or their absolute places. */
+/** The scripts and binaries that the worker may need in its turn, or their absolute places. */
 export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 
 export interface WorkerOptions extends LoadOptions {

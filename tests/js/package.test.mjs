@@ -29,7 +29,8 @@ test("import and require give the same package, and errors cross every entry poi
 
 test("the entry for bundlers names its assets, and nothing of Node's", () => {
   const code = readFileSync(join(ROOT, "dist/flatrun.mjs"), "utf8");
-  for (const name of ["flatrun-simd.wasm", "flatrun-relaxed.wasm", "flatrun-thread.js"]) {
+  const binaries = ["simd", "relaxed", "simd-common", "relaxed-common"];
+  for (const name of [...binaries.map((kind) => `flatrun-${kind}.wasm`), "flatrun-thread.js"]) {
     expect(code).toContain(`new URL("./${name}`);
   }
   expect(code).not.toMatch(/"node:|\brequire\(|\bprocess\./);

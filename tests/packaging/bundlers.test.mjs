@@ -6,7 +6,8 @@ import { execute, inProject, startServer, tool } from "./support/project.mjs";
 const TWO_THREADS = { backend: "cpu", threads: 2 };
 
 for (const app of ["app", "next"]) {
-  await cp(inProject("sums.tflite"), inProject(app, "public/sums.tflite"));
+  for (const name of ["sums.tflite", "rare.tflite"])
+    await cp(inProject(name), inProject(app, "public", name));
 }
 
 /** Tests every mode on the isolated page whose address `start` resolves to. */

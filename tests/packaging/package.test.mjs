@@ -71,7 +71,8 @@ test.each([
 // It builds the last commit from nothing but the caches, so it may take as long as a first build.
 test("an install from a git URL builds a package that runs a model", async () => {
   await cp(join(ROOT, "tests/packaging/project"), inProject("from-git"), { recursive: true });
-  await cp(inProject("sums.tflite"), inProject("from-git/sums.tflite"));
+  for (const name of ["sums.tflite", "rare.tflite"])
+    await cp(inProject(name), inProject("from-git", name));
   const url = `git+${pathToFileURL(ROOT)}`;
   await execute("from-git", "npm", "install", "--prefer-offline", "--no-audit", url);
   const installed = inProject("from-git/node_modules/flatrun/dist/flatrun-relaxed.wasm");

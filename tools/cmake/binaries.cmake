@@ -1,4 +1,5 @@
-# The binaries that ship.
+# The binaries that ship: for each kind of SIMD a complete one, and a common one that lacks the
+# operators of kernels/ops/rare_ops.txt.
 option(FLATRUN_QUICK_LINK "Link without wasm-opt, and keep function names" OFF)
 include(wasm/link.cmake)
 
@@ -7,11 +8,22 @@ flatrun_objects(flatrun_exports ${sources})
 flatrun_glob(link_inputs wasm/*)
 list(TRANSFORM link_inputs PREPEND "${PROJECT_SOURCE_DIR}/")
 
-foreach(variant simd relaxed)
-  add_executable(binary_${variant})
-  target_link_libraries(binary_${variant} PRIVATE flatrun_exports flatrun_${variant})
-  target_link_options(binary_${variant} PRIVATE ${FLATRUN_LINK_OPTIONS}
+flatrun_objects(common_op_table kernels/ops/builtin_ops.cc)
+target_compile_definitions(common_op_table PRIVATE FLATRUN_WITHOUT_RARE_OPS)
+
+# Defines binary_<name>, of the given objects.
+function(flatrun_binary name)
+  add_executable(binary_${name})
+  target_link_libraries(binary_${name} PRIVATE flatrun_exports ${ARGN})
+  target_link_options(binary_${name} PRIVATE ${FLATRUN_LINK_OPTIONS}
     "$<IF:$<BOOL:${FLATRUN_QUICK_LINK}>,-O1;--profiling-funcs,-O3>")
-  set_target_properties(binary_${variant} PROPERTIES
-    OUTPUT_NAME flatrun-${variant} SUFFIX .wasm LINK_DEPENDS "${link_inputs}")
+  set_target_properties(binary_${name} PROPERTIES
+    OUTPUT_NAME flatrun-${name} SUFFIX .wasm LINK_DEPENDS "${link_inputs}")
+endfunction()
+
+foreach(variant simd relaxed)
+  get_target_property(objects flatrun_${variant} INTERFACE_LINK_LIBRARIES)
+  flatrun_binary(${variant} ${objects})
+  list(TRANSFORM objects REPLACE ":op_table>" ":common_op_table>")
+  flatrun_binary(${variant}-common ${objects})
 endforeach()

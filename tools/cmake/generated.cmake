@@ -28,8 +28,8 @@ flatrun_glob(op_sources kernels/ops/*.cc)
 set(op_list "${FLATRUN_GENERATED_DIR}/kernels/ops/op_list.inc")
 add_custom_command(OUTPUT "${op_list}"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${op_sources}" "-DOMIT=${FLATRUN_OMIT_OPS}"
-    "-DOUTPUT=${op_list}" -P tools/cmake/list_ops.cmake
-  DEPENDS ${op_sources} tools/cmake/list_ops.cmake
+    -DRARE=kernels/ops/rare_ops.txt "-DOUTPUT=${op_list}" -P tools/cmake/list_ops.cmake
+  DEPENDS ${op_sources} kernels/ops/rare_ops.txt tools/cmake/list_ops.cmake
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Listing the operators"
   VERBATIM)

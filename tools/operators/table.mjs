@@ -44,6 +44,7 @@ const INTRODUCTION = `# Operators
 Every operator here has a plain kernel, which is what the \`reference\` backend runs. The \`cpu\` and
 \`webgpu\` columns mark those that also have a tuned kernel or a shader. Those take the common types
 only; a node that they decline falls back to the next kernel, as \`model.placement\` shows.
+A page [fetches a larger binary](hosting.md#the-packages-files) for an operator that is marked rare.
 The [operator notes](operator-notes.md) have the edge cases, the refusals and the differences from LiteRT.
 
 Integer types include their quantised forms. These words stand for sets of types:
@@ -65,6 +66,11 @@ async function listKernels() {
     .map((line) => JSON.parse(line));
   return kernels.filter(({ name }) => name !== REFUSED);
 }
+
+const RARE = (await readFile(join(ROOT, "kernels/ops/rare_ops.txt"), "utf8"))
+  .split("\n")
+  .filter((line) => /^[^#]/.test(line))
+  .map((pattern) => new RegExp(`^(${pattern})$`));
 
 async function listShaders() {
   const entryPoints = [join(ROOT, "js/webgpu/ops/table.ts")];
@@ -100,11 +106,12 @@ function describeInputs(inputs) {
  */
 function tableOf(kernels, shaders) {
   const rows = kernels.map(({ name, inputs, isTuned }) => {
-    const marks = [isTuned, shaders.has(name)].map((has) => (has ? "yes" : ""));
+    const isRare = RARE.some((pattern) => pattern.test(name));
+    const marks = [isTuned, shaders.has(name), isRare].map((has) => (has ? "yes" : ""));
     return `| ${[name, describeInputs(inputs), ...marks].join(" | ")} |\n`;
   });
   const header =
-    "| operator | inputs and their types | cpu | webgpu |\n| --- | --- | --- | --- |\n";
+    "| operator | inputs and their types | cpu | webgpu | rare |\n| --- | --- | --- | --- | --- |\n";
   return header + rows.join("");
 }
 

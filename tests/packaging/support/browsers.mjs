@@ -44,7 +44,9 @@ export async function serve(folder, kind) {
       next();
     })
     .use(express.static(inProject(folder)))
-    .get("/sums.tflite", (_, response) => response.sendFile("sums.tflite", { root: inProject() }))
+    .get(["/sums.tflite", "/rare.tflite"], ({ path }, response) =>
+      response.sendFile(path, { root: inProject() }),
+    )
     .listen(0, "127.0.0.1");
   servers.push(server);
   await once(server, "listening");

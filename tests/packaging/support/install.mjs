@@ -4,7 +4,7 @@ import { cp, mkdtemp, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { outputOf, ROOT, run } from "../../../tools/lib/process.mjs";
 import { cached } from "../../../tools/setup/cache.mjs";
-import { neighbourSums } from "../../js/support/models.mjs";
+import { neighbourSums, unary } from "../../js/support/models.mjs";
 
 const HERE = join(ROOT, "tests/packaging");
 const FLAGS = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
@@ -24,6 +24,7 @@ export default async function install() {
   process.env.FLATRUN_TEST_PROJECT = project;
   await cp(join(HERE, "project"), project, { recursive: true });
   await writeFile(join(project, "sums.tflite"), neighbourSums(128));
+  await writeFile(join(project, "rare.tflite"), unary("FlexNeg", { shape: [1] }));
 
   const packed = outputOf("npm", ["pack", "--ignore-scripts", "--pack-destination", project]);
   await rename(join(project, packed), join(project, "flatrun.tgz"));

@@ -1,5 +1,5 @@
 /** What `runSums` of project/sums.js gives when all is well. */
-export const ranOn = (threads, backend = "cpu") => ({ backend, threads, right: 1 });
+export const ranOn = (threads, backend = "cpu") => ({ backend, threads, right: 1, negated: -1 });
 
 /** Each way to load that takes a file of the package's own, on an isolated page. */
 export const MODES = [
