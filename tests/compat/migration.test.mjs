@@ -1,8 +1,9 @@
 // Each program runs against the package that it was written for, and then against ours.
 import { join } from "node:path";
+import { build } from "esbuild";
 import { WEBGPU_FLAGS, withBrowser } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
-import { folder, inNewProcess } from "../js/support/scripts.mjs";
+import { folder, inNewProcess, saved } from "../js/support/scripts.mjs";
 import "./models.mjs";
 
 import.meta.jest.setTimeout(180_000);
@@ -52,6 +53,40 @@ test("a program for @litertjs/core sees the same on WebGPU", async () => {
     accelerator: "webgpu",
     data: [12, 33],
   });
+  expect(ours).toEqual(theirs);
+});
+
+/** With the alias that the manual gives, or without it. */
+async function bundleInterop(name, alias) {
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: ["tests/compat/programs/interop.mjs"],
+    bundle: true,
+    format: "esm",
+    write: false,
+    alias,
+    define: { "import.meta.url": "flatrunUrl" },
+    banner: { js: 'const flatrunUrl = new URL("/dist/flatrun.mjs", location).href;' },
+  });
+  saved(name, outputFiles[0].contents);
+  return `/models/${name}`;
+}
+
+test.each([
+  ["cpu", "wasm"],
+  ["webgpu", "wasm"],
+  ["webgpu", "webgpu"],
+])("@litertjs/tfjs-interop sees the same, from tfjs on %s to %s", async (backend, accelerator) => {
+  const scripts = [
+    await bundleInterop("theirs.mjs"),
+    await bundleInterop("ours.mjs", { "@litertjs/core": "flatrun/litert" }),
+  ];
+  const [theirs, ours] = await onPages(
+    scripts,
+    (page, url) => page.evaluate(`import("${url}").then((it) => it.run("${backend}", "${accelerator}"))`),
+    WEBGPU_FLAGS,
+  );
+  expect(theirs).toMatchObject({ place: backend === "cpu" ? "wasm" : "webgpu", byKey: { more: { values: [[20, 120]] } } });
   expect(ours).toEqual(theirs);
 });
 

@@ -31,6 +31,7 @@ const MODELS = {
   bytes: unary("RELU", quantized("uint8", 10)),
   signed: unary("RELU", quantized("int8", -10)),
   negate: unary("NEG", { dtype: "int32", shape: [2, 1] }),
+  floats: unary("NEG", { shape: [1, 3] }),
   not: unary("LOGICAL_NOT", { dtype: "bool", shape: [2] }),
   long: identity({ dtype: "int64", shape: [-1] }),
   unsigned: identity({ dtype: "uint32", shape: [1] }),

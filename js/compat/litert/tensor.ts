@@ -104,6 +104,12 @@ export class Tensor {
     return BUFFER_TYPES[this.accelerator];
   }
 
+  /** Of LiteRT's own object, only what @litertjs/tfjs-interop reads: the bytes that the values take. */
+  get liteRtTensorBuffer(): { size(): number } {
+    this.#held();
+    return { size: () => this.#byteLength() };
+  }
+
   getBufferType(): TensorBufferType {
     this.#held();
     return this.bufferType;
@@ -120,8 +126,7 @@ export class Tensor {
   async data(): Promise<TypedArray> {
     if (this.accelerator === "wasm") return this.toTypedArray();
     const array = arrayOf(this.type.dtype);
-    const count = countOf([...this.type.layout.dimensions]);
-    const bytes = count * array.BYTES_PER_ELEMENT;
+    const bytes = this.#byteLength();
     return new array(await copyFromGpu(deviceOf(this.environment), this.toGpuBuffer(), bytes));
   }
 
@@ -148,6 +153,11 @@ export class Tensor {
     if (this.deleted) return;
     this.#content = undefined;
     this.#onDelete?.();
+  }
+
+  #byteLength(): number {
+    const { dtype, layout } = this.type;
+    return countOf([...layout.dimensions]) * arrayOf(dtype).BYTES_PER_ELEMENT;
   }
 
   #held(place = this.accelerator): TypedArray | GPUBuffer {
