@@ -86,8 +86,8 @@ export interface TensorInfo {
   labels?: string[];
   /** From the model's metadata: it takes (value - mean) / std, for all channels or for each. */
   normalization?: { mean: number[]; std: number[] };
-  /** The metadata is too damaged to say how it is normalised. */
-  damagedNormalization?: true;
+  /** The metadata is too damaged to say the tensor's normalisation or sample rate. */
+  damagedMetadata?: true;
   /** From the model's metadata, of a waveform: samples a second. */
   sampleRate?: number;
 }

@@ -19,7 +19,7 @@ export function takesPicture(info) {
 export const needsRange = (info) =>
   info.dtype.includes("float")
     ? !info.normalization
-    : Boolean(info.quantization && info.damagedNormalization);
+    : Boolean(info.quantization && info.damagedMetadata);
 
 /** @param {TensorInfo} info */
 function randomValue({ dtype, quantization }) {

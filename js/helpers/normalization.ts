@@ -20,7 +20,7 @@ function declaredBy(info: TensorInfo): Normalization {
     return { mean: [offset], std: [1] };
   }
   if (normalization) return normalization;
-  if (info.damagedNormalization) {
+  if (info.damagedMetadata) {
     throw mismatch(info, `the metadata on how to normalise its pixels is damaged: ${ADVICE}`);
   }
   if (!quantization || (dtype !== "uint8" && dtype !== "int8")) {

@@ -79,12 +79,12 @@ export async function addMetadata(
       const labels = labelFile && labelsIn(labelFile);
       if (labels) info.labels = labels;
       if (normalization && isUsable(normalization)) info.normalization = normalization;
-      else if (normalization || (!declared && side === "inputs")) info.damagedNormalization = true;
+      else if (normalization || (!declared && side === "inputs")) info.damagedMetadata = true;
       if (sampleRate) info.sampleRate = sampleRate;
     };
     for (const entry of entries) if (entry.subgraph === 0) entry[side].forEach(annotate);
-    for (const { name, damagedNormalization } of declared ? main[side] : []) {
-      if (damagedNormalization) warnings.push(`The normalisation of ${quote(name)} is damaged`);
+    for (const { name, damagedMetadata } of declared ? main[side] : []) {
+      if (damagedMetadata) warnings.push(`The normalisation of ${quote(name)} is damaged`);
     }
   }
 }

@@ -153,6 +153,13 @@ test("resamples a WAV to the metadata's rate, and filters out what the new rate 
   expect(Math.max(...errors.slice(50, -50))).toBeLessThan(0.03);
 });
 
+test("does not guess the rate that damaged metadata would have said", async () => {
+  const path = saved("damaged.tflite", writeModel(graph, {}, metadata.slice(0, 40)));
+  const args = ["run", path, ...argsFor({ sound: wav(new Int16Array(6)) })];
+  expect((await flatrun(...args)).stderr).toContain("damaged: give --sample-rate");
+  expect((await flatrun(...args, "--sample-rate", "16000")).status).toBe(0);
+});
+
 test("random inputs follow the seed", async () => {
   const [first, again, other] = await Promise.all(
     ["1", "1", "2"].map((seed) => echoed({}, "--seed", seed)),

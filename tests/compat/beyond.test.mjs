@@ -60,6 +60,24 @@ describe("flatrun/litert", () => {
   });
 });
 
+test("flatrun/litert lets go of a model that is dropped, and unloads one that is held", async () => {
+  const outcome = await inNewProcess(
+    async (_, path) => {
+      const { loadAndCompile, loadLiteRt, unloadLiteRt } = await import("flatrun/litert");
+      await loadLiteRt();
+      const dropped = await loadAndCompile(path).then((model) => new WeakRef(model));
+      const held = await loadAndCompile(path);
+      await new Promise((resolve) => setTimeout(resolve));
+      globalThis.gc();
+      unloadLiteRt();
+      return [dropped.deref() === undefined, held.deleted];
+    },
+    [pathOf("affine")],
+    ["--expose-gc"],
+  );
+  expect(outcome).toEqual([true, true]);
+});
+
 test("flatrun/tfjs resizes, takes int64, has execute, and never wraps an output", async () => {
   const result = await inNewProcess(async ({ FlatrunError }, ...paths) => {
     const tf = await import("@tensorflow/tfjs-core");

@@ -83,10 +83,14 @@ test.each([
   ];
   const [theirs, ours] = await onPages(
     scripts,
-    (page, url) => page.evaluate(`import("${url}").then((it) => it.run("${backend}", "${accelerator}"))`),
+    (page, url) =>
+      page.evaluate(`import("${url}").then((it) => it.run("${backend}", "${accelerator}"))`),
     WEBGPU_FLAGS,
   );
-  expect(theirs).toMatchObject({ place: backend === "cpu" ? "wasm" : "webgpu", byKey: { more: { values: [[20, 120]] } } });
+  expect(theirs).toMatchObject({
+    place: backend === "cpu" ? "wasm" : "webgpu",
+    byKey: { more: { values: [[20, 120]] } },
+  });
   expect(ours).toEqual(theirs);
 });
 

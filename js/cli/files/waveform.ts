@@ -49,6 +49,9 @@ export function fitSound(sound: Sound, info: TensorInfo, wantedRate = info.sampl
     );
   }
   const [samples, rate] = [toMono(sound), sound.rate];
+  if (!wantedRate && info.damagedMetadata) {
+    throw mismatch(info, "the metadata that would say its rate is damaged: give --sample-rate");
+  }
   if (!wantedRate)
     note(`The model does not say its --sample-rate, so the sound stays at ${rate} Hz`);
   const resampled =

@@ -18,11 +18,10 @@ export class CompiledModel implements SignatureRunner {
   readonly key: string;
   readonly options: Required<CompileOptions>;
   readonly #signatures: Readonly<Record<string, SignatureRunner>>;
-  readonly #onDelete: () => void;
   #model: Model | undefined;
 
   /** Takes ownership of `model`. */
-  constructor(model: Model, options: Required<CompileOptions>, onDelete: () => void) {
+  constructor(model: Model, options: Required<CompileOptions>) {
     const runners: [string, Runner][] = Object.entries(model.signatures);
     if (runners.length === 0) runners.push([NO_SIGNATURE, model]);
     this.key = runners[0][0];
@@ -30,7 +29,6 @@ export class CompiledModel implements SignatureRunner {
     this.#signatures = Object.fromEntries(
       runners.map(([key, runner]) => [key, new Signature(key, runner, model, options)]),
     );
-    this.#onDelete = onDelete;
     this.#model = model;
   }
 
@@ -76,7 +74,6 @@ export class CompiledModel implements SignatureRunner {
   delete(): void {
     this.#model?.dispose();
     this.#model = undefined;
-    this.#onDelete();
   }
 
   #held(): Model {

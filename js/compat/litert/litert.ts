@@ -28,7 +28,11 @@ function toSource(model: ModelSource): Source {
 }
 
 export class LiteRt {
-  readonly #models = new Set<CompiledModel>();
+  /** Weak, so that a model which is dropped without `delete` is still freed. */
+  readonly #models = new Set<WeakRef<CompiledModel>>();
+  readonly #collected = new FinalizationRegistry((held: WeakRef<CompiledModel>) =>
+    this.#models.delete(held),
+  );
   readonly #threads: number;
   #environment: Environment;
 
@@ -62,8 +66,10 @@ export class LiteRt {
     const model = await load(toSource(source), { ...loadOptionsFor(filled), externalWeights });
     filled.cpuOptions.numThreads = model.threads;
     try {
-      const compiled = new CompiledModel(model, filled, () => this.#models.delete(compiled));
-      this.#models.add(compiled);
+      const compiled = new CompiledModel(model, filled);
+      const held = new WeakRef(compiled);
+      this.#models.add(held);
+      this.#collected.register(compiled, held);
       return compiled;
     } catch (error) {
       model.dispose();
@@ -73,7 +79,7 @@ export class LiteRt {
 
   /** Deletes its models. */
   delete(): void {
-    for (const model of this.#models) model.delete();
+    for (const model of this.#models) model.deref()?.delete();
   }
 }
 

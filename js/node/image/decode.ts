@@ -1,5 +1,5 @@
 // JPEG, PNG and WebP files become upright pixels. Errors speak of the file as "it".
-import type { Sharp, SharpOptions } from "sharp";
+import type { default as Decoder, Sharp, SharpOptions } from "sharp";
 import { ignore } from "../../abort.js";
 import { FlatrunError, invalidInput, messageOf, overLimit, wrapError } from "../../errors.js";
 import { wrongKind } from "../../file-kind.js";
@@ -52,11 +52,19 @@ async function pixelsOf(image: Sharp): Promise<RgbaImage> {
   return { data, width, height, ...(isAlphaZero(data) && { hasAlpha: true }) };
 }
 
-async function decode(file: Buffer): Promise<RgbaImage> {
-  // It is native code, which a program that reads no picture need not load.
-  const { default: sharp } = await import("sharp").catch((error: unknown) => {
+/** It is native code, which a program that reads no picture need not load. */
+function loadSharp(): typeof Decoder {
+  try {
+    // Jest has no `import()` unless a flag allows it.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    return require("sharp") as typeof Decoder;
+  } catch (error) {
     throw wrapError("backend", "the package sharp, which decodes it, did not load", error);
-  });
+  }
+}
+
+async function decode(file: Buffer): Promise<RgbaImage> {
+  const sharp = loadSharp();
   const open: Open = (failOn) => sharp(file, { failOn, limitInputPixels: false });
   try {
     await checkHeader(file, open);

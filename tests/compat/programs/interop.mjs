@@ -27,7 +27,11 @@ export async function run(backend, accelerator) {
   const compile = (name) => loadAndCompile(`/models/${name}.tflite`, { accelerator });
   const [negate, arithmetic] = [await compile("floats"), await compile("arithmetic")];
   const doubled = (values) => tf.tidy(() => tf.mul(tf.tensor([values]), 2));
-  const [x, left, right] = [[0.5, 0.5, 1], [1, 2], [5, 15]].map(doubled);
+  const [x, left, right] = [
+    [0.5, 0.5, 1],
+    [1, 2],
+    [5, 15],
+  ].map(doubled);
 
   const converted = tfjsToLitert(x);
   const seen = {
