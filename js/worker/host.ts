@@ -1,5 +1,6 @@
 import { platform } from "#platform";
 import { ignore } from "../abort.js";
+import { noteRetiredHeap } from "../collector.js";
 import { FlatrunError } from "../errors.js";
 import { Queue } from "../queue.js";
 import { Link } from "./link.js";
@@ -72,10 +73,14 @@ export class WorkerHost {
     }, signal);
   }
 
-  release(id: number): void {
+  /** `viewedBytes`: the size of the worker's heap, if a view of it on this thread keeps it alive. */
+  release(id: number, viewedBytes: number): void {
     this.#ids.delete(id);
     this.#forgetRuns(id);
-    if (this.#ids.size === 0) return this.#end();
+    if (this.#ids.size === 0) {
+      noteRetiredHeap(viewedBytes);
+      return this.#end();
+    }
     // A worker that is gone has freed it too.
     this.#queue.add(() => this.#link?.ask({ method: "free", id })).catch(ignore);
   }

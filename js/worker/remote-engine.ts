@@ -80,7 +80,8 @@ export class RemoteEngine implements Engine {
   }
 
   free(): void {
-    if (this.#state) this.#host.release(this.id);
+    const state = this.#state;
+    if (state) this.#host.release(this.id, state.cancelFlag ? state.memory.heap : 0);
     this.#state = undefined;
   }
 

@@ -56,6 +56,12 @@ describe.each(HOSTS)("in %s", (_, play) => {
     expect(figures.resident).toBeLessThan(1e9);
   });
 
+  test("the heaps of workers that were disposed do not pile up", async () => {
+    const figures = await play("repetition/disposedWorkers");
+    report(figures);
+    expect(figures.resident).toBeLessThan(1e9);
+  });
+
   test.each(["faces", "selfie", "hands"])(
     "%s gives the same bits for the same input",
     async (name) => {

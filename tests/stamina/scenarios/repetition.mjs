@@ -48,6 +48,18 @@ export async function dropped({ flatrun, read, measure }, { forks, ...options })
   return { heap, resident: (await measure()).uncollected };
 }
 
+/** Each worker's heap grows to 100 MB, for an input and an output of a few bytes. */
+export async function disposedWorkers({ flatrun, read, measure }) {
+  const file = await read("swell");
+  for (let i = 1; i <= 20; i++) {
+    const model = await flatrun.load(file, { worker: true, backend: "reference" });
+    const [y] = await model.run([[i]]);
+    if (y.data[0] !== i) throw new Error(`${i} gave ${y.data[0]}`);
+    model.dispose();
+  }
+  return { resident: (await measure()).uncollected };
+}
+
 export async function runs(host, options) {
   const model = await host.flatrun.load(await host.read("sums"), options);
   return repeat(host, 100_000, async (i) => {

@@ -28,6 +28,24 @@ function hugeHead() {
   );
 }
 
+/** y = x, by way of 100 MB of copies. */
+const swell = () =>
+  writeModel({
+    tensors: {
+      x: { shape: [1] },
+      size: { dtype: "int32", shape: [1], data: Int32Array.of(25e6) },
+      axis: { dtype: "int32", shape: [1], data: Int32Array.of(0) },
+      copies: { shape: [25e6] },
+      y: { shape: [] },
+    },
+    nodes: [
+      { op: "BROADCAST_TO", inputs: ["x", "size"], outputs: ["copies"] },
+      { op: "REDUCE_MAX", inputs: ["copies", "axis"], outputs: ["y"] },
+    ],
+    inputs: ["x"],
+    outputs: ["y"],
+  });
+
 const mediapipe = (path) => readFileSync(`node_modules/@mediapipe/${path}.tflite`);
 
 /** The files that scenarios can read, by name. */
@@ -35,6 +53,7 @@ export const MODELS = {
   affine: affine(),
   sums: neighbourSums(128),
   heavy: neighbourSums(1024),
+  swell: swell(),
   counter: counterWithLoop(),
   shout: unary("Shout", { dtype: "string", shape: [-1] }),
   hugeHead: hugeHead(),
