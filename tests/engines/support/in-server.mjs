@@ -4,18 +4,22 @@ import process from "node:process";
 import { configure, load } from "../../../dist/flatrun.node.mjs";
 import { play } from "./play.mjs";
 
-const { jobs, binary, usesGpu } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const { jobs, usesGpu } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 
-if (binary) {
-  const locate = (name) =>
-    new URL(`../../../dist/${name.endsWith(".wasm") ? binary : name}`, import.meta.url);
-  configure({ locate });
-}
+let binary;
+configure({
+  locate(name) {
+    if (name.endsWith(".wasm")) binary = name;
+    return new URL(`../../../dist/${name}`, import.meta.url);
+  },
+});
 
 // Node's devices stop working once this is collected.
 globalThis.gpu = usesGpu && (globalThis.navigator?.gpu ?? (await import("webgpu")).create([]));
 const device = usesGpu ? await (await globalThis.gpu.requestAdapter()).requestDevice() : undefined;
 
 const results = await play(load, jobs, { device });
-console.log(JSON.stringify({ results, host: device?.adapterInfo.description ?? process.arch }));
+console.log(
+  JSON.stringify({ results, host: device?.adapterInfo.description ?? `${process.arch} ${binary}` }),
+);
 device?.destroy();
