@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/headroom.h"
+#include "core/graph/option_types.h"
 #include "core/graph/options.h"
 #include "core/graph/validate.h"
 #include "core/graph/verify.h"
@@ -112,10 +113,11 @@ class Reader {
     if (source.builtin_options() != nullptr && source.builtin_options_type() != 0) {
       node.options.tag = source.builtin_options_type();
       node.options.table = source.builtin_options();
-    } else if (source.builtin_options_2() != nullptr) {
+    } else if (source.builtin_options_2() != nullptr && source.builtin_options_2_type() != 0) {
       node.options.tag = Options::kSecondUnion + source.builtin_options_2_type();
       node.options.table = source.builtin_options_2();
     }
+    FLATRUN_TRY(CheckOptionsType(node));
     node.custom_options = std::as_bytes(AsSpan(source.custom_options()));
     if (node.custom_options.empty() && source.large_custom_options_offset() > 1) {
       FLATRUN_TRY_ASSIGN(node.custom_options,
@@ -144,7 +146,7 @@ class Reader {
     }
     tensor.unknown_rank = shape.empty() && !source.has_rank();
     tensor.is_variable = source.is_variable();
-    if (source.quantization() != nullptr && !kFloatTypes.Has(tensor.type)) {
+    if (source.quantization() != nullptr) {
       FLATRUN_TRY(ReadQuantization(*source.quantization(), tensor));
     }
     return ReadData(source, tensor);
@@ -181,9 +183,16 @@ class Reader {
     if (source.details_type() > schema::QuantizationDetails_MAX) {
       return Unsupported("its kind of quantization, {}, is unknown", source.details_type());
     }
+    if (source.details_type() == schema::QuantizationDetails_CustomQuantization) {
+      return Unsupported("it has a CustomQuantization, whose meaning the file does not give");
+    }
+    if (kFloatTypes.Has(tensor.type)) return Ok();
     if (const auto* blocks = source.details_as_BlockwiseQuantization()) {
-      FLATRUN_TRY(ReadScaleTensors(*blocks, quantization));
-      return ReadBlockShape(AsSpan(blocks->block_shape()), tensor);
+      quantization.block_shape = AsSpan(blocks->block_shape());
+      if (quantization.block_shape.size() > kMaxRank) {
+        return OverLimit("its block_shape has more than {} values", kMaxRank);
+      }
+      return ReadScaleTensors(*blocks, quantization);
     }
     if (const auto* grid = source.details_as_MultiAxisQuantization()) {
       quantization.axes = AsSpan(grid->quantized_dimensions());
@@ -214,21 +223,6 @@ class Reader {
     return quantization.in_tensors() ? Ok() : Invalid("its quantization names no scales");
   }
 
-  // A block's extent along each axis. Only [1, ..., 1, n] is what a block size can say.
-  static Status ReadBlockShape(Dims block, TensorInfo& tensor) {
-    if (block.empty()) return Ok();
-    int& size = tensor.quantization.block_size;
-    const auto is_one = [](int extent) { return extent == 1; };
-    if (std::ssize(block) != tensor.shape.rank() || block.back() <= 0 ||
-        (size != 0 && size != block.back()) ||
-        !std::all_of(block.begin(), block.end() - 1, is_one)) {
-      return Unsupported("its block_shape is {}, but blocks must run along the last axis alone",
-                         block);
-    }
-    size = block.back();
-    return Ok();
-  }
-
   Result<Bytes> BufferBytes(uint32_t index) const {
     if (index == 0) return Bytes();
     if (index >= VectorLength(root_.buffers())) return Invalid("buffer {} does not exist", index);
@@ -246,6 +240,11 @@ class Reader {
       FLATRUN_TRY(CountWork(sizeof id));
       const schema::ExternalBuffer& buffer = *root_.external_buffers()->Get(last_external_);
       if (buffer.id() != id) continue;
+      if (const auto packing = AsText(buffer.packing());
+          !packing.empty() && packing != "unpacked") {
+        return Unsupported("external buffer {} has the packing \"{}\", which flatrun cannot read",
+                           id, packing);
+      }
       if (buffer.group() >= VectorLength(root_.external_buffer_groups())) break;
       const auto name = AsText(root_.external_buffer_groups()->Get(buffer.group())->name());
       const auto supplied = std::ranges::find(files_.external, name, &NamedBytes::name);

@@ -128,7 +128,7 @@ TEST(Reader, ExpandsSparseConstantsAndRefusesIndicesOutsideThem) {
 }
 
 // A model whose output is one float. Its bytes are at `offset` of the file itself, or of "weights".
-ModelFile WithDistantConstant(uint64_t offset, bool is_external) {
+ModelFile WithDistantConstant(uint64_t offset, bool is_external, const char* packing = nullptr) {
   flatbuffers::FlatBufferBuilder out;
   const Ints shape = {1}, outputs = {0};
   const std::vector tensors = {
@@ -137,7 +137,7 @@ ModelFile WithDistantConstant(uint64_t offset, bool is_external) {
   const std::vector graphs = {schema::CreateSubGraphDirect(out, &tensors, nullptr, &outputs)};
   const std::vector buffers = {schema::CreateBuffer(out), schema::CreateBuffer(out, 0, offset, 4)};
   const std::vector groups = {schema::CreateExternalBufferGroupDirect(out, "weights")};
-  const std::vector external = {schema::CreateExternalBuffer(out, 7, 0, offset, 4)};
+  const std::vector external = {schema::CreateExternalBufferDirect(out, 7, 0, offset, 4, packing)};
   schema::FinishModelBuffer(
       out, schema::CreateModelDirect(out, 3, nullptr, &graphs, nullptr, &buffers, nullptr, nullptr,
                                      nullptr, &groups, &external));
@@ -161,40 +161,41 @@ TEST(Reader, FindsWeightsInAnotherFile) {
   ExpectOutputs(Invoke(*Interpreter::Create(model, PlainOptions()).value, {}), {F32({1}, {2.5})});
 }
 
-// A model whose output is the DEQUANTIZE of [[1, 2], [3, 4]], with the scales 10 and 100.
-ModelFile WithBlocks(int block_size, const Ints& block_shape) {
-  flatbuffers::FlatBufferBuilder out;
-  const Ints square = {2, 2}, column = {2, 1}, inputs = {1}, outputs = {2};
-  const auto blocks =
-      schema::CreateBlockwiseQuantizationDirect(out, 0, kAbsent, block_size, &block_shape);
-  const auto steps = schema::CreateQuantizationParameters(
-      out, 0, 0, 0, 0, schema::QuantizationDetails_BlockwiseQuantization, blocks.Union());
-  const std::vector tensors = {
-      schema::CreateTensorDirect(out, &column, schema::TensorType_INT8, 1),
-      schema::CreateTensorDirect(out, &square, schema::TensorType_INT8, 2, nullptr, steps),
-      schema::CreateTensorDirect(out, &square)};
-  const std::vector<uint8_t> scales = {10, 100}, values = {1, 2, 3, 4};
-  const std::vector buffers = {schema::CreateBuffer(out), schema::CreateBufferDirect(out, &scales),
-                               schema::CreateBufferDirect(out, &values)};
-  const std::vector codes = {schema::CreateOperatorCode(out, schema::BuiltinOperator_DEQUANTIZE)};
-  const std::vector nodes = {schema::CreateOperatorDirect(out, 0, &inputs, &outputs)};
-  const std::vector graphs = {
-      schema::CreateSubGraphDirect(out, &tensors, nullptr, &outputs, &nodes)};
-  schema::FinishModelBuffer(out,
-                            schema::CreateModelDirect(out, 3, &codes, &graphs, nullptr, &buffers));
-  return FileOf(out);
+TEST(Reader, RefusesPackedExternalWeights) {
+  for (const char* packing : {"", "unpacked"})
+    ASSERT_OK(Read(WithDistantConstant(4, true, packing)).status);
+  const Status status = Read(WithDistantConstant(4, true, "4x16")).status;
+  EXPECT_EQ(status.code(), Code::kUnsupported);
+  ExpectFailure(status, "has the packing \"4x16\"");
 }
 
-TEST(Reader, TakesABlockShapeOnlyIfItRunsAlongTheLastAxis) {
-  for (const int block_size : {0, 2}) {
-    ExpectOutputs(RunModel(WithBlocks(block_size, {1, 2}), {}, Backend::kCpu),
-                  {F32({2, 2}, {10, 20, 300, 400})});
+TEST(Reader, RefusesACustomQuantization) {
+  for (const auto type : {schema::TensorType_INT8, schema::TensorType_FLOAT32}) {
+    flatbuffers::FlatBufferBuilder out;
+    const Ints shape = {1}, ends = {0};
+    const auto custom = schema::CreateCustomQuantization(out).Union();
+    const auto steps = schema::CreateQuantizationParameters(
+        out, 0, 0, 0, 0, schema::QuantizationDetails_CustomQuantization, custom);
+    const std::vector tensors = {schema::CreateTensorDirect(out, &shape, type, 0, "x", steps)};
+    const std::vector graphs = {schema::CreateSubGraphDirect(out, &tensors, &ends, &ends)};
+    schema::FinishModelBuffer(out, schema::CreateModelDirect(out, 3, nullptr, &graphs));
+    ExpectFailure(Read(FileOf(out)).status, "tensor 0 \"x\": it has a CustomQuantization");
   }
-  for (const Ints& shape : {Ints{2, 1}, {2, 2}, {1, 1}, {2}}) {
-    const Status status = Read(WithBlocks(2, shape)).status;
-    EXPECT_EQ(status.code(), Code::kUnsupported);
-    ExpectFailure(status, "block_shape");
-  }
+}
+
+TEST(Reader, RefusesAnotherOperatorsOptions) {
+  const auto read = [](const char* op, const char* table) {
+    ModelBuilder model;
+    GraphBuilder& graph = model.AddGraph();
+    graph.outputs = {graph.Apply(op, {table, {}}, {graph.AddInput(F32({1}))}, F32({1}))};
+    return Read(model.Finish()).status;
+  };
+  ExpectFailure(read("ADD", "MulOptions"), "the options of ADD are MulOptions, not AddOptions");
+  ExpectFailure(read("SOFTMAX", "AbsOptions"), "are AbsOptions, not SoftmaxOptions");
+  ExpectFailure(read("ADD", "StablehloPadOptions"), "are StablehloPadOptions, not AddOptions");
+  ExpectFailure(read("RELU", "LeakyReluOptions"), "are LeakyReluOptions, but it takes none");
+  // Neither this table nor the operator's own has a field.
+  ASSERT_OK(read("PADV2", "PadOptions"));
 }
 
 TEST(Reader, RefusesAQuantSpec) {

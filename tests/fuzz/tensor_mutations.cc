@@ -123,6 +123,7 @@ void MutateQuantization(Dice& dice, Literal& tensor) {
   if (!tensor.scale_tensors.empty() || dice.OneIn(30)) {
     tensor.scale_tensors.resize(dice.Between(0, 2));
     if (dice.OneIn(2)) tensor.block_size = dice.Dimension();
+    for (int32_t& extent : tensor.block_shape) extent = dice.OneIn(2) ? dice.Dimension() : extent;
     if (dice.OneIn(2)) MutateList(dice, tensor.block_axes, dice.Between(-1, 3));
   } else if (dice.OneIn(8)) {
     tensor.scales.resize(dice.Below(2));

@@ -44,6 +44,7 @@ Literal UnpackTensor(const TensorInfo& info, const schema::Tensor& source, Bytes
     tensor.scale_tensors.resize(quantization.zero_points_tensor == kAbsent ? 1 : 2);
   }
   tensor.block_size = quantization.block_size;
+  tensor.block_shape.assign(quantization.block_shape.begin(), quantization.block_shape.end());
   tensor.block_axes.assign(quantization.axes.begin(), quantization.axes.end());
   if (info.sparsity != nullptr) UnpackSparsity(*info.sparsity, tensor);
   return tensor;

@@ -103,6 +103,12 @@ Literal Literal::Blockwise(int size, std::vector<Literal> tensors, Ints axes) co
   return copy;
 }
 
+Literal Literal::InBlocks(Ints shape, std::vector<Literal> tensors) const {
+  Literal copy = Blockwise(0, std::move(tensors));
+  copy.block_shape = std::move(shape);
+  return copy;
+}
+
 Literal Literal::Sparse(Ints order, Ints blocks, std::vector<SparseLevel> levels) const {
   Literal copy = Constant();
   copy.traversal_order = std::move(order);

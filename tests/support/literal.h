@@ -34,6 +34,8 @@ struct Literal {
                      std::vector<int64_t> channel_zero_points = {}) const;
   // `tensors` are the scales, and perhaps the zero points. With `axes` it is multi-axis.
   Literal Blockwise(int size, std::vector<Literal> tensors, Ints axes = {}) const;
+  // The same, with blocks of this extent along each axis.
+  Literal InBlocks(Ints shape, std::vector<Literal> tensors) const;
   // A constant whose values are the stored ones only.
   Literal Sparse(Ints order, Ints blocks, std::vector<SparseLevel> levels) const;
   // As an expected output: |got - want| <= absolute + relative * |want|.
@@ -54,7 +56,7 @@ struct Literal {
   int axis = 0;
   std::vector<Literal> scale_tensors;
   int block_size = 0;
-  Ints block_axes;
+  Ints block_axes, block_shape;
 
   Ints traversal_order, block_map;
   std::vector<SparseLevel> sparse_levels;

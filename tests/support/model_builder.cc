@@ -93,8 +93,9 @@ class Writer {
                     .Union();
     } else if (!tensor.scale_tensors.empty()) {
       kind = schema::QuantizationDetails_BlockwiseQuantization;
-      details =
-          schema::CreateBlockwiseQuantization(out_, scales, zero_points, tensor.block_size).Union();
+      details = schema::CreateBlockwiseQuantizationDirect(out_, scales, zero_points,
+                                                          tensor.block_size, &tensor.block_shape)
+                    .Union();
     } else if (tensor.scales.empty()) {
       return {};
     }

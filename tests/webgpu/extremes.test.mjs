@@ -51,7 +51,7 @@ describe("stays on the CPU", () => {
     [
       "operations in one step",
       ({ op, input }) => {
-        const operands = [2048, 512].map((side) => input([1, side, side, 1], unfilled));
+        const operands = [4400, 256].map((side) => input([1, side, side, 1], unfilled));
         return op("CONV_2D", operands, { Conv2D: strided() });
       },
     ],

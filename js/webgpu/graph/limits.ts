@@ -4,7 +4,9 @@ import { decline } from "./value.js";
 
 const LIMITS = {
   "operations in one step": 1e12,
-  "pixels under a pool's window": 2 ** 18,
+  // One thread may add all of these in turn, and a longer sum in float32 drifts.
+  "pixels under a pool's window": 2 ** 16,
+  "terms in a layer's sums": 2 ** 16,
   // Resizes list their source pixels as float32.
   "pixels along a side": 2 ** 20,
   "values in a list of axes or sizes": 64,

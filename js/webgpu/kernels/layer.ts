@@ -1,6 +1,14 @@
 // What all layers with weights share: from a channel's sum to its stored output.
-import { constant, decline, isScaled, scalarOf, type Spec, type Value } from "../graph/value.js";
-import { type Bounds, clamped, fromSteps, scaleOf } from "../wgsl/numbers.js";
+import {
+  constant,
+  decline,
+  isScaled,
+  isUniform,
+  scalarOf,
+  type Spec,
+  type Value,
+} from "../graph/value.js";
+import { type Bounds, clamped, fromSteps, isPerTensor, scaleOf } from "../wgsl/numbers.js";
 import type { Shader } from "../wgsl/shader.js";
 import { laneOf, lanes, type Scalar, typeOf, type Width } from "../wgsl/storage.js";
 
@@ -26,8 +34,14 @@ export function checkedLayer(layer: Layer, unitAxis: number): Layer {
   if (input.dtype === "float16") decline("WGSL does not say how to round to float16");
   if (scalarOf(output) === "i32" && !isScaled(output)) decline("its output has no scale");
   if (!hasOneZeroPoint(layer.weights)) decline("its weights have several zero points");
-  if (layer.weights.dtype === "uint8" && input.dtype === "float32") {
-    decline("its weights are in the old uint8 form of dynamic range");
+  if (input.dtype === "float32" && ["uint8", "int16"].includes(layer.weights.dtype)) {
+    decline("its weights are uint8 or int16, beside a float input");
+  }
+  if (!isPerTensor(input)) decline("its input has a scale for each channel");
+  const { bias } = layer;
+  const isBroadcast = bias !== undefined && bias.data.count < output.shape.at(-1)!;
+  if (isBroadcast && (isScaled(input) || !isUniform(bias.data))) {
+    decline("its bias is one value, and no float constant");
   }
   return keepsNarrow ? { ...layer, weights: narrow } : layer;
 }

@@ -5,11 +5,15 @@ import { laneOf, lanes, typeOf, type Width } from "../wgsl/storage.js";
 import { type Combiner, identityOf } from "./combiners.js";
 import { GROUP_THREADS, splitsFor } from "./occupancy.js";
 
+/** How many terms a thread combines in turn. A longer sum would drift, so it is taken in parts. */
+const PART_LENGTH = 1024;
+
 export class Team {
   readonly #shader: Shader;
   readonly #items: number;
   readonly #length: string;
   readonly #size: number;
+  readonly #isLong: boolean;
   /** How far apart the threads of one team are. */
   readonly #spacing: number;
 
@@ -20,6 +24,7 @@ export class Team {
     this.#length = shader.int(length);
     const forCoalescing = isContiguous && length >= 64 && !shader.features.isSoftware ? 16 : 1;
     this.#size = Math.max(splitsFor(shader, items, length), forCoalescing);
+    this.#isLong = length > this.#size * PART_LENGTH;
     this.#spacing = isContiguous ? 1 : GROUP_THREADS / this.#size;
   }
 
@@ -50,7 +55,13 @@ export class Team {
     );
     const combine = shader.declare("fn", `(a: ${type}, b: ${type}) -> ${type} { return ${both}; }`);
     const identity = `${type}(${identityOf(shader, combiner)})`;
-    const own = `var ${name} = ${identity}; ${this.forEach(`${name} = ${combine}(${name}, ${term});`)}`;
+    const span = this.#size * PART_LENGTH;
+    const inParts = `for (var part = member; part < ${this.#length}; part += ${span}) {
+      var subtotal = ${identity};
+      for (var k = part; k < min(${this.#length}, part + ${span}); k += ${this.#size}) { subtotal = ${combine}(subtotal, ${term}); }
+      ${name} = ${combine}(${name}, subtotal);
+    }`;
+    const own = `var ${name} = ${identity}; ${this.#isLong ? inParts : this.forEach(`${name} = ${combine}(${name}, ${term});`)}`;
     if (this.#size === 1) return own;
 
     const parts = shader.declare("var<workgroup>", `: array<${type}, ${GROUP_THREADS}>;`);

@@ -1,5 +1,6 @@
 // Convolutions and matrix products.
 import { countOf } from "../../tensors/dtypes.js";
+import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
 import { OPTIONS } from "../graph/options.js";
 import { decline, type Value } from "../graph/value.js";
@@ -92,6 +93,7 @@ export const depthwiseConv2d: Lower = (op) => {
   const options = op.options(OPTIONS.depthwise);
   const [, height, width, units] = op.input(1).shape;
   const [layer, windows] = slide(layerOf(op, options.activation, 3), options, [height, width]);
+  limit("terms in a layer's sums", height * width);
   if (width <= MAX_DEPTHWISE_COLUMNS) return depthwise(layer, windows);
   return convolve(layer, windows, unitsLast([height, width], 1, units, layer.input.shape[3]));
 };

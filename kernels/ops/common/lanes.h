@@ -9,6 +9,10 @@ namespace flatrun {
 
 constexpr int kLanes = 4;
 
+// The error of a float sum grows with its length, to about n * 2^-25. Longer sums than this are
+// kept in double, or cut into parts of this length whose totals are.
+constexpr int kMostFloatTerms = 1024;
+
 template <typename T>
 using Lanes = T __attribute__((ext_vector_type(kLanes)));
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lanes.h"
 
 namespace flatrun {
@@ -54,19 +53,17 @@ void Write(Tensor& tensor, int first, std::span<const T> values) {
   }
 }
 
-// How many neighbours along `axis` share a scale. Blocks run along the last axis.
-int SharedAlong(const Tensor& tensor, int axis) {
-  const Quantization& quantization = tensor.quantization();
-  if (quantization.block_size > 0 && axis == tensor.rank() - 1) return quantization.block_size;
-  const bool varies = quantization.axes.empty() ? quantization.block_size > 0
-                                                : std::ranges::count(quantization.axes, axis) > 0;
-  return varies ? 1 : std::max(tensor.dim(axis), 1);
-}
-
-float ScaleTensorAt(const OpContext& op, int tensor, int index) {
-  float value = 0;
-  if (tensor != kAbsent) ReadElements(op.tensor(tensor), index, std::span(&value, 1));
-  return value;
+template <typename T>
+void ReadOnGrid(const OpContext& op, const Tensor& tensor, int first, std::span<T> out) {
+  ReadReals(tensor, first, out);
+  if (!tensor.quantization().in_tensors()) return;
+  const ScaleGrid grid(op, tensor);
+  for (int done = 0, count = out.size(); done < count;) {
+    const ScaleGrid::Run run = grid.RunAt(first + done);
+    const int length = std::min(run.length, count - done);
+    Dequantize<T>(&out[done], length, run.scale, run.zero_point);
+    done += length;
+  }
 }
 
 }  // namespace
@@ -89,47 +86,12 @@ void WriteReals(Tensor& tensor, int first, std::span<const double> values) {
   Write(tensor, first, values);
 }
 
-Status CheckScaleTensors(const OpContext& op, const Tensor& tensor) {
-  const Quantization& quantization = tensor.quantization();
-  if (!quantization.in_tensors()) return Ok();
-  const auto is_axis = [&](int axis) { return InRange(axis, tensor.rank()); };
-  if (tensor.rank() == 0 || quantization.block_size < 0 ||
-      !std::ranges::all_of(quantization.axes, is_axis)) {
-    return Invalid("blocks of {} along the axes {} do not fit {}", quantization.block_size,
-                   quantization.axes, tensor);
-  }
-  int needed = 1;
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
-    needed *= DivideUp(tensor.dim(axis), SharedAlong(tensor, axis));
-  }
-  for (const int index : {quantization.scales_tensor, quantization.zero_points_tensor}) {
-    if (index == kAbsent) continue;
-    const Tensor& given = op.tensor(index);
-    if (given.count() != needed || !kNumberTypes.Has(given.type())) {
-      return Invalid("{} needs {} scales or zero points, but has {}", tensor, needed, given);
-    }
-  }
-  return Ok();
+void ReadReals(const OpContext& op, const Tensor& tensor, int first, std::span<float> out) {
+  ReadOnGrid(op, tensor, first, out);
 }
 
-void ReadReals(const OpContext& op, const Tensor& tensor, int first, std::span<float> out) {
-  const Quantization& quantization = tensor.quantization();
-  ReadReals(tensor, first, out);
-  if (!quantization.in_tensors()) return;
-  const int last = tensor.rank() - 1, count = out.size();
-  const int columns = tensor.dim(last), shared_columns = SharedAlong(tensor, last);
-  for (int done = 0, run = 0; done < count; done += run) {
-    int index = 0;
-    for (int axis = last, rest = first + done, stride = 1; axis >= 0; rest /= tensor.dim(axis--)) {
-      const int shared = SharedAlong(tensor, axis);
-      index += rest % tensor.dim(axis) / shared * stride;
-      stride *= DivideUp(tensor.dim(axis), shared);
-    }
-    const int column = (first + done) % columns;
-    run = std::min({shared_columns - column % shared_columns, columns - column, count - done});
-    Dequantize(&out[done], run, ScaleTensorAt(op, quantization.scales_tensor, index),
-               ScaleTensorAt(op, quantization.zero_points_tensor, index));
-  }
+void ReadReals(const OpContext& op, const Tensor& tensor, int first, std::span<double> out) {
+  ReadOnGrid(op, tensor, first, out);
 }
 
 }  // namespace flatrun

@@ -4,6 +4,7 @@
 
 #include "core/runtime/op_context.h"
 #include "kernels/ops/common/elements.h"
+#include "kernels/ops/common/scale_grid.h"
 
 namespace flatrun {
 
@@ -15,9 +16,8 @@ void ReadReals(const Tensor& tensor, int first, std::span<double> out);
 void WriteReals(Tensor& tensor, int first, std::span<const float> values);
 void WriteReals(Tensor& tensor, int first, std::span<const double> values);
 
-// These also take scales that are in tensors: in blocks, or along several axes. Prepare calls the
-// first, which passes any other tensor, before Run may call the second.
-Status CheckScaleTensors(const OpContext& op, const Tensor& tensor);
+// These also take scales that are in tensors, once they have passed CheckScaleTensors.
 void ReadReals(const OpContext& op, const Tensor& tensor, int first, std::span<float> out);
+void ReadReals(const OpContext& op, const Tensor& tensor, int first, std::span<double> out);
 
 }  // namespace flatrun

@@ -5,6 +5,7 @@
 
 #include "core/graph/options.h"
 #include "core/runtime/subgraph.h"
+#include "kernels/ops/common/held_tensor.h"
 
 namespace flatrun {
 namespace {
@@ -64,6 +65,21 @@ void Combine(const Combiner* combiner, const Tensor& source, int from, Tensor& t
     combine(held.data(), arriving.data(), length);
     Narrow(domain, target, to + done, length, held.data());
   }
+}
+
+Status Accumulate(const OpContext& op, const Combiner* combiner, int terms,
+                  FunctionRef<Status(Tensor& totals)> combine_all) {
+  Tensor& output = op.output(0);
+  const bool may_drift = combiner == &kSum && terms > kMostFloatTerms &&
+                         kFloatTypes.Has(output.type()) && output.type() != Type::kFloat64;
+  if (!may_drift) return combine_all(output);
+  HeldTensor totals(Type::kFloat64, op.allocator());
+  FLATRUN_TRY(totals.Resize(output.shape()));
+  const std::span values(totals.data<double>(), totals.count());
+  ReadElements(output, 0, values);
+  FLATRUN_TRY(combine_all(totals));
+  WriteElements(output, 0, values);
+  return Ok();
 }
 
 Result<const Combiner*> CombinerOf(const OpContext& op, int subgraph) {

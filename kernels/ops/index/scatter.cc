@@ -45,10 +45,12 @@ struct ScatterNd {
     if (updates(op).count() == 0) return Ok();
     FLATRUN_TRY_ASSIGN(const int* places, addressing.Locate(op, indices(op)));
     const int length = addressing.slice_length;
-    for (int i = 0; i < addressing.count; ++i) {
-      Combine(combiner, updates(op), i * length, op.output(0), places[i] * length, length);
-    }
-    return Ok();
+    return Accumulate(op, combiner, addressing.count, [&](Tensor& totals) {
+      for (int i = 0; i < addressing.count; ++i) {
+        Combine(combiner, updates(op), i * length, totals, places[i] * length, length);
+      }
+      return Ok();
+    });
   }
 };
 

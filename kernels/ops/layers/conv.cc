@@ -22,6 +22,7 @@ struct Conv : ConvKernel {
     FLATRUN_TRY_ASSIGN(conv, read(op));
     layer = {.unit_axis = conv.unit_axis, .activation = conv.activation};
     layer.spare_count = int64_t{conv.sliding.taps()} * (conv.input_channels / conv.groups);
+    if (conv.unit_axis > 0) layer.terms_in_turn = conv.sliding.taps();
     return layer.Prepare(op, conv.sliding.OutputShape(conv.output_channels));
   }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernels/ops/common/reals.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/ops/layers/products.h"
 #include "kernels/ops/layers/workspace.h"
 #include "schema/codes_generated.h"
@@ -17,11 +18,15 @@ struct PartnerTypes {
   TypeSet weights, bias, output;
 };
 
-PartnerTypes PartnersOf(Type input) {
+PartnerTypes PartnersOf(Type input, bool has_blocks) {
   constexpr TypeSet kSums = {Type::kInt32, Type::kInt64};
+  constexpr TypeSet kScaled = {kQuantizedTypes, kSubByteTypes};
+  if (has_blocks && kQuantizedTypes.Has(input)) return {kScaled, kSums, input};
   switch (input) {
     case Type::kFloat32:
-      return {{input, Type::kFloat16, kNarrowSignedTypes, Type::kUInt8}, input, input};
+      return {{input, Type::kFloat16, kScaled}, input, input};
+    case Type::kFloat16:
+      return {{input, kScaled}, {input, Type::kFloat32}, input};
     case Type::kUInt8:
       return {input, Type::kInt32, {input, Type::kInt16}};
     case Type::kInt8:
@@ -42,31 +47,39 @@ Status CheckPartner(const Tensor& input, const char* role, const Tensor* partner
 // int32 outputs are plain sums of the stored values.
 bool SumsStoredValues(const OpContext& op) { return op.output(0).type() == Type::kInt32; }
 
-Status CheckScales(const OpContext& op, const Tensor& input, const Tensor& weights, int unit_axis) {
-  const Quantization& scaling = weights.quantization();
-  if (scaling.in_tensors()) {
-    if (input.type() == Type::kFloat32) return CheckScaleTensors(op, weights);
-    return Unsupported("blockwise weights {} need a float32 input", weights);
+// `axis` is the one along which the tensor may have a scale for each index.
+Status CheckScale(const Tensor& tensor, int axis = kAbsent) {
+  const Quantization& scaling = tensor.quantization();
+  if (!kFloatTypes.Has(tensor.type()) && !tensor.is_quantized()) {
+    return Invalid("{} has no scale", tensor);
   }
-  const Tensor* output = &op.output(0);
-  for (const Tensor* tensor : {&input, &weights, output}) {
-    if (!kFloatTypes.Has(tensor->type()) && !tensor->is_quantized()) {
-      return Invalid("{} has no scale", *tensor);
-    }
-    if (tensor->quantization().per_channel() && (tensor != &weights || scaling.axis != unit_axis)) {
-      return Unsupported("{} has scales along axis {}", *tensor, tensor->quantization().axis);
-    }
+  if (!scaling.per_channel() || scaling.axis == axis) return Ok();
+  return Unsupported("{} has scales along axis {}", tensor, scaling.axis);
+}
+
+Status CheckScales(const OpContext& op, const Layer& layer) {
+  const Tensor &input = op.input(layer.input), &weights = op.input(layer.weights);
+  // Either side of a matrix product may be the weights.
+  const bool is_matmul = op.node().op == schema::BuiltinOperator_BATCH_MATMUL;
+  FLATRUN_TRY(is_matmul && input.quantization().in_tensors()
+                  ? CheckScaleTensors(op, input)
+                  : CheckScale(input, is_matmul ? input.quantization().axis : kAbsent));
+  FLATRUN_TRY(weights.quantization().in_tensors() ? CheckScaleTensors(op, weights)
+                                                  : CheckScale(weights, layer.unit_axis));
+  const Tensor* bias = op.optional_input(layer.bias);
+  if (bias != nullptr && BiasHasOwnScale(weights, *bias)) {
+    FLATRUN_TRY(CheckScale(*bias, bias->quantization().axis));
   }
-  return Ok();
+  return CheckScale(op.output(0));
 }
 
 template <typename T>
 void ReadOperand(const OpContext& op, const Tensor& tensor, int first, std::span<T> out) {
   if (SumsStoredValues(op)) return ReadElements(tensor, first, out);
-  ReadReals(tensor, first, out);
+  if (kFloatTypes.Has(op.output(0).type())) return ReadHybridWeights(op, tensor, first, out);
+  ReadReals(op, tensor, first, out);
 }
 
-// The scale of an integer bias is that of the products, whatever the file says.
 template <typename T>
 void StartAtBias(const Tensor* bias, const Tensor& input, const Tensor& weights, int units,
                  std::span<T> sums) {
@@ -74,10 +87,7 @@ void StartAtBias(const Tensor* bias, const Tensor& input, const Tensor& weights,
     std::memset(sums.data(), 0, sums.size_bytes());
     return;
   }
-  ReadElements(*bias, 0, sums.first(units));
-  for (int unit = 0; input.is_quantized() && unit < units; ++unit) {
-    sums[unit] *= T{input.quantization().scale()} * weights.quantization().scale(unit);
-  }
+  ReadBias(input, weights, *bias, sums.first(units));
   for (size_t done = units; done < sums.size(); done += done) {
     std::copy_n(sums.data(), std::min(done, sums.size() - done), &sums[done]);
   }
@@ -85,46 +95,31 @@ void StartAtBias(const Tensor* bias, const Tensor& input, const Tensor& weights,
 
 }  // namespace
 
-void ReadHybridWeights(const OpContext& op, const Tensor& weights, int first,
-                       std::span<float> out) {
-  if (weights.type() != Type::kUInt8) return ReadReals(op, weights, first, out);
-  TensorInfo info = weights.info();
-  info.type = Type::kInt8;
-  info.quantization.zero_points = {};
-  Tensor signed_weights(info, op.allocator());
-  signed_weights.Borrow(weights.bytes());
-  if (signed_weights.SetShape(weights.shape()).ok()) ReadReals(op, signed_weights, first, out);
-}
-
 template <typename T>
 const T* LayerData<T>::Weights(int first, int count) const {
   if (weights.type() == TypeOf<T>()) return weights.data<T>() + first;
-  if constexpr (std::is_same_v<T, float>) {
-    ReadHybridWeights(op, weights, first, std::span(weight_room, count));
-  } else {
-    ReadOperand(op, weights, first, std::span(weight_room, count));
-  }
+  ReadOperand(op, weights, first, std::span(weight_room, count));
   return weight_room;
 }
 
 bool Layer::NeedsDouble(const OpContext& op) const {
   constexpr TypeSet kTypes = {kQuantizedTypes, Type::kInt32, Type::kFloat64};
-  return kTypes.Has(op.input(input).type());
+  return kTypes.Has(op.input(input).type()) || terms_in_turn > kMostFloatTerms;
 }
 
 Status Layer::Prepare(OpContext& op, const Shape& shape) const {
   const Tensor &x = op.input(input), &w = op.input(weights), &output = op.output(0);
   const Tensor* b = op.optional_input(bias);
   FLATRUN_TRY(op.SetOutput(0, output.type(), shape));
-  const PartnerTypes partners = PartnersOf(x.type());
+  const PartnerTypes partners = PartnersOf(x.type(), w.quantization().in_tensors());
   FLATRUN_TRY(CheckPartner(x, "weights", &w, partners.weights));
   FLATRUN_TRY(CheckPartner(x, "bias", b, partners.bias));
   FLATRUN_TRY(CheckPartner(x, "output", &output, partners.output));
-  if (b != nullptr && b->count() != shape.dims().back()) {
-    return Invalid("bias {} must have {} values", *b, shape.dims().back());
+  if (b != nullptr && b->count() != shape.dims().back() && b->count() != 1) {
+    return Invalid("bias {} must have {} values, or one", *b, shape.dims().back());
   }
   if (!SumsStoredValues(op)) {
-    FLATRUN_TRY(CheckScales(op, x, w, unit_axis));
+    FLATRUN_TRY(CheckScales(op, *this));
   } else if (x.type() == Type::kInt8 && op.node().op != schema::BuiltinOperator_BATCH_MATMUL) {
     return Unsupported("output {} must have the input's type", output);
   }

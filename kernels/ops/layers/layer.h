@@ -9,11 +9,8 @@
 namespace flatrun {
 
 constexpr TypeSet kLayerInputTypes = {kFloatTypes, kQuantizedTypes};
-constexpr TypeSet kWeightTypes = {kLayerInputTypes, Type::kInt4, Type::kInt2};
+constexpr TypeSet kWeightTypes = {kLayerInputTypes, kSubByteTypes};
 constexpr TypeSet kBiasTypes = {kFloatTypes, Type::kInt32, Type::kInt64};
-
-// ReadReals, but for the oldest dynamic-range files, whose uint8 weights hold signed bytes.
-void ReadHybridWeights(const OpContext& op, const Tensor& weights, int first, std::span<float> out);
 
 // One run's operands as real numbers of type T.
 template <typename T>
@@ -39,6 +36,8 @@ struct Layer {
   Activation activation;
   int64_t spare_count = 0;
   int weights_at_once = INT32_MAX;
+  // How many terms the kernel adds to a sum one at a time. Many would drift in float.
+  int terms_in_turn = 1;
 
   // Checks the types, the quantisation and the bias, and sets the output.
   Status Prepare(OpContext& op, const Shape& shape) const;

@@ -44,7 +44,8 @@ struct Pool {
     const Tensor& input = op.input(0);
     FLATRUN_TRY_ASSIGN(pool, read(op));
     FLATRUN_TRY(op.SetOutput(0, input.type(), pool.sliding.OutputShape(input.dims().back())));
-    RequestWorkspace(op, Type::kFloat32, {&input, &op.output(0)});
+    // Room for a pixel's totals, in double.
+    RequestWorkspace(op, Type::kFloat32, {&input, &op.output(0)}, int64_t{2} * input.dims().back());
     return Ok();
   }
 
@@ -52,21 +53,20 @@ struct Pool {
     Tensor& output = op.output(0);
     if (output.count() == 0) return Ok();
     Workspace<float> workspace(op);
+    const int channels = output.dims().back();
+    auto* totals = reinterpret_cast<double*>(workspace.Take(size_t{2} * channels).data());
     const float* input = workspace.Elements(op.input(0));
     const std::span<float> results = workspace.RoomFor(output);
-    const int channels = output.dims().back();
-    std::ranges::fill(results, kind == kMax ? -INFINITY : 0);
     FLATRUN_TRY(pool.sliding.ForEachPlace(op, [&](const Sliding::Place& place) {
-      float* out = &results[place.pixel * channels];
+      std::fill_n(totals, channels, kind == kMax ? -INFINITY : 0);
       int taps = 0;
       pool.sliding.ForEachTap(place, [&](int, int pixel) {
-        Absorb(input + pixel * channels, channels, out);
+        Absorb(input + pixel * channels, channels, totals);
         ++taps;
       });
-      if (kind == kMax) return;
-      MapLanes(out, out, channels, [&](Lanes<float> sum) {
-        const Lanes<float> mean = sum / static_cast<float>(taps);
-        return kind == kL2 ? __builtin_elementwise_sqrt(mean) : mean;
+      MapLanes(totals, &results[place.pixel * channels], channels, [&](Lanes<double> total) {
+        if (kind != kMax) total /= static_cast<double>(taps);
+        return ConvertLanes<float>(kind == kL2 ? __builtin_elementwise_sqrt(total) : total);
       });
     }));
     Clamp(results.data(), results.size(), Stored(pool.activation.min, output),
@@ -75,12 +75,13 @@ struct Pool {
     return Ok();
   }
 
-  void Absorb(const float* in, int count, float* out) const {
+  void Absorb(const float* in, int count, double* totals) const {
     for (int i = 0; i < count; i += kLanes) {
-      const Lanes<float> x = LoadLanes(in + i, count - i), so_far = LoadLanes(out + i, count - i);
-      const Lanes<float> greater = so_far < x ? x : so_far;
-      StoreLanes<float>(out + i, kind == kMax ? greater : so_far + (kind == kL2 ? x * x : x),
-                        count - i);
+      const Lanes<double> x = ConvertLanes<double>(LoadLanes(in + i, count - i));
+      const Lanes<double> so_far = LoadLanes(totals + i, count - i);
+      const Lanes<double> greater = so_far < x ? x : so_far;
+      StoreLanes<double>(totals + i, kind == kMax ? greater : so_far + (kind == kL2 ? x * x : x),
+                         count - i);
     }
   }
 };

@@ -26,6 +26,7 @@ struct TransposeConv : ConvKernel {
     FLATRUN_TRY_ASSIGN(conv, read(op));
     layer = {conv.input, conv.filter, conv.bias, conv.unit_axis, conv.activation};
     layer.spare_count = Count(op.input(conv.filter).dims().first(conv.sliding.rank + 1));
+    layer.terms_in_turn = conv.sliding.taps();
     Sliding backwards = conv.sliding;
     for (Window& window : backwards.axes) window.output = window.input;
     return layer.Prepare(op, backwards.OutputShape(conv.output_channels));

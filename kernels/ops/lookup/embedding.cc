@@ -9,7 +9,7 @@
 #include "kernels/ops/common/lists.h"
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/common/reals.h"
-#include "kernels/ops/layers/layer.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
@@ -57,8 +57,7 @@ struct EmbeddingLookup {
     for (int done = 0, count = 0; done < row_length; done += count) {
       count = std::min(kBlockSize, row_length - done);
       const std::span reals(block.data(), count);
-      table.quantization().zero_point() == 0 ? ReadHybridWeights(op, table, from + done, reals)
-                                             : ReadReals(op, table, from + done, reals);
+      ReadHybridWeights(op, table, from + done, reals);
       WriteElements(op.output(0), to + done, reals);
     }
   }
@@ -73,7 +72,7 @@ struct EmbeddingLookupSparse {
                                              {"weights", Type::kFloat32},
                                              {"table", Type::kFloat32}}}};
   struct Totals {
-    float weight, squares;
+    double weight, squares;
     bool has_ids;
   };
   Shape rows;
@@ -94,7 +93,9 @@ struct EmbeddingLookupSparse {
     }
     rows = dense.dims().first(dense.rank() - 1);
     FLATRUN_TRY(op.SetOutput(0, Type::kFloat32, {rows, table.dims().subspan(1)}));
-    op.RequestScratch(op.output(0).count() == 0 ? 0 : uint64_t{sizeof(Totals)} * Count(rows));
+    const uint64_t count = op.output(0).count();
+    op.RequestScratch(count == 0 ? 0
+                                 : count * sizeof(double) + uint64_t{sizeof(Totals)} * Count(rows));
     return Ok();
   }
 
@@ -102,9 +103,9 @@ struct EmbeddingLookupSparse {
     const auto [ids, indices, dense_shape, weights, table] = op.inputs<5>();
     if (op.output(0).count() == 0) return Ok();
     const int length = Count(table.dims().subspan(1));
-    float* out = op.output(0).data<float>();
-    Totals* totals = op.scratch<Totals>();
-    std::fill_n(out, op.output(0).count(), 0.0F);
+    const std::span out(op.scratch<double>(), op.output(0).count());
+    auto* totals = reinterpret_cast<Totals*>(out.data() + out.size());
+    std::ranges::fill(out, 0);
     std::fill_n(totals, Count(rows), Totals{});
     for (int i = 0; i < ids.count(); ++i) {
       FLATRUN_TRY(op.Poll());
@@ -115,15 +116,17 @@ struct EmbeddingLookupSparse {
                            CheckedIndex(indices, i * indices.dim(1) + axis, rows[axis]));
         row = row * rows[axis] + index;
       }
-      const float weight = weights.data<float>()[i], *embedding = table.data<float>() + id * length;
+      const double weight = weights.data<float>()[i];
+      const float* embedding = table.data<float>() + id * length;
       totals[row] = {totals[row].weight + weight, totals[row].squares + weight * weight, true};
       for (int j = 0; j < length; ++j) out[row * length + j] += weight * embedding[j];
     }
     for (int row = 0; row < Count(rows) && combiner != schema::CombinerType_SUM; ++row) {
       const auto [weight, squares, has_ids] = totals[row];
-      const float divisor = combiner == schema::CombinerType_MEAN ? weight : std::sqrt(squares);
+      const double divisor = combiner == schema::CombinerType_MEAN ? weight : std::sqrt(squares);
       for (int j = 0; j < length && has_ids; ++j) out[row * length + j] /= divisor;
     }
+    WriteElements(op.output(0), 0, out);
     return Ok();
   }
 };

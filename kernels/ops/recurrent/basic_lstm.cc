@@ -7,6 +7,7 @@
 
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/reals.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/ops/layers/products.h"
 #include "kernels/ops/layers/workspace.h"
 #include "kernels/ops/recurrent/gate_math.h"
@@ -39,7 +40,7 @@ Status PrepareBasicLstm(OpContext& op) {
   const int64_t batch = input->dim(0), cells = last->dim(1), joined = input->dim(1) + cells;
   FLATRUN_TRY(ExpectParameter(op, kLastOutput, "last output", {batch, cells}));
   FLATRUN_TRY(ExpectParameter(op, kWeights, "weights", {kGates * cells, joined}));
-  FLATRUN_TRY(ExpectParameter(op, kBias, "bias", {kGates * cells}));
+  FLATRUN_TRY(ExpectBias(op, kBias, "bias", op.input(kWeights).dim(0)));
   FLATRUN_TRY(ExpectParameter(op, kLastCell, "cell state", {batch, cells}));
   const Type cell_type = op.input(kLastCell).type();
   FLATRUN_TRY(op.SetOutput(kOutput, last->type(), {batch, cells}));
@@ -57,7 +58,10 @@ Status RunBasicLstm(OpContext& op) {
   const int inputs = op.input(kInput).dim(1), cells = op.input(kLastOutput).dim(1);
   Workspace<float> workspace(op);
   const std::span weights = workspace.RoomFor(op.input(kWeights));
-  if (op.input(kWeights).type() != Type::kFloat32) ReadReals(op.input(kWeights), 0, weights);
+  if (op.input(kWeights).type() != Type::kFloat32) {
+    op.input(kInput).is_quantized() ? ReadReals(op.input(kWeights), 0, weights)
+                                    : ReadHybridWeights(op, op.input(kWeights), 0, weights);
+  }
   const std::span joined = workspace.Take(inputs + cells), cell = workspace.Take(cells);
   const std::span sums = workspace.Take(kGates * cells);
   const auto gate = [&](int index) { return sums.subspan(index * cells, cells); };
@@ -66,7 +70,7 @@ Status RunBasicLstm(OpContext& op) {
     ReadReals(op.input(kInput), entry * inputs, joined.first(inputs));
     ReadReals(op.input(kLastOutput), entry * cells, joined.last(cells));
     ReadReals(op.input(kLastCell), entry * cells, cell);
-    ReadReals(op.input(kBias), 0, sums);
+    CopyOrZero(op, &op.input(kBias), sums);
     AddMatrixTimesVector(weights.data(), sums.size(), joined.size(), joined.data(), sums.data());
     if (op.input(kInput).is_quantized()) Clamp(sums.data(), sums.size(), -kGateLimit, kGateLimit);
     WriteReals(op.output(kJoined), entry * joined.size(), joined);

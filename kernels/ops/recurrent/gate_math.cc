@@ -6,6 +6,8 @@
 #include <numbers>
 
 #include "kernels/ops/common/lanes.h"
+#include "kernels/ops/common/reals.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/ops/layers/products.h"
 
 namespace flatrun {
@@ -77,6 +79,16 @@ float QuantizeToInt16(const float* x, int count, int16_t* out) {
   }
 }
 
+// For bytes that are unsigned or have zero points, which converters seldom write.
+void AddDequantizedProduct(const Tensor& matrix, int first, int count, const float* x,
+                           float* sums) {
+  std::array<float, kChunk> reals;
+  for (int row = 0; row < matrix.dim(0); ++row) {
+    ReadReals(matrix, row * matrix.dim(1) + first, std::span(reals.data(), count));
+    AddMatrixTimesVector(reals.data(), 1, count, x + first, sums + row);
+  }
+}
+
 // exp(x) - 1 = 2^n (exp(r) - 1) + (2^n - 1), where x = n ln 2 + r.
 Lanes<float> ExpMinusOne(Lanes<float> x) {
   constexpr float kLimit = 87, kLn2High = 0x1.62e4p-1F, kLn2Low = std::numbers::ln2 - kLn2High;
@@ -96,9 +108,12 @@ void AddProduct(const Tensor& matrix, const float* x, float* sums) {
   if (matrix.type() == Type::kFloat32) {
     return AddMatrixTimesVector(matrix.data<float>(), matrix.dim(0), columns, x, sums);
   }
+  const bool is_symmetric = (matrix.type() == Type::kInt8 || HoldsSignedBytes(matrix)) &&
+                            std::ranges::all_of(matrix.quantization().zero_points,
+                                                [](int64_t zero) { return zero == 0; });
   for (int first = 0, count = 0; first < columns; first += count) {
     count = std::min(kChunk, columns - first);
-    AddByteProduct(matrix, first, count, x, sums);
+    (is_symmetric ? AddByteProduct : AddDequantizedProduct)(matrix, first, count, x, sums);
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace flatrun {
 
-// sums += matrix x. The matrix is float32, or signed bytes with no zero point.
+// sums += matrix x. The matrix is float32, or bytes with one scale or one for each row.
 void AddProduct(const Tensor& matrix, const float* x, float* sums);
 
 // These are within a few roundings of the exact value.

@@ -21,23 +21,26 @@ void Clip(std::span<float> values, float limit) {
 
 void Normalize(std::span<float> values) {
   constexpr float kEpsilon = 1e-8F;
-  const auto count = static_cast<float>(values.size());
-  float sum = 0, squares = 0;
+  const auto count = static_cast<double>(values.size());
+  double sum = 0, squares = 0;
   for (const float value : values) sum += value;
+  const auto mean = static_cast<float>(sum / count);
   for (float& value : values) {
-    value -= sum / count;
+    value -= mean;
     squares += value * value;
   }
-  const float factor = 1 / std::sqrt(squares / count + kEpsilon);
+  const float factor = 1 / std::sqrt(static_cast<float>(squares / count) + kEpsilon);
   for (float& value : values) value *= factor;
 }
 
 }  // namespace
 
 Status LstmCell::Prepare(const OpContext& op, const Sizes& sizes) {
-  const Tensor* bias = op.optional_input(slots_.weights + kBiases + kOutput);
-  if (bias == nullptr || bias->count() == 0) return Invalid("its output gate has no bias");
-  outputs = cells_ = bias->count();
+  const Tensor* weights = op.optional_input(slots_.weights + kOutput);
+  if (weights == nullptr || weights->rank() == 0 || weights->dim(0) == 0) {
+    return Invalid("its output gate has no weights");
+  }
+  outputs = cells_ = weights->dim(0);
   projection_ = op.optional_input(slots_.weights + kProjection);
   projection_bias_ = op.optional_input(slots_.weights + kProjectionBias);
   if (projection_ != nullptr) {
@@ -48,8 +51,7 @@ Status LstmCell::Prepare(const OpContext& op, const Sizes& sizes) {
     FLATRUN_TRY(ExpectMatrix(op, slots_.weights + kProjection, "projection", outputs, cells_));
   }
   if (projection_bias_ != nullptr) {
-    FLATRUN_TRY(
-        ExpectParameter(op, slots_.weights + kProjectionBias, "projection bias", {outputs}));
+    FLATRUN_TRY(ExpectBias(op, slots_.weights + kProjectionBias, "projection bias", outputs));
   }
   for (int name = 0; name < kGates; ++name) FLATRUN_TRY(PrepareGate(op, sizes, name));
   FLATRUN_TRY(ExpectState(op, slots_.states, "output state", sizes.batch, outputs));
@@ -67,7 +69,7 @@ Status LstmCell::PrepareGate(const OpContext& op, const Sizes& sizes, int name) 
                                at(weights + kBiases), at(layer_norm)};
   if (name == kInput && gate.weights == nullptr && gate.recurrent == nullptr) return Ok();
   FLATRUN_TRY(ExpectMatrix(op, weights, "input weights", cells_, sizes.inputs));
-  FLATRUN_TRY(ExpectParameter(op, weights + kBiases, "gate bias", {cells_}));
+  FLATRUN_TRY(ExpectBias(op, weights + kBiases, "gate bias", cells_));
   FLATRUN_TRY(options.is_diagonal && outputs == cells_
                   ? ExpectParameter(op, recurrent, "recurrent diagonal", {cells_})
                   : ExpectMatrix(op, recurrent, "recurrent weights", cells_, outputs));

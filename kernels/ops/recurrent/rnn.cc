@@ -20,9 +20,9 @@ class RnnCell final : public Cell {
   RnnCell(int first, int aux_weights) : first_(first), aux_weights_(aux_weights) {}
 
   Status Prepare(const OpContext& op, const Sizes& sizes) override {
-    const Tensor* bias = op.optional_input(first_ + kBias);
-    outputs = bias == nullptr ? 0 : bias->count();
-    FLATRUN_TRY(ExpectParameter(op, first_ + kBias, "bias", {outputs}));
+    const Tensor* weights = op.optional_input(first_ + kWeights);
+    outputs = weights == nullptr || weights->rank() == 0 ? 0 : weights->dim(0);
+    FLATRUN_TRY(ExpectBias(op, first_ + kBias, "bias", outputs));
     FLATRUN_TRY(ExpectMatrix(op, first_ + kWeights, "weights", outputs, sizes.inputs));
     FLATRUN_TRY(
         ExpectMatrix(op, first_ + kRecurrentWeights, "recurrent weights", outputs, outputs));

@@ -33,7 +33,7 @@ class SvdfCell final : public Cell {
     scratch_count = int64_t{2} * time_weights.count() + filters_;
     FLATRUN_TRY(ExpectMatrix(op, kFeatureWeights, "feature weights", filters_, sizes.inputs));
     if (op.optional_input(kBias) != nullptr) {
-      FLATRUN_TRY(ExpectParameter(op, kBias, "bias", {outputs}));
+      FLATRUN_TRY(ExpectBias(op, kBias, "bias", outputs));
     }
     return ExpectState(op, kState, "state", sizes.batch, time_weights.count());
   }

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/ops/common/reals.h"
-#include "kernels/ops/layers/layer.h"
+#include "kernels/ops/layers/parameters.h"
 
 namespace flatrun {
 
@@ -19,6 +19,12 @@ Status ExpectParameter(const OpContext& op, int index, const char* role, const S
   if (tensor->shape() != shape)
     return Invalid("{} {} must have the shape {}", role, *tensor, shape);
   return ExpectScale(*tensor);
+}
+
+Status ExpectBias(const OpContext& op, int index, const char* role, int units) {
+  const Tensor* bias = op.optional_input(index);
+  if (bias != nullptr && bias->count() == 1) return ExpectScale(*bias);
+  return ExpectParameter(op, index, role, {units});
 }
 
 Status ExpectMatrix(const OpContext& op, int index, const char* role, int rows, int columns) {
@@ -39,6 +45,11 @@ Status ExpectState(const OpContext& op, int index, const char* role, int batch, 
 }
 
 const float* ReadRow(const OpContext& op, const Tensor& tensor, int row, std::span<float> room) {
+  if (tensor.count() == 1 && room.size() > 1) {
+    ReadHybridWeights(op, tensor, 0, room.first(1));
+    std::ranges::fill(room, float{room[0]});
+    return room.data();
+  }
   if (tensor.type() == Type::kFloat32) return tensor.data<float>() + row * room.size();
   ReadHybridWeights(op, tensor, row * room.size(), room);
   return room.data();

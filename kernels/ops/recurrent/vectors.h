@@ -15,15 +15,18 @@ constexpr TypeSet kParameterTypes = {kSignalTypes, Type::kUInt8, Type::kInt32, T
 
 // In Prepare. Input `index` must be there, with this shape, and be float32 or have a scale.
 Status ExpectParameter(const OpContext& op, int index, const char* role, const Shape& shape);
+// The same, for a bias: a value for each of `units`, or one for them all.
+Status ExpectBias(const OpContext& op, int index, const char* role, int units);
 // The same, for what AddProduct can take.
 Status ExpectMatrix(const OpContext& op, int index, const char* role, int rows, int columns);
 // The same, for a variable of `batch` rows, in any shape.
 Status ExpectState(const OpContext& op, int index, const char* role, int batch, int width);
 Status ExpectScale(const Tensor& tensor);
 
-// Row `row` of a tensor whose rows are as long as `room`: in place, or else in `room`.
+// Row `row` of a tensor whose rows are as long as `room`: in place, or else in `room`. A single
+// value fills the row.
 const float* ReadRow(const OpContext& op, const Tensor& tensor, int row, std::span<float> room);
-// Fills `values` from a tensor of as many, or with zeros if there is none.
+// Fills `values` from a tensor of as many or of one, or with zeros if there is none.
 void CopyOrZero(const OpContext& op, const Tensor* tensor, std::span<float> values);
 
 // One row of a variable, as real numbers.

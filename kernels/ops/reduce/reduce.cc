@@ -9,7 +9,7 @@
 namespace flatrun {
 namespace {
 
-// Combines `count` numbers into the first, by halves, which keeps a sum's rounding error low.
+// Combines `count` numbers into the first, by halves, so that each call has many to work on.
 void Fold(BinaryLoop combine, size_t size, std::byte* values, int count) {
   for (; count > 1; count -= count / 2) {
     combine(values, values + (count - count / 2) * size, count / 2);
@@ -46,7 +46,7 @@ struct Reduce {
       kept.Append(is_reduced[axis] ? 1 : input.dim(axis));
       if (!is_reduced[axis]) squeezed.Append(input.dim(axis));
     }
-    op.RequestScratch(uint64_t{SizeOf(AccumulatorFor(input))} * Count(kept));
+    op.RequestScratch(uint64_t{SizeOf(AccumulatorFor(combiner, input))} * Count(kept));
     const bool keeps_dims = op.options<schema::ReducerOptions>().keep_dims();
     return op.SetOutput(0, input.type(), keeps_dims ? kept : squeezed);
   }
@@ -54,7 +54,7 @@ struct Reduce {
   Status Run(OpContext& op) const {
     const Tensor& input = op.input(0);
     Tensor& output = op.output(0);
-    const Domain domain = AccumulatorFor(input);
+    const Domain domain = AccumulatorFor(combiner, input);
     const size_t size = SizeOf(domain);
     const BinaryLoop combine = combiner->loops.For(domain);
     std::byte* totals = op.scratch();
@@ -73,9 +73,7 @@ struct Reduce {
 
     // The mean of no floats is 0 / 0, and that of no integers stays 0.
     if (averages && output.count() > 0 && (input.count() > 0 || domain != Domain::kInteger)) {
-      const auto divide = domain == Domain::kFloat    ? DivideEach<float>
-                          : domain == Domain::kDouble ? DivideEach<double>
-                                                      : DivideEach<int64_t>;
+      const auto divide = domain == Domain::kDouble ? DivideEach<double> : DivideEach<int64_t>;
       divide(totals, output.count(), input.count() / output.count());
     }
     Narrow(domain, output, 0, output.count(), totals);

@@ -23,7 +23,8 @@ struct Scan {
     FLATRUN_TRY(ExpectAlike(input, op.output(0)));
     FLATRUN_TRY_ASSIGN(along, AlongAxis::Of(input, axis));
     if (input.count() > 0) {
-      op.RequestScratch((along.extent + uint64_t{1}) * along.inner * SizeOf(AccumulatorFor(input)));
+      op.RequestScratch((along.extent + uint64_t{1}) * along.inner *
+                        SizeOf(AccumulatorFor(combiner, input)));
     }
     return op.SetOutput(0, input.type(), input.shape());
   }
@@ -44,7 +45,7 @@ struct Scan {
   // exclusive scan keeps that row and drops the last total.
   Status Run(OpContext& op) const {
     const Tensor& input = op.input(0);
-    const Domain domain = AccumulatorFor(input);
+    const Domain domain = AccumulatorFor(combiner, input);
     const BinaryLoop combine = combiner->loops.For(domain);
     const int slab = along.extent * along.inner;
     const size_t row_bytes = along.inner * SizeOf(domain);

@@ -47,14 +47,14 @@ struct Segment {
     FLATRUN_TRY_ASSIGN(const int64_t segments,
                        is_sorted ? CountSortedSegments(ids) : GivenSegments(op.input(2)));
     FLATRUN_TRY(op.SetOutput(0, data.type(), {segments, data.dims().subspan(ids.rank())}));
-    op.RequestScratch(uint64_t{SizeOf(AccumulatorFor(data))} * op.output(0).count());
+    op.RequestScratch(uint64_t{SizeOf(AccumulatorFor(combiner, data))} * op.output(0).count());
     return Ok();
   }
 
   Status Run(OpContext& op) const {
     const auto [data, ids] = op.inputs<2>();
     Tensor& output = op.output(0);
-    const Domain domain = AccumulatorFor(data);
+    const Domain domain = AccumulatorFor(combiner, data);
     const size_t size = SizeOf(domain);
     const int width = Count(output.dims().subspan(1));
     combiner->Start(domain, data.type(), /*finite=*/true, op.scratch(), output.count());

@@ -175,9 +175,14 @@ struct HloScatter {
 
   Status Run(OpContext& op) const {
     const Tensor &operand = op.input(0), &updates = op.input(2);
-    Tensor& output = op.output(0);
-    Combine(nullptr, operand, 0, output, 0, output.count());
+    Combine(nullptr, operand, 0, op.output(0), 0, operand.count());
     const int count = updates.count() > 0 ? geometry.points.count() : 0;
+    return Accumulate(op, combiner, count,
+                      [&](Tensor& totals) { return Update(op, count, totals); });
+  }
+
+  Status Update(const OpContext& op, int count, Tensor& totals) const {
+    const Tensor &operand = op.input(0), &updates = op.input(2);
     for (int point = 0; point < count; ++point) {
       FLATRUN_TRY(op.Poll());
       const Walk::Offsets start = geometry.points.At(point);
@@ -186,7 +191,7 @@ struct HloScatter {
       const int run = row.steps[0] == 1 && row.steps[1] == 1 ? row.extent : 1;
       FLATRUN_TRY(window.ForEachRow([&](const Walk::Offsets& at) {
         for (int i = 0; i < row.extent; i += run) {
-          Combine(combiner, updates, start[1] + at[1] + i * row.steps[1], output,
+          Combine(combiner, updates, start[1] + at[1] + i * row.steps[1], totals,
                   at[0] + i * row.steps[0], run);
         }
         return op.Poll();

@@ -141,12 +141,14 @@ struct ReduceWindow {
     FLATRUN_TRY(WritePadded(op, input, &initial, layout.walk, padded));
     Mover(op).Fill(&initial);
     const int count = output.count() > 0 ? positions.count() : 0;
-    for (int position = 0; position < count; ++position) {
-      FLATRUN_TRY(op.Poll());
-      Mover(op, layer).Copy(padded, corners, positions.At(position)[0]);
-      Combine(combiner, layer, 0, output, 0, output.count());
-    }
-    return Ok();
+    return Accumulate(op, combiner, count, [&](Tensor& totals) {
+      for (int position = 0; position < count; ++position) {
+        FLATRUN_TRY(op.Poll());
+        Mover(op, layer).Copy(padded, corners, positions.At(position)[0]);
+        Combine(combiner, layer, 0, totals, 0, output.count());
+      }
+      return Ok();
+    });
   }
 };
 

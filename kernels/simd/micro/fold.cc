@@ -83,9 +83,38 @@ constexpr Strips kStrips[] = {StripsOf<Fold::kSum>(0),
                               StripsOf<Fold::kMaxInt8>(0x80808080),
                               StripsOf<Fold::kMaxUInt8>(0)};
 
+constexpr size_t kWidestStrip = 16, kMostFloatTaps = 1024;
+
+// A sum of so many taps that one in float would drift: parts are folded, and totalled in double.
+void SumInParts(const Fold& fold, const std::byte* in, std::byte* out) {
+  for (size_t at = 0; at < fold.run_bytes; at += kWidestStrip * sizeof(float)) {
+    Fold part = {.run_bytes = std::min(fold.run_bytes - at, kWidestStrip * sizeof(float)),
+                 .tap_step = fold.tap_step};
+    float sums[kWidestStrip] = {};
+    double totals[kWidestStrip] = {};
+    for (size_t row = 0; row < fold.tap_rows; ++row) {
+      for (size_t tap = 0; tap < fold.taps; tap += part.taps) {
+        part.taps = std::min(fold.taps - tap, kMostFloatTaps);
+        FoldPlaces(part, in + at + row * fold.tap_row_step + tap * fold.tap_step, 1,
+                   reinterpret_cast<std::byte*>(sums));
+        for (size_t i = 0; i < kWidestStrip; ++i) totals[i] += sums[i];
+      }
+    }
+    for (size_t i = 0; i < part.run_bytes / sizeof(float); ++i) {
+      Store(out + at + i * sizeof(float), static_cast<float>(totals[i] / fold.divisor));
+    }
+  }
+}
+
 }  // namespace
 
 void FoldPlaces(const Fold& fold, const std::byte* in, size_t places, std::byte* out) {
+  if (fold.op == Fold::kSum && fold.taps * fold.tap_rows > kMostFloatTaps) {
+    for (size_t i = 0; i < places; ++i) {
+      SumInParts(fold, in + i * fold.place_step, out + i * fold.run_bytes);
+    }
+    return;
+  }
   const Strips& strips = kStrips[fold.op];
   const size_t run = fold.run_bytes;
   const int kind = run >= 64 ? 2 : run >= 32 ? 1 : 0;

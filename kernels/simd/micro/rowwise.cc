@@ -19,13 +19,28 @@ FLATRUN_INLINE float Peak(const float* row, size_t width) {
   return Max(peak, __builtin_shufflevector(peak, peak, 1, 0, 3, 2))[0];
 }
 
+// Of term(at, slot, lanes) over a Sweep. A long sum in float would drift, so it is taken in parts
+// whose total is kept in double.
+template <int kVectors, typename Term>
+FLATRUN_INLINE float SumOf(size_t width, Term term) {
+  constexpr size_t kPart = 4096;
+  double total = 0;
+  for (size_t first = 0; first < width; first += kPart) {
+    F32x4 sums[4] = {};
+    Sweep<kVectors>(std::min(width - first, kPart), [&](size_t at, size_t slot, size_t lanes) {
+      sums[slot] += term(first + at, slot, lanes);
+    });
+    total += SumOfLanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  }
+  return static_cast<float>(total);
+}
+
 template <typename Term>
 FLATRUN_INLINE float MeanOf(const float* row, size_t width, Term term) {
-  F32x4 sums[4] = {};
-  Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
-    sums[slot] += Within(lanes, term(LoadSlot(row + at, slot)));
+  const float sum = SumOf<4>(width, [&](size_t at, size_t slot, size_t lanes) {
+    return Within(lanes, term(LoadSlot(row + at, slot)));
   });
-  return SumOfLanes((sums[0] + sums[1]) + (sums[2] + sums[3])) / static_cast<float>(width);
+  return sum / static_cast<float>(width);
 }
 
 }  // namespace
@@ -37,14 +52,14 @@ void Softmax(const float* in, size_t rows, size_t width, float beta, float* out)
     const F32x4 peak = Splat(Peak(in, width));
     // The powers of a last, partial vector stay here: loading them would read the next row, which
     // another thread may be writing.
-    F32x4 sum{}, last{};
+    F32x4 last{};
     const size_t whole = width / kLanes * kLanes;
-    Sweep<2>(width, [&](size_t at, size_t slot, size_t lanes) {
+    const float sum = SumOf<2>(width, [&](size_t at, size_t slot, size_t lanes) {
       last = Within(lanes, power((LoadSlot(in + at, slot) - peak) * factor));
-      sum += last;
       if (lanes == kLanes) StoreSlot(out + at, slot, kLanes, last);
+      return last;
     });
-    const F32x4 scale = Splat(1 / SumOfLanes(sum));
+    const F32x4 scale = Splat(1 / sum);
     Map<4>(out, whole, out, [&](F32x4 x) { return x * scale; });
     if (whole < width) StoreSlot(out + whole, 0, width - whole, last * scale);
   }

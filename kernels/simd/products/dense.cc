@@ -113,12 +113,17 @@ int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetr
   return lowering.Add<DenseLayer>(op, spec, unit, symmetric, epilogue, lowering);
 }
 
+const char* DeclineDepth(const OpContext& op, int depth) {
+  const bool drifts = depth > 1 << 16 && op.output(0).type() == Type::kFloat32;
+  return drifts ? "its sums are too long for float32" : nullptr;
+}
+
 const char* DeclineWeights(const OpContext& op, const Subgraph& subgraph, int weights, int bias) {
   if (!IsConstant(op, subgraph, weights)) return "its weights are not constant";
   if (op.optional_input(bias) != nullptr && !IsConstant(op, subgraph, bias)) {
     return "its bias is not constant";
   }
-  return nullptr;
+  return DeclineDepth(op, op.input(weights).count() / op.output(0).dims().back());
 }
 
 }  // namespace flatrun::simd

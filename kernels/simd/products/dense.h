@@ -9,7 +9,10 @@ namespace flatrun::simd {
 int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
              const Epilogue& epilogue, Lowering& lowering);
 
-// Declines weights or a bias that are not constant.
+// Declines a float result that sums so many terms that it would drift. The plain kernels' does not.
+const char* DeclineDepth(const OpContext& op, int depth);
+
+// Declines that too, and weights or a bias that are not constant.
 const char* DeclineWeights(const OpContext& op, const Subgraph& subgraph, int weights, int bias);
 
 }  // namespace flatrun::simd

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/graph/options.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/products/dense.h"
@@ -170,11 +171,12 @@ const char* Decline(const OpContext& op, const Subgraph& subgraph) {
     return "its bias is not constant";
   }
   if (const char* why = DeclineTypes(op, ConstantMatrix(op, subgraph) ? 1 : 2)) return why;
-  if (op.input(1).type() == Type::kUInt8 && op.input(0).type() == Type::kFloat32 &&
+  if (HoldsSignedBytes(op.input(1)) && op.input(0).type() == Type::kFloat32 &&
       !ConstantMatrix(op, subgraph)) {
     return "its uint8 weights hold signed bytes, and are not constant";
   }
   const Matrices matrices = MatricesOf(op);
+  if (const char* why = DeclineDepth(op, matrices.depth)) return why;
   if (matrices.left_is_transposed && matrices.depth > kMostSegments) return "it is too deep";
   return DeclineActivation(IsFullyConnected(op) ? options.fused_activation_function() : 0);
 }

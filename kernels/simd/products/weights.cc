@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/ops/common/reals.h"
-#include "kernels/ops/layers/layer.h"
+#include "kernels/ops/layers/parameters.h"
 #include "kernels/simd/micro/pack.h"
 #include "kernels/xnnpack/microkernels.h"
 #include "schema/codes_generated.h"
@@ -23,9 +23,9 @@ int StoredIndex(const Tensor& tensor, Lowering& lowering) {
   return widens ? source.node().inputs[0] : index;
 }
 
-// A float node reads uint8 weights as signed bytes, and any other as they are.
+// Whether this node reads uint8 weights as signed bytes. One with a quantised input never does.
 bool ReadsAsHybrid(const OpContext& op, const Tensor& weights) {
-  return weights.type() == Type::kUInt8 && op.output(0).type() == Type::kFloat32;
+  return HoldsSignedBytes(weights) && op.output(0).type() == Type::kFloat32;
 }
 
 }  // namespace
@@ -88,11 +88,7 @@ Status ReadBias(Lowering& lowering, const OpContext& op, const Tensor& input, co
     return Ok();
   }
   return ConstantReader::With(lowering, op, *bias, [&](const ConstantReader& reader) {
-    if (kFloatTypes.Has(bias->type())) return reader.Reals(0, 1, out);
-    for (int i = 0; i < std::ssize(out); ++i) {
-      const double step = double{input.quantization().scale()} * weights.quantization().scale(i);
-      out[i] = static_cast<float>(step * static_cast<double>(reader.tensor().IndexAt(i)));
-    }
+    flatrun::ReadBias(input, weights, reader.tensor(), out);
   });
 }
 

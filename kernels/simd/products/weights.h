@@ -53,8 +53,7 @@ const std::byte* PackedWeights(Lowering& lowering, const OpContext& op, const Te
 // Whether the file holds the constant as float16, none of which is infinite or NaN.
 bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering);
 
-// A layer's bias as reals, one for each output channel; zeros if it has none. Integers count steps
-// of the input's scale times the weights'.
+// A layer's bias as reals, one for each output channel; zeros if it has none.
 Status ReadBias(Lowering& lowering, const OpContext& op, const Tensor& input, const Tensor& weights,
                 const Tensor* bias, std::span<float> out);
 // The same, kept for the model.

@@ -67,7 +67,7 @@ const OpCases kFullyConnected(
         {"OldUInt8WeightsAreSigned",
          "FULLY_CONNECTED",
          {},
-         {kPair, U8({1, 2}, {250, 4}).Quantized(0.5, 77)},
+         {kPair, U8({1, 2}, {250, 4}).Quantized(0.5)},
          F32({1, 1}, {-5}).Within(0.05)},
         {"Int2",
          "FULLY_CONNECTED",

@@ -166,7 +166,7 @@ const OpCases kLstm(
          {},
          With(kOneStep, 0, {F32({1, 0, 1})}),
          F32({1, 0, 1})},
-        {"OnlyAnInput", "LSTM", {}, {Matrix(1)}, Fails("has no bias")},
+        {"OnlyAnInput", "LSTM", {}, {Matrix(1)}, Fails("has no weights")},
         {"HalfAnInputGate",
          "LSTM",
          {},

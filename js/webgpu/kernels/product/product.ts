@@ -1,3 +1,4 @@
+import { limit } from "../../graph/limits.js";
 import { computed, divideUp, type Value, widthOf } from "../../graph/value.js";
 import { finisherOf, type Layer } from "../layer.js";
 import { extentOf, type Geometry } from "./geometry.js";
@@ -8,6 +9,7 @@ import { schedule } from "./schedules.js";
 export function product(layer: Layer, geometry: Geometry): Value {
   const { rows, weights } = geometry;
   const columns = weights.columns.extent;
+  limit("terms in a layer's sums", weights.taps.extent * weights.depth.extent);
   const width = widthOf(columns);
   const operands = operandsOf(layer, geometry);
   const finisher = finisherOf(layer);
