@@ -22,6 +22,15 @@ typedef struct TfLiteDelegate TfLiteDelegate;
 typedef struct TfLiteDelegate TfLiteOpaqueDelegate;
 typedef struct TfLiteOperator TfLiteOperator;
 typedef void (*FlatrunReporter)(void* user_data, const char* format, va_list args);
+
+/* Only `num_threads` is read. Later releases of TensorFlow Lite make this struct longer, but it is
+ * returned into the caller's memory, so it must stay as short as the shortest caller's. */
+typedef struct TfLiteXNNPackDelegateOptions {
+  int32_t num_threads;
+  uint32_t flags;
+  void* weights_cache;
+  bool handle_variable_ops;
+} TfLiteXNNPackDelegateOptions;
 /* NOLINTEND(modernize-*) */
 
 /* The TensorFlow Lite release whose API this is, and then "+flatrun". */
@@ -48,10 +57,19 @@ void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions* options,
                                               FlatrunReporter reporter, void* user_data);
 TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions* options,
                                                         bool enable);
-/* flatrun cannot use these plug-ins: after either call, creating an interpreter fails. */
+/* It takes the XNNPACK delegate below. After any other, or an operator, creating an interpreter
+ * fails. c_api_kernels.h has the way to add a kernel. */
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
                                          TfLiteOpaqueDelegate* delegate);
 void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options, TfLiteOperator* op);
+/* Changes nothing, as in TensorFlow Lite on a system without NNAPI: the model runs on the CPU. */
+void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions* options, bool enable);
+
+/* The tuned kernels, which every interpreter has, stand in for XNNPACK. An interpreter takes the
+ * greater of the delegate's threads and the options'. `options` may be null. */
+TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void);
+TfLiteDelegate* TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions* options);
+void TfLiteXNNPackDelegateDelete(TfLiteDelegate* delegate);
 
 /* `options` may be null. An interpreter serves one thread at a time, but for Cancel. */
 TfLiteInterpreter* TfLiteInterpreterCreate(const TfLiteModel* model,

@@ -119,7 +119,7 @@ typedef struct TfLiteTensor {
   TfLiteQuantizationParams params;
   TfLiteAllocationType allocation_type;
   size_t bytes;
-  const void* allocation; /* Null. */
+  const void* allocation; /* flatrun's own. */
   const char* name;
   struct TfLiteDelegate* delegate; /* Null. */
   int buffer_handle;               /* -1. */

@@ -60,8 +60,9 @@ TfLiteStatus TfLiteInterpreter::Allocate(int subgraph) {
   return Finish(status);
 }
 
-Status TfLiteInterpreter::CheckRunnable(int subgraph) const {
+Status TfLiteInterpreter::TakeInputs(int subgraph) {
   if (!is_allocated_[subgraph]) return Invalid("call AllocateTensors before Invoke");
+  for (auto& [key, view] : views_) FLATRUN_TRY(view.AdoptReplacement());
   Subgraph& graph = interpreter_->subgraph(subgraph);
   for (int i = 0; i < graph.input_count(); ++i) {
     const flatrun::Tensor& input = graph.input(i);
@@ -74,7 +75,7 @@ Status TfLiteInterpreter::CheckRunnable(int subgraph) const {
 }
 
 TfLiteStatus TfLiteInterpreter::Invoke(int subgraph) {
-  const Status status = CheckRunnable(subgraph);
+  const Status status = TakeInputs(subgraph);
   return Finish(status.ok() ? interpreter_->Run(subgraph) : status);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/capi/foreign_kernel.h"
 #include "core/capi/reporter.h"
 #include "core/capi/tensor_view.h"
 #include "core/runtime/interpreter.h"
@@ -16,9 +17,10 @@ struct TfLiteModel {
 };
 
 struct TfLiteInterpreterOptions {
-  int threads = -1;
+  int threads = -1, xnnpack_threads = 0;
   bool can_cancel = false;
-  const char* foreign_plug_in = nullptr;  // What kind was added, if one was.
+  std::vector<flatrun::capi::ForeignOp> ops;
+  const char* fault = nullptr;  // Why no interpreter can be made. A setter cannot return it.
   flatrun::capi::Reporter reporter;
 };
 
@@ -43,7 +45,7 @@ struct TfLiteInterpreter {
   TfLiteStatus Cancel() const;
 
  private:
-  flatrun::Status CheckRunnable(int subgraph) const;
+  flatrun::Status TakeInputs(int subgraph);
   // Brings the views up to date, and then reports.
   TfLiteStatus Finish(flatrun::Status status);
 

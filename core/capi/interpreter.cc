@@ -10,18 +10,19 @@ Result<std::unique_ptr<Interpreter>> Create(const TfLiteModel* model,
                                             const TfLiteInterpreterOptions& given) {
   if (model == nullptr) return Invalid("the model is null");
   if (given.threads < -1) return Invalid("{} threads; the least is -1", given.threads);
-  if (given.foreign_plug_in != nullptr) {
-    return Unsupported("the options hold a TensorFlow Lite {} plug-in, which flatrun cannot use",
-                       given.foreign_plug_in);
-  }
-  InterpreterOptions options{
-      .resolver = BuiltinResolver(), .delegates = {TunedDelegate()}, .any_input_shape = true};
-  if (given.threads > 1) {
+  if (given.fault != nullptr) return Unsupported("the options hold {}", given.fault);
+  const auto dynamic = std::make_shared<DynamicOutputs>();
+  InterpreterOptions options{.resolver = ResolverWith(given.ops, *model->model, dynamic),
+                             .delegates = {TunedDelegate()},
+                             .any_input_shape = true};
+  if (const int threads = std::max(given.threads, given.xnnpack_threads); threads > 1) {
     options.pool = std::make_shared<ThreadPool>();
     // Fewer threads give the same results.
-    static_cast<void>(options.pool->Grow(std::min(given.threads, kMaxThreads)));
+    static_cast<void>(options.pool->Grow(std::min(threads, kMaxThreads)));
     options.threads = options.pool->threads();
   }
+  if (auto made = Interpreter::Create(model->model, options); !dynamic->are_wanted) return made;
+  dynamic->are_planned = true;
   return Interpreter::Create(model->model, std::move(options));
 }
 

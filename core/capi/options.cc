@@ -1,4 +1,24 @@
+#include <algorithm>
+
 #include "core/capi/handles.h"
+#include "core/capi/xnnpack_delegate.h"
+#include "schema/codes_generated.h"
+
+namespace {
+
+void AddKernel(TfLiteInterpreterOptions* options, int op, const char* name,
+               const TfLiteRegistration* given, int min_version, int max_version) {
+  if (options == nullptr) return;
+  if (name == nullptr || given == nullptr) {
+    options->fault = "an operator whose name or registration is null";
+    return;
+  }
+  // Field by field, since older programs' registrations are shorter, or partly uninitialised.
+  const TfLiteRegistration functions = {given->init, given->free, given->prepare, given->invoke};
+  options->ops.push_back({op, name, min_version, max_version, functions});
+}
+
+}  // namespace
 
 TfLiteInterpreterOptions* TfLiteInterpreterOptionsCreate() { return new TfLiteInterpreterOptions; }
 
@@ -25,11 +45,33 @@ TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions
 }
 
 void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions* options,
-                                         TfLiteOpaqueDelegate* /*delegate*/) {
-  if (options != nullptr) options->foreign_plug_in = "delegate";
+                                         TfLiteOpaqueDelegate* delegate) {
+  if (options == nullptr) return;
+  if (const std::optional<int> threads = flatrun::capi::ThreadsOfXnnpackDelegate(delegate)) {
+    options->xnnpack_threads = std::max(options->xnnpack_threads, *threads);
+  } else {
+    options->fault = "a TensorFlow Lite delegate plug-in, which flatrun cannot use";
+  }
+}
+
+void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions* /*options*/, bool /*enable*/) {}
+
+void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions* options,
+                                          TfLiteBuiltinOperator op,
+                                          const TfLiteRegistration* registration,
+                                          int32_t min_version, int32_t max_version) {
+  AddKernel(options, op, "", registration, min_version, max_version);
+}
+
+void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions* options, const char* name,
+                                         const TfLiteRegistration* registration,
+                                         int32_t min_version, int32_t max_version) {
+  AddKernel(options, flatrun::schema::BuiltinOperator_CUSTOM, name, registration, min_version,
+            max_version);
 }
 
 void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions* options,
                                          TfLiteOperator* /*op*/) {
-  if (options != nullptr) options->foreign_plug_in = "operator";
+  if (options == nullptr) return;
+  options->fault = "a TensorFlow Lite operator plug-in, which flatrun cannot use";
 }

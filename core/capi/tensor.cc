@@ -1,6 +1,21 @@
+#include <cstring>
+
 #include "core/capi/tensor_view.h"
 
 using flatrun::capi::TensorView;
+
+namespace {
+
+bool IsView(const TfLiteTensor& tensor) { return tensor.allocation == &tensor; }
+
+// For the tensors that a C kernel is given.
+TfLiteStatus CopyWhole(const TfLiteTensor& tensor, void* to, const void* from, size_t size) {
+  if (size != tensor.bytes || to == nullptr || from == nullptr) return kTfLiteError;
+  std::memmove(to, from, size);
+  return kTfLiteOk;
+}
+
+}  // namespace
 
 TfLiteType TfLiteTensorType(const TfLiteTensor* tensor) {
   return tensor == nullptr ? kTfLiteNoType : tensor->type;
@@ -31,10 +46,13 @@ TfLiteQuantizationParams TfLiteTensorQuantizationParams(const TfLiteTensor* tens
 }
 
 TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* from, size_t size) {
-  return tensor == nullptr ? kTfLiteError : static_cast<TensorView*>(tensor)->CopyFrom(from, size);
+  if (tensor == nullptr) return kTfLiteError;
+  if (!IsView(*tensor)) return CopyWhole(*tensor, tensor->data.data, from, size);
+  return static_cast<TensorView*>(tensor)->CopyFrom(from, size);
 }
 
 TfLiteStatus TfLiteTensorCopyToBuffer(const TfLiteTensor* tensor, void* to, size_t size) {
-  return tensor == nullptr ? kTfLiteError
-                           : static_cast<const TensorView*>(tensor)->CopyTo(to, size);
+  if (tensor == nullptr) return kTfLiteError;
+  if (!IsView(*tensor)) return CopyWhole(*tensor, to, tensor->data.data, size);
+  return static_cast<const TensorView*>(tensor)->CopyTo(to, size);
 }

@@ -125,7 +125,9 @@ describe.each([
   if (preset !== "release") return;
 
   test("the shared library exports the headers' functions and nothing else", () => {
-    const headers = read("core/capi/c_api.h") + read("core/capi/c_api_early.h");
+    const headers = ["", "_early", "_kernels"]
+      .map((part) => read(`core/capi/c_api${part}.h`))
+      .join("");
     const library = join(ROOT, "build/native/libflatrun.so");
     const symbols = execFileSync("nm", ["--dynamic", "--defined-only", "-j", library]);
     expect(String(symbols).trim().split("\n").sort()).toEqual(
