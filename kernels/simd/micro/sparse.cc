@@ -39,6 +39,36 @@ constexpr auto kAddBlock = []<int... kIndices>(std::integer_sequence<int, kIndic
   return std::array{AddBlock<kIndices + 1>...};
 }(std::make_integer_sequence<int, kMostStripRows / kLanes>{});
 
+// It is not if any of the numbers is not.
+FLATRUN_INLINE bool SumIsFinite(const F32x4* vectors, int count) {
+  Tile<1, 8> sums{};
+  for (; count >= 8; count -= 8, vectors += 8) {
+    sums.ForEach([&](F32x4& sum, int, int c) { sum += vectors[c / kLanes]; });
+  }
+  F32x4 total{};
+  sums.ForEach([&](F32x4& sum, int, int) { total += sum; });
+  for (int i = 0; i < count; ++i) total += vectors[i];
+  return SumOfLanes(total) * 0 == 0;
+}
+
+// A zero weight times an infinity or a NaN is NaN. This makes NaN of each sum that skipped such a
+// product. `matrix` is at the strip's block.
+[[gnu::noinline]] void AddSkippedNaNs(const F32x4* strip, int steps, int vectors,
+                                      SparseMatrix matrix, int columns, F32x4* sums) {
+  const auto poison = [&](int step, int v) { return strip[step * vectors + v] * 0 != 0; };
+  for (int v = 0; v < vectors; ++v) {
+    I32x4 in_rows{};
+    for (int step = 0; step < steps; ++step) in_rows += poison(step, v);
+    const NonZero* entry = matrix.entries;
+    for (int column = 0; column < columns; ++column) {
+      I32x4 met{};
+      for (int i = 0; i < matrix.counts[column]; ++i) met += poison(entry++->step, v);
+      F32x4& sum = sums[column * vectors + v];
+      sum = met == in_rows ? sum : Splat(__builtin_nanf(""));
+    }
+  }
+}
+
 // Finishes the four rows from `row` on, whose sums for one column are `stride` floats from the
 // next. With `apart` 0 they are one row four times.
 [[gnu::noinline]] void StoreRows(const GemmArgs& __restrict args, const float* sums, size_t stride,
@@ -73,11 +103,16 @@ void MultiplySparse(const GemmArgs& args, const SparseMatrix& matrix, int rows,
     const int vectors = DivideUp(count, kLanes);
     SparseMatrix rest = matrix;
     for (int step = 0; step < args.steps; step += kStripSteps) {
-      PackColumns(args.a + row * args.a_stride + step * sizeof(float), args.a_stride, count,
-                  std::min(kStripSteps, args.steps - step), vectors, scratch);
-      kAddBlock[vectors - 1](reinterpret_cast<const F32x4*>(scratch), rest,
-                             step == 0 ? args.bias : nullptr, args.columns,
+      const int steps = std::min(kStripSteps, args.steps - step);
+      const auto* const strip = reinterpret_cast<const F32x4*>(scratch);
+      const SparseMatrix block = rest;
+      PackColumns(args.a + row * args.a_stride + step * sizeof(float), args.a_stride, count, steps,
+                  vectors, scratch);
+      kAddBlock[vectors - 1](strip, rest, step == 0 ? args.bias : nullptr, args.columns,
                              reinterpret_cast<F32x4*>(sums));
+      if (!SumIsFinite(strip, steps * vectors)) {
+        AddSkippedNaNs(strip, steps, vectors, block, args.columns, reinterpret_cast<F32x4*>(sums));
+      }
     }
     for (int i = 0; i < count; i += kLanes) {
       const int first = std::max(std::min(i, count - kLanes), 0);

@@ -71,7 +71,7 @@ bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& act
     return false;
   }
   conv.input = &resize->input(0);
-  const int small = AddDense(op, MatrixOf(conv), conv.input->dim(2), false, Epilogue{}, lowering);
+  const int small = AddDense(op, MatrixOf(conv), conv.input->dim(2), Epilogue{}, lowering);
   const Epilogue epilogue = *TakeEpilogue(op, activation, Fuse::kUniform, lowering);
   epilogue.Define(lowering,
                   AddBilinear(*resize, small, conv.output_channels, epilogue.finish, lowering));
@@ -95,7 +95,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
     spec.may_quantize_input = true;
     // Whole image rows, so that bands end where those of the layers around it do.
     const int unit = conv.batch * conv.rows.output >= 4 ? conv.columns.output : 1;
-    value = AddDense(op, spec, unit, false, *epilogue, lowering);
+    value = AddDense(op, spec, unit, *epilogue, lowering);
   } else if (WinogradTile(conv) > 0 && (epilogue->residual == kAbsent ||
                                         epilogue->residual_columns == conv.output_channels)) {
     value = AddWinogradConv(op, conv, *epilogue, lowering);

@@ -1,26 +1,20 @@
 #include "kernels/simd/products/dense.h"
 
-#include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/plan/rule.h"
+#include "kernels/simd/products/dynamic_range.h"
 #include "kernels/simd/products/sparse.h"
 
 namespace flatrun::simd {
 namespace {
 
-// Quantises each row by its own range, and puts its RowTerms after it. Where the product works in
-// int16 anyway, the row gets as many of those bits as its sums have room for.
+// Quantises each row by its own range, and puts its RowTerms after it.
 class QuantizeRowsLayer final : public Layer {
  public:
-  QuantizeRowsLayer(int value, int count, int length, Arithmetic arithmetic, bool symmetric)
-      : length_(length),
-        is_wide_(arithmetic != Arithmetic::kQuads),
-        symmetric_(symmetric || is_wide_),
-        steps_(is_wide_ ? std::min(INT32_MAX / 128 / length, INT16_MAX) : 127),
-        middle_(is_wide_ || MachineQuadDot() == QuadDot::kSigned ? 0 : 128) {
+  QuantizeRowsLayer(int value, int count, int length, Arithmetic arithmetic)
+      : length_(length), quantizer_(arithmetic, length) {
     rows = count;
     row_bytes = RowBytes(length, arithmetic);
     inputs = {{value, length * sizeof(float)}};
@@ -35,33 +29,22 @@ class QuantizeRowsLayer final : public Layer {
     for (int row = job.rows.begin; row < job.rows.end; ++row) {
       const std::byte* in = job.input(0, row * inputs[0].row_bytes);
       std::byte* out = job.output(row * row_bytes);
-      const auto [min, max] = FindMinMax(reinterpret_cast<const float*>(in), length_);
-      const float scale = symmetric_ ? std::max(max, -min) / steps_ : max / 255 - min / 255;
-      // A row of zeros, or one with a NaN, is stored as zeros, and its scale says which it was.
-      const float inverse = scale > 1e-30F ? 1 / scale : 0;
-      const int zero =
-          symmetric_ || inverse == 0 ? middle_ : middle_ - 128 + std::lrint(-min * inverse);
-      const Finish finish = {.mode = is_wide_ ? Finish::kToInt16 : Finish::kToByte,
-                             .min = kRoundingBias + (middle_ - steps_ - 1),
-                             .max = kRoundingBias + (middle_ + steps_),
-                             .inverse_scale = inverse,
-                             .bias = kRoundingBias + zero};
-      Recode(in, kReal, length_, finish, out);
-      const RowTerms terms = {scale, zero};
+      const RowTerms terms =
+          quantizer_.Choose(FindMinMax(reinterpret_cast<const float*>(in), length_));
+      Recode(in, kReal, length_, quantizer_.FinishFor(terms), out);
       std::memcpy(out + row_bytes - sizeof terms, &terms, sizeof terms);
     }
   }
 
  private:
   int length_;
-  bool is_wide_, symmetric_;
-  int steps_, middle_;
+  DynamicQuantizer quantizer_;
 };
 
 class DenseLayer final : public Layer {
  public:
-  DenseLayer(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
-             const Epilogue& epilogue, Lowering& lowering)
+  DenseLayer(const OpContext& op, const MatrixSpec& spec, int unit, const Epilogue& epilogue,
+             Lowering& lowering)
       : unit_(unit),
         product_(op, spec, spec.input->count() / spec.segment_length, epilogue, lowering) {
     const int count = spec.input->count() / spec.segment_length;
@@ -70,7 +53,7 @@ class DenseLayer final : public Layer {
     int value = 0;
     if (has_row_terms_) {
       value = lowering.Add<QuantizeRowsLayer>(lowering.Read(*spec.input), count,
-                                              spec.segment_length, arithmetic, symmetric);
+                                              spec.segment_length, arithmetic);
       args_.a_stride = QuantizeRowsLayer::RowBytes(spec.segment_length, arithmetic);
       args_.row_terms_stride = args_.a_stride;
     } else {
@@ -107,10 +90,10 @@ class DenseLayer final : public Layer {
 
 }  // namespace
 
-int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
-             const Epilogue& epilogue, Lowering& lowering) {
+int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, const Epilogue& epilogue,
+             Lowering& lowering) {
   if (const std::optional<int> value = AddSparse(op, spec, unit, epilogue, lowering)) return *value;
-  return lowering.Add<DenseLayer>(op, spec, unit, symmetric, epilogue, lowering);
+  return lowering.Add<DenseLayer>(op, spec, unit, epilogue, lowering);
 }
 
 const char* DeclineDepth(const OpContext& op, int depth) {

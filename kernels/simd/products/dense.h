@@ -5,9 +5,9 @@
 namespace flatrun::simd {
 
 // Multiplies the rows of spec.input by a constant matrix, and returns the value of the results.
-// The scheduler's rows are `unit` of them. `symmetric` is for a float input that gets quantised.
-int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, bool symmetric,
-             const Epilogue& epilogue, Lowering& lowering);
+// The scheduler's rows are `unit` of them.
+int AddDense(const OpContext& op, const MatrixSpec& spec, int unit, const Epilogue& epilogue,
+             Lowering& lowering);
 
 // Declines a float result that sums so many terms that it would drift. The plain kernels' does not.
 const char* DeclineDepth(const OpContext& op, int depth);

@@ -189,13 +189,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
   const std::optional<Epilogue> epilogue =
       TakeEpilogue(op, activation, spec ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
   if (!epilogue) return;
-  if (spec) {
-    const bool asymmetric =
-        IsFullyConnected(op)
-            ? options.asymmetric_quantize_inputs()
-            : op.options<schema::BatchMatMulOptions>().asymmetric_quantize_inputs();
-    return epilogue->Define(lowering, AddDense(op, *spec, 1, !asymmetric, *epilogue, lowering));
-  }
+  if (spec) return epilogue->Define(lowering, AddDense(op, *spec, 1, *epilogue, lowering));
   epilogue->Define(lowering,
                    lowering.Add<MatMulLayer>(op, MatricesOf(op), epilogue->finish, lowering));
 }

@@ -48,6 +48,36 @@ Location Locate(const MatrixSpec& spec, int column) {
   return {(column % channels * (spec.columns / channels) + column / channels) * depth, 1};
 }
 
+// Whether two weights of -128 can meet in one step of the int8 dot product.
+bool HasLeastPair(const OpContext& op, const MatrixSpec& spec, Lowering& lowering) {
+  const Tensor& weights = *spec.weights;
+  const auto least = std::byte(weights.type() == Type::kUInt8 ? 0 : 0x80);
+  const int reach = 3 * Locate(spec, 0).step;
+  const auto fill = [&](std::byte* out) {
+    return ConstantReader::With(lowering, op, weights, [&](const ConstantReader& reader) {
+      const std::byte *at = reader.tensor().bytes(), *end = at + weights.count();
+      *out = {};
+      for (const std::byte* before = nullptr; (at = std::find(at, end, least)) != end;
+           before = at++) {
+        if (before != nullptr && at - before <= reach) *out = std::byte{1};
+      }
+    });
+  };
+  const std::byte* answer =
+      lowering.Packed(weights, Variant(Packing::kLeastPair, 0, reach), 1, fill);
+  return answer != nullptr && *answer != std::byte{};
+}
+
+// Without its dot product extension, and in V8's first tier, Arm adds two products in 16 bits. That
+// wraps only for -128 * -128 twice. A float input is never quantised to -128, but any other may be.
+Arithmetic ExactArithmetic(const OpContext& op, const MatrixSpec& spec, Lowering& lowering) {
+  const Arithmetic chosen = ChooseArithmetic(spec);
+  const bool may_wrap = chosen == Arithmetic::kQuads && MachineQuadDot() == QuadDot::kSigned &&
+                        spec.input->type() != Type::kFloat32 &&
+                        kEightBitTypes.Has(spec.weights->type());
+  return may_wrap && HasLeastPair(op, spec, lowering) ? Arithmetic::kPairs : chosen;
+}
+
 }  // namespace
 
 Arithmetic ChooseArithmetic(const MatrixSpec& spec) {
@@ -82,7 +112,7 @@ GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job) {
 
 Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Epilogue& epilogue,
                  Lowering& lowering)
-    : arithmetic_(ChooseArithmetic(spec)),
+    : arithmetic_(ExactArithmetic(op, spec, lowering)),
       groups_(spec.groups),
       columns_(spec.columns),
       segment_length_(spec.segment_length),

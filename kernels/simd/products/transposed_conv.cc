@@ -135,11 +135,11 @@ void Lower(const OpContext& op, Lowering& lowering) {
   const Epilogue epilogue = *TakeEpilogue(op, geometry.activation, Fuse::kUniform, lowering);
   if (IsTiling(geometry.sliding.rows()) && IsTiling(geometry.sliding.columns())) {
     spec.bias = op.optional_input(geometry.bias);
-    const int products = AddDense(op, spec, input.dim(2), false, epilogue, lowering);
+    const int products = AddDense(op, spec, input.dim(2), epilogue, lowering);
     return epilogue.Define(
         lowering, lowering.Add<TilingLayer>(products, geometry, epilogue.finish.element_size()));
   }
-  const int products = AddDense(op, spec, input.dim(2), false, Epilogue{}, lowering);
+  const int products = AddDense(op, spec, input.dim(2), Epilogue{}, lowering);
   const float* bias = PackBias(lowering, op, input, weights, op.optional_input(geometry.bias),
                                geometry.output_channels);
   epilogue.Define(lowering, lowering.Add<SpreadLayer>(products, geometry, bias, epilogue.finish));

@@ -56,6 +56,12 @@ Status ConstantReader::With(Lowering& lowering, const OpContext& op, const Tenso
   });
 }
 
+ConstantReader ConstantReader::Kept(Lowering& lowering, const OpContext& op, const Tensor& tensor) {
+  const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
+  lowering.Constant(stored);
+  return {op, stored};
+}
+
 void ConstantReader::Reals(int first, int step, std::span<float> out) const {
   if (step != 1 && tensor_.type() == Type::kFloat32) {
     for (size_t i = 0; i < out.size(); ++i) out[i] = tensor_.data<float>()[first + i * step];

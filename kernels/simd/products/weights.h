@@ -20,6 +20,7 @@ enum class Packing : uint8_t {
   kSparse,
   kNonZeroCount,
   kIsFinite,
+  kLeastPair,
 };
 
 constexpr int64_t Variant(Packing packing, int layout = 0, int64_t detail = 0) {
@@ -32,6 +33,8 @@ class ConstantReader {
   // The values exist only during `use`. Float16 is read where it is, without its DEQUANTIZE.
   static Status With(Lowering& lowering, const OpContext& op, const Tensor& tensor,
                      FunctionRef<void(const ConstantReader&)> use);
+  // The values are kept, so a run may read them.
+  static ConstantReader Kept(Lowering& lowering, const OpContext& op, const Tensor& tensor);
 
   void Reals(int first, int step, std::span<float> out) const;
   // Of an integer tensor, less `zero`.

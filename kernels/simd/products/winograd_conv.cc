@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
+#include <optional>
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/micro/winograd.h"
@@ -58,6 +60,7 @@ class WinogradLayer final : public Layer {
     weights_ = PackedWeights(lowering, op, *conv.weights,
                              Variant(Packing::kWinograd, panels_.layout(), side_), weight_bytes,
                              [&](std::byte* out) { return Pack(op, conv, out, lowering); });
+    filters_.emplace(ConstantReader::Kept(lowering, op, *conv.weights));
     bias_ = PackBias(lowering, op, *conv.input, *conv.weights, conv.bias, out_channels_);
 
     // Rows of tiles can be the layer's rows only if each image is a whole number of them.
@@ -96,13 +99,23 @@ class WinogradLayer final : public Layer {
     const int end = job.rows.end * tiles_in_row;
     for (int first = job.rows.begin * tiles_in_row, count = 0; first < end; first += count) {
       count = end - first <= kBlockTiles * 3 / 2 ? end - first : kBlockTiles;
-      for (int i = 0; i < count; ++i) ReadTile(job, first + i, zeros, tiles + i * args.a_stride);
+      for (int i = 0; i < count; ++i) {
+        kernels_.input(PixelsRead(job, first + i, zeros).data(), in_channels_,
+                       tiles + i * args.a_stride, in_stride_);
+      }
       for (int point = 0; point < points_; ++point) {
         args.a = tiles + point * in_stride_;
         args.out = products + point * out_stride_;
         panels_.Multiply(args, weights_ + point * point_bytes_, count);
       }
-      for (int i = 0; i < count; ++i) WriteTile(job, first + i, products + i * args.out_stride);
+      for (int i = 0; i < count; ++i) {
+        const std::byte* points = products + i * args.out_stride;
+        if (AreFinite(points)) {
+          WriteTile(job, first + i, points);
+        } else {
+          WriteDirectSums(job, first + i, zeros, reinterpret_cast<float*>(tiles));
+        }
+      }
     }
   }
 
@@ -117,7 +130,8 @@ class WinogradLayer final : public Layer {
     return {tile / across_ / down_, tile / across_ % down_ * side_, tile % across_ * side_};
   }
 
-  void ReadTile(const Job& job, int tile, const float* zeros, std::byte* points) const {
+  std::array<const float*, kMostPoints> PixelsRead(const Job& job, int tile,
+                                                   const float* zeros) const {
     const auto [image, top, left] = CornerOf(tile);
     // What only outputs past the edge read may not be in memory.
     const int bottom = std::min(rows_.input, rows_.Start(rows_.output - 1) + 3);
@@ -130,7 +144,43 @@ class WinogradLayer final : public Layer {
         *next++ = is_inside ? job.input<float>(0, line + sizeof(float) * x * in_channels_) : zeros;
       }
     }
-    kernels_.input(pixels.data(), in_channels_, points, in_stride_);
+    return pixels;
+  }
+
+  // An input that is not finite reaches every channel of some point.
+  bool AreFinite(const std::byte* points) const {
+    float sum = 0;
+    for (int i = 0; i < points_; ++i)
+      sum += *reinterpret_cast<const float*>(points + i * out_stride_);
+    return std::isfinite(sum);
+  }
+
+  // The transforms would spread a NaN over the whole tile, and turn an infinity into one.
+  void WriteDirectSums(const Job& job, int tile, const float* zeros, float* weights) const {
+    const auto [image, top, left] = CornerOf(tile);
+    const auto pixels = PixelsRead(job, tile, zeros);
+    const bool has_slopes = finish_.mode == Finish::kPrelu;
+    for (int y = 0; y < std::min(side_, rows_.output - top); ++y) {
+      for (int x = 0; x < std::min(side_, columns_.output - left); ++x) {
+        const size_t at = PixelOffset(image, top + y, left + x);
+        for (int c = 0; c < out_channels_; ++c) {
+          float sum = inputs.size() > 1 ? *job.input<float>(1, (at + c) * sizeof(float)) : 0;
+          for (int tap = 0; tap < 9 && !std::isnan(sum); ++tap) {
+            filters_->Reals((c * 9 + tap) * in_channels_, 1, std::span(weights, in_channels_));
+            const float* pixel = pixels[(y + tap / 3) * (side_ + 2) + x + tap % 3];
+            for (int i = 0; i < in_channels_; ++i) sum += pixel[i] * weights[i];
+          }
+          sum += bias_[c];
+          if (has_slopes && sum < 0) sum *= finish_.slopes[c];
+          Recode(reinterpret_cast<const std::byte*>(&sum), kReal, 1,
+                 has_slopes ? Finish{} : finish_, job.output((at + c) * finish_.element_size()));
+        }
+      }
+    }
+  }
+
+  size_t PixelOffset(int image, int y, int x) const {
+    return size_t{1} * ((image * rows_.output + y) * columns_.output + x) * out_channels_;
   }
 
   void WriteTile(const Job& job, int tile, const std::byte* points) const {
@@ -140,8 +190,7 @@ class WinogradLayer final : public Layer {
     std::array<const float*, kMostPoints> residuals;
     for (int y = top, i = 0; y < top + side_; ++y) {
       for (int x = left; x < left + side_; ++x, ++i) {
-        const size_t at =
-            size_t{1} * ((image * rows_.output + y) * columns_.output + x) * out_channels_;
+        const size_t at = PixelOffset(image, y, x);
         const bool is_inside = y < rows_.output && x < columns_.output;
         pixels[i] = is_inside ? job.output(at * finish_.element_size()) : nullptr;
         if (adds) residuals[i] = job.input<float>(1, at * sizeof(float));
@@ -181,6 +230,7 @@ class WinogradLayer final : public Layer {
   size_t point_bytes_;
   Finish finish_;
   const std::byte* weights_;
+  std::optional<ConstantReader> filters_;  // As the file has them.
   const float* bias_;
   bool rows_are_images_;
 };

@@ -96,6 +96,37 @@ TEST(TunedConv, WithWeightsThatAreMostlyZero) {
   });
 }
 
+// An image with a NaN, an infinity of each sign, and ordinary numbers around them.
+int PoisonedInput(Trial& trial, const Ints& dims) {
+  Numbers values = trial.Fill(F32({}), dims).values();
+  for (const double poison : {NAN, INFINITY, -INFINITY}) {
+    values[trial.Between(0, Count(dims) - 1)] = poison;
+  }
+  return trial.Input(F32(dims, values));
+}
+
+TEST(TunedConv, SkippedZerosStillMeetWhatIsNotFinite) {
+  RunTrials({8, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const Ints shape = {trial.Between(20, 40), trial.OneOf({64, 200})};
+    Numbers weights(Count(shape));
+    for (double& weight : weights) weight = trial.OneIn(8) ? trial.Real(-1, 1) : 0;
+    const int x = PoisonedInput(trial, {trial.Between(16, 70), shape[1]});
+    trial.Check(
+        {trial.Compute("FULLY_CONNECTED", {}, {x, trial.Constant(F32(shape, weights)), -1})},
+        kSummed);
+  });
+}
+
+TEST(TunedConv, WinogradKeepsWhatIsNotFiniteToItsWindows) {
+  RunTrials({6, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const int side = trial.Between(7, 18);
+    const int x = PoisonedInput(trial, {1, side, side + 1, 16});
+    const ConvSpec spec = {
+        .outputs = 17, .height = 3, .width = 3, .activation = trial.Activation()};
+    trial.Check({Conv(trial, x, spec)}, kSummed);
+  });
+}
+
 TEST(TunedConv, AfterUpsampling) {
   RunTrials({20, 1, {Type::kFloat32}}, [](Trial& trial) {
     const Ints dims = trial.ImageDims(Channels(trial, 16));
@@ -244,6 +275,17 @@ TEST(TunedMatMul, OnTheFourWayDotProduct) {
     spec.groups = groups;
     spec.outputs = groups * Channels(trial, 28);
     trial.Check({Conv(trial, x, spec)}, kSummed);
+  });
+  simd::MachineQuadDot() = probed;
+}
+
+// Whole numbers from 0 to 255 fit the steps of an asymmetric range exactly, and no symmetric one.
+TEST(TunedMatMul, QuantisesLopsidedRowsWithAllSteps) {
+  const simd::QuadDot probed = std::exchange(simd::MachineQuadDot(), simd::QuadDot::kUnsigned);
+  RunTrials({4, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const int x = trial.Input(F32({1, 256}, Iota(256, -trial.Between(0, 40))));
+    const int weights = trial.Constant(trial.Fill(I8({}).Quantized(0x1p-7F), {32, 256}, -1, 1));
+    trial.Check({trial.Compute("FULLY_CONNECTED", {}, {x, weights, -1})}, kRounded);
   });
   simd::MachineQuadDot() = probed;
 }
