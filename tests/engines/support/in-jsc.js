@@ -1,5 +1,5 @@
 // Plays a file of jobs in JavaScriptCore's shell, and prints the results.
-/* global arguments, print, readFile */
+/* global arguments, readFile */
 
 // The shell is only the engine. These stand in for what a page has, as far as a load uses it.
 Object.assign(globalThis, {

@@ -33,7 +33,9 @@ const inPage =
       for (let i = 0; i < 3; i++) {
         await sleep(900);
         await tab.send("HeapProfiler.collectGarbage");
-        if (options.worker) await Promise.all(page.workers().map((it) => it.evaluate("gc()")));
+        // That collection may just have ended the worker of a model that was dropped.
+        if (options.worker)
+          await Promise.allSettled(page.workers().map((it) => it.evaluate("gc()")));
       }
       const { usedSize } = await tab.send("Runtime.getHeapUsage");
       const resident = await residentBytes(browser);
