@@ -7,6 +7,7 @@ project(flatrun LANGUAGES C CXX)
 include(tools/cmake/flags.cmake)
 include(tools/cmake/generated.cmake)
 include(tools/cmake/xnnpack.cmake)
+include(tools/cmake/text_libraries.cmake)
 
 flatrun_glob(sources core/base/*.cc core/graph/*.cc core/runtime/*.cc kernels/ops/*.cc)
 list(REMOVE_ITEM sources kernels/ops/builtin_ops.cc)
@@ -16,13 +17,6 @@ flatrun_objects(op_table kernels/ops/builtin_ops.cc)
 # For C and C++ programs; the npm package has none of it.
 flatrun_glob(sources core/capi/*.cc core/checker/*.cc)
 flatrun_objects(flatrun_embedding ${sources} kernels/builtins.cc)
-
-# LSH_PROJECTION is defined by FarmHash's fingerprint.
-flatrun_object_library(farmhash "${FARMHASH_DIR}/src/farmhash.cc")
-target_compile_options(farmhash PRIVATE ${FLATRUN_COLD_OPTIONS} -w)
-target_include_directories(farmhash SYSTEM PRIVATE "${FARMHASH_DIR}/src")
-set_source_files_properties(kernels/ops/lookup/lsh_projection.cc PROPERTIES
-  COMPILE_OPTIONS "-isystem;${FARMHASH_DIR}/src")
 
 # Defines flatrun_<variant>, the whole runtime. Only the tuned kernels are compiled for each
 # variant, with the flags given after its name.
@@ -37,7 +31,8 @@ function(flatrun_runtime variant xnnpack_sources)
   add_library(flatrun_${variant} INTERFACE)
   target_compile_options(flatrun_${variant} INTERFACE ${ARGN})
   target_link_libraries(flatrun_${variant} INTERFACE
-    $<TARGET_OBJECTS:flatrun_base> $<TARGET_OBJECTS:op_table> $<TARGET_OBJECTS:farmhash>)
+    $<TARGET_OBJECTS:flatrun_base> $<TARGET_OBJECTS:op_table>
+    $<TARGET_OBJECTS:farmhash> $<TARGET_OBJECTS:re2>)
   foreach(part tuned xnnpack_table xnnpack)
     target_compile_options(${part}_${variant} PRIVATE ${ARGN})
     target_link_libraries(flatrun_${variant} INTERFACE $<TARGET_OBJECTS:${part}_${variant}>)

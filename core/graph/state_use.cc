@@ -11,6 +11,17 @@
 namespace flatrun {
 namespace {
 
+// The builtin operator that a node is, or that a Flex node on a resource is an alias of. A Flex
+// handle is not followed, and so may name any variable.
+int BuiltinOf(const Node& node) {
+  if (!node.is_custom()) return node.op;
+  const std::string_view name = node.custom_name;
+  if (name == "FlexAssignVariableOp") return schema::BuiltinOperator_ASSIGN_VARIABLE;
+  if (name == "FlexReadVariableOp") return schema::BuiltinOperator_READ_VARIABLE;
+  const bool imports = name == "FlexLookupTableImportV2" || name == "FlexInitializeTableV2";
+  return imports ? schema::BuiltinOperator_HASHTABLE_IMPORT : node.op;
+}
+
 class StateFinder {
  public:
   void Visit(const Graph& graph) {
@@ -23,12 +34,13 @@ class StateFinder {
       }
       if (node.inputs.empty() || node.inputs[0] == kAbsent) continue;
       Variable& variable = *by_handle[node.inputs[0]];
-      if (node.op == schema::BuiltinOperator_ASSIGN_VARIABLE) {
+      const int op = BuiltinOf(node);
+      if (op == schema::BuiltinOperator_ASSIGN_VARIABLE) {
         variable.assigned_in_visit = any_.assigned_in_visit = visit_;
-      } else if (node.op == schema::BuiltinOperator_READ_VARIABLE) {
+      } else if (op == schema::BuiltinOperator_READ_VARIABLE) {
         if (&variable != &unknown_ && variable.assigned_in_visit == visit_) continue;
         variable.is_read_first = any_.is_read_first = true;
-      } else if (node.op == schema::BuiltinOperator_HASHTABLE_IMPORT) {
+      } else if (op == schema::BuiltinOperator_HASHTABLE_IMPORT) {
         has_other_state_ |= std::any_of(node.inputs.begin() + 1, node.inputs.end(), [&](int input) {
           return input != kAbsent && !graph.tensors[input].is_constant;
         });

@@ -36,6 +36,12 @@ std::string Attribute(const FieldValue& value) {
   if (value.kind == Kind::kReal) return FloatField(4, static_cast<float>(value.real));
   if (value.kind == Kind::kBool) return VarintField(5, value.integer);
   if (value.kind == Kind::kType) return VarintField(6, kDataTypes[value.integer]);
+  if (!value.texts.empty() || value.holds_reals) {
+    std::string items;
+    for (const std::string& text : value.texts) items += BytesField(2, text);
+    for (const double item : value.list) items += FloatField(4, static_cast<float>(item));
+    return BytesField(1, items);
+  }
   std::string packed;
   for (const double item : value.list) packed += Varint(static_cast<int64_t>(item));
   return BytesField(1, BytesField(3, packed));

@@ -11,6 +11,10 @@
 
 namespace flatrun::test {
 
+// The lists of a Flex attribute that hold no integers.
+using Reals = std::vector<float>;
+using Texts = std::vector<std::string>;
+
 // A number, a bool, an element type, a list of integers or reals, or text: an enum's name too.
 struct FieldValue {
   enum class Kind : uint8_t { kInteger, kReal, kBool, kType, kText, kList };
@@ -25,13 +29,17 @@ struct FieldValue {
   FieldValue(std::string value) : kind(Kind::kText), text(std::move(value)) {}
   FieldValue(std::initializer_list<double> values) : list(values) {}
   template <typename T>
-  FieldValue(const std::vector<T>& values) : list(values.begin(), values.end()) {}
+  FieldValue(const std::vector<T>& values)
+      : list(values.begin(), values.end()), holds_reals(std::same_as<T, float>) {}
+  FieldValue(const Texts& values) : texts(values) {}
 
   Kind kind = Kind::kList;
   int64_t integer = 0;
   double real = 0;
   std::string text;
   Numbers list;
+  bool holds_reals = false;
+  Texts texts;
 };
 
 struct OptionField {
@@ -53,7 +61,7 @@ OpOptions CustomBytes(std::vector<uint8_t> bytes);
 OpOptions CustomInts(const Ints& words);
 // A FlexBuffers map. Lists hold integers.
 OpOptions CustomMap(const OptionFields& fields);
-// The NodeDef of a Flex operator; `op` is TensorFlow's name for it. Lists hold integers.
+// The NodeDef of a Flex operator; `op` is TensorFlow's name for it.
 OpOptions FlexAttributes(const std::string& op, const OptionFields& attributes = {});
 
 }  // namespace flatrun::test

@@ -49,6 +49,24 @@ const SOURCES = [
     repository: "https://github.com/google/farmhash",
     commit: "0d859a811870d10f53a594927d0d0b97573ad06d",
   },
+  // The last release in Debian that needs no Abseil.
+  {
+    name: "re2",
+    archive: "r/re2/re2_20220601+dfsg.orig.tar.xz",
+    sha256: "3bc61251da3b0b97be40a8a127818c517c62516e4eda11fc901d29496663df54",
+    depth: 1,
+    repository: "https://github.com/google/re2",
+    commit: "5723bb8950318135ed9cf4fc76bed988a087f536",
+  },
+  // Debian strips that one of its Unicode tables, so they come from a later release.
+  {
+    name: "re2_tables",
+    archive: "r/re2/re2_20240702.orig.tar.gz",
+    sha256: "eb2df807c781601c14a260a507a5bb4509be1ee626024cb45acbd57cb9d4032b",
+    depth: 1,
+    repository: "https://github.com/google/re2",
+    commit: "6dcd83d60f7944926bfd308cc13979fc53dd69ca",
+  },
   {
     name: "googletest",
     archive: "g/googletest/googletest_1.16.0.orig.tar.gz",

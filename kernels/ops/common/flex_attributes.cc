@@ -11,7 +11,7 @@ namespace flatrun {
 namespace {
 
 // Field numbers in TensorFlow's node_def.proto and attr_value.proto.
-constexpr int kNodeAttribute = 5, kEntryKey = 1, kEntryValue = 2;
+constexpr int kNodeName = 1, kNodeAttribute = 5, kEntryKey = 1, kEntryValue = 2;
 constexpr int kList = 1, kText = 2, kInt = 3, kFloat = 4, kBool = 5, kDataType = 6;
 
 // Steps through the fields of a serialised protocol buffer message.
@@ -180,5 +180,23 @@ Result<Shape> FlexAttributes::Ints(std::string_view name) const {
   }
   return values;
 }
+
+void FlexAttributes::ForEachFloat(std::string_view name, FunctionRef<void(float)> visit) const {
+  for (Fields list(BytesOf(Find(name), kList)); list.Seek(kFloat);) {
+    if (list.bytes.data() == nullptr) visit(std::bit_cast<float>(static_cast<uint32_t>(list.bits)));
+    for (size_t at = 0; at + sizeof(float) <= list.bytes.size(); at += sizeof(float)) {
+      float value = 0;
+      std::memcpy(&value, &list.bytes[at], sizeof(float));
+      visit(value);
+    }
+  }
+}
+
+void FlexAttributes::ForEachText(std::string_view name,
+                                 FunctionRef<void(std::string_view)> visit) const {
+  for (Fields list(BytesOf(Find(name), kList)); list.Seek(kText);) visit(list.bytes);
+}
+
+std::string_view FlexAttributes::node_name() const { return BytesOf(node_def_, kNodeName); }
 
 }  // namespace flatrun

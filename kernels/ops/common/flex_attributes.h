@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/base/function_ref.h"
 #include "core/graph/graph.h"
 
 namespace flatrun {
@@ -23,6 +24,11 @@ class FlexAttributes {
   Result<Type> ElementType(std::string_view name) const;
   // Empty if it is absent. Refuses more than kMaxRank values, or one that is no int32.
   Result<Shape> Ints(std::string_view name) const;
+  // These two visit each item of a list.
+  void ForEachFloat(std::string_view name, FunctionRef<void(float)> visit) const;
+  void ForEachText(std::string_view name, FunctionRef<void(std::string_view)> visit) const;
+
+  std::string_view node_name() const;
 
  private:
   // The serialised AttrValue, or null.

@@ -57,6 +57,5 @@ struct Cast {
 
 FLATRUN_OP(CAST, Cast{});
 FLATRUN_OP(STABLEHLO_CONVERT, Cast{});
-FLATRUN_CUSTOM_OP(FlexCast, Cast{});
 
 }  // namespace flatrun

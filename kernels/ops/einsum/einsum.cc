@@ -8,6 +8,7 @@
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/domain.h"
 #include "kernels/ops/einsum/labels.h"
+#include "kernels/ops/flex/other_types.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
@@ -119,5 +120,6 @@ struct Einsum {
 
 FLATRUN_CUSTOM_OP(FlexEinsum, einsum::Einsum{einsum::ReadEquation});
 FLATRUN_OP(STABLEHLO_DOT_GENERAL, einsum::Einsum{einsum::ReadDotGeneral});
+FLATRUN_DEFINE_FACTORY(flex::ExactMatMul, einsum::Einsum{einsum::ReadBatchMatMul});
 
 }  // namespace flatrun

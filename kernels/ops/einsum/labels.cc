@@ -25,11 +25,7 @@ Shape ParseTerm(std::string_view term, int ellipsis_rank) {
   return labels;
 }
 
-}  // namespace
-
-Result<Labels> ReadEquation(const OpContext& op) {
-  FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(op.node()));
-  const std::string_view equation = attributes.Text("equation");
+Result<Labels> ParseEquation(const OpContext& op, std::string_view equation) {
   const size_t arrow = equation.find("->"), comma = std::min(equation.find(','), arrow);
   if (arrow == std::string_view::npos || op.input_count() != (comma < arrow ? 2 : 1) ||
       op.optional_input(op.input_count() - 1) == nullptr) {
@@ -53,6 +49,19 @@ Result<Labels> ReadEquation(const OpContext& op) {
     return Invalid("\"{}\" must keep the axes of \"...\", and have at most {}", result, kMaxRank);
   }
   return labels;
+}
+
+}  // namespace
+
+Result<Labels> ReadEquation(const OpContext& op) {
+  FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(op.node()));
+  return ParseEquation(op, attributes.Text("equation"));
+}
+
+Result<Labels> ReadBatchMatMul(const OpContext& op) {
+  const auto& options = op.options<schema::BatchMatMulOptions>();
+  return ParseEquation(op, Format("...{},...{}->...ik", options.adj_x() ? "ji" : "ij",
+                                  options.adj_y() ? "kj" : "jk"));
 }
 
 // The output has the batching axes, and then those of each operand that are not contracted.

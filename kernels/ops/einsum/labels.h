@@ -12,8 +12,9 @@ enum Role : uint8_t { kLhs, kRhs, kOutput };
 // Each operand's labels, axis by axis.
 using Labels = std::array<Shape, 3>;
 
-// Of a Flex Einsum node, and of a STABLEHLO_DOT_GENERAL one.
+// Of a Flex Einsum node, of a BATCH_MATMUL one, and of a STABLEHLO_DOT_GENERAL one.
 Result<Labels> ReadEquation(const OpContext& op);
+Result<Labels> ReadBatchMatMul(const OpContext& op);
 Result<Labels> ReadDotGeneral(const OpContext& op);
 
 }  // namespace flatrun::einsum

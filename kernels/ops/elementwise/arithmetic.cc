@@ -124,18 +124,4 @@ FLATRUN_OP(STABLEHLO_MINIMUM, Binary{&kMin});
 FLATRUN_OP(STABLEHLO_REMAINDER, Binary{&kTruncateMod});
 FLATRUN_OP(STABLEHLO_POWER, Binary{&kPow});
 
-FLATRUN_CUSTOM_OP(FlexAdd, Binary{&kAdd});
-FLATRUN_CUSTOM_OP(FlexAddV2, Binary{&kAdd});
-FLATRUN_CUSTOM_OP(FlexSub, Binary{&kSub});
-FLATRUN_CUSTOM_OP(FlexMul, Binary{&kMul});
-FLATRUN_CUSTOM_OP(FlexDiv, Binary{&kDiv});
-FLATRUN_CUSTOM_OP(FlexRealDiv, Binary{&kDiv});
-FLATRUN_CUSTOM_OP(FlexMaximum, Binary{&kMax});
-FLATRUN_CUSTOM_OP(FlexMinimum, Binary{&kMin});
-FLATRUN_CUSTOM_OP(FlexFloorDiv, Binary{&kFloorDiv});
-FLATRUN_CUSTOM_OP(FlexFloorMod, Binary{&kFloorMod});
-FLATRUN_CUSTOM_OP(FlexMod, Binary{&kTruncateMod});
-FLATRUN_CUSTOM_OP(FlexPow, Binary{&kPow});
-FLATRUN_CUSTOM_OP(FlexAtan2, Binary{&kAtan2});
-
 }  // namespace flatrun

@@ -44,8 +44,6 @@ FLATRUN_OP(STABLEHLO_AND, Binary{&kAnd});
 FLATRUN_OP(STABLEHLO_OR, Binary{&kOr});
 FLATRUN_OP(STABLEHLO_SHIFT_LEFT, Binary{&kLeftShift});
 
-FLATRUN_CUSTOM_OP(FlexBitwiseAnd, Binary{&kAnd});
-FLATRUN_CUSTOM_OP(FlexBitwiseOr, Binary{&kOr});
 FLATRUN_CUSTOM_OP(FlexLeftShift, Binary{&kClampedLeftShift});
 
 }  // namespace flatrun

@@ -72,17 +72,4 @@ FLATRUN_OP(STABLEHLO_EXPONENTIAL, Unary{&kExp});
 FLATRUN_OP(STABLEHLO_LOG, Unary{&kLog});
 FLATRUN_OP(STABLEHLO_COSINE, Unary{&kInDouble<cos>});
 
-FLATRUN_CUSTOM_OP(FlexAbs, Unary{&kAbs});
-FLATRUN_CUSTOM_OP(FlexNeg, Unary{&kNeg});
-FLATRUN_CUSTOM_OP(FlexSquare, Unary{&kSquare});
-FLATRUN_CUSTOM_OP(FlexSqrt, Unary{&kSqrt});
-FLATRUN_CUSTOM_OP(FlexExp, Unary{&kExp});
-FLATRUN_CUSTOM_OP(FlexAcos, Unary{&kInDouble<acos>});
-FLATRUN_CUSTOM_OP(FlexAsin, Unary{&kInDouble<asin>});
-FLATRUN_CUSTOM_OP(FlexAtan, Unary{&kInDouble<atan>});
-FLATRUN_CUSTOM_OP(FlexCosh, Unary{&kInDouble<cosh>});
-FLATRUN_CUSTOM_OP(FlexSinh, Unary{&kInDouble<sinh>});
-FLATRUN_CUSTOM_OP(FlexErf, Unary{&kInDouble<erf>});
-FLATRUN_CUSTOM_OP(FlexErfc, Unary{&kInDouble<erfc>});
-
 }  // namespace flatrun

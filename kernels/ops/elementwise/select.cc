@@ -73,6 +73,5 @@ struct Select {
 FLATRUN_OP(SELECT, Select{.picks_rows = true});
 FLATRUN_OP(SELECT_V2, Select{});
 FLATRUN_OP(STABLEHLO_SELECT, Select{});
-FLATRUN_CUSTOM_OP(FlexSelectV2, Select{});
 
 }  // namespace flatrun

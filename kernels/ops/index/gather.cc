@@ -76,6 +76,5 @@ struct GatherNd {
 
 FLATRUN_OP(GATHER, Gather{});
 FLATRUN_OP(GATHER_ND, GatherNd{});
-FLATRUN_CUSTOM_OP(FlexGatherNd, GatherNd{});
 
 }  // namespace flatrun

@@ -123,6 +123,8 @@ struct OneHot {
 FLATRUN_OP(SCATTER_ND, ScatterNd{&kSum, false});
 FLATRUN_CUSTOM_OP(FlexTensorScatterUpdate, ScatterNd{nullptr, true});
 FLATRUN_CUSTOM_OP(FlexTensorScatterAdd, ScatterNd{&kSum, true});
+FLATRUN_CUSTOM_OP(FlexTensorScatterMin, ScatterNd{&kMinimum, true});
+FLATRUN_CUSTOM_OP(FlexTensorScatterMax, ScatterNd{&kMaximum, true});
 FLATRUN_OP(SPARSE_TO_DENSE, SparseToDense{});
 FLATRUN_OP(ONE_HOT, OneHot{});
 

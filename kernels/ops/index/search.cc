@@ -53,7 +53,8 @@ struct Where {
 
 // The distinct values in the order of their first appearance, and each element's index among them.
 struct Unique {
-  static constexpr Signature kSignature = {{{{"input", kSearchedTypes}}}, 2, kDynamicOutputs};
+  static constexpr Signature kSignature = {
+      {{{"input", {kSearchedTypes, Type::kString}}}}, 2, kDynamicOutputs};
 
   static Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);
@@ -76,11 +77,15 @@ struct Unique {
     const int count = input.count();
     int64_t* keys = op.scratch<int64_t>();
     int *order = reinterpret_cast<int*>(keys + count), *first_alike = order + count;
-    ReadKeys(input, {keys, keys + count});
+    const bool is_text = input.type() == Type::kString;
+    if (!is_text) ReadKeys(input, {keys, keys + count});
+    const auto before = [&](int a, int b) {
+      return is_text ? input.StringAt(a) < input.StringAt(b) : keys[a] < keys[b];
+    };
     std::iota(order, order + count, 0);
-    SortIndices({order, order + count}, [keys](int a, int b) { return keys[a] < keys[b]; });
+    SortIndices({order, order + count}, before);
     for (int i = 0; i < count; ++i) {
-      const bool repeats = i > 0 && keys[order[i]] == keys[order[i - 1]];
+      const bool repeats = i > 0 && !before(order[i - 1], order[i]);
       first_alike[order[i]] = repeats ? first_alike[order[i - 1]] : order[i];
     }
 

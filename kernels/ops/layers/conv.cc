@@ -80,6 +80,7 @@ FLATRUN_OP(DEPTHWISE_CONV_2D, Conv{{kQuantizable, ReadDepthwiseConv2D}});
 FLATRUN_OP(CONV_3D, Conv{{kFloatOnly, ReadConv3D}});
 FLATRUN_CUSTOM_OP(FlexConv2D, Conv{{kNoBias, ReadFlexConv2D}});
 FLATRUN_CUSTOM_OP(FlexConv3D, Conv{{kNoBias, ReadFlexConv3D}});
+FLATRUN_CUSTOM_OP(FlexDepthwiseConv2dNative, Conv{{kNoBias, ReadFlexDepthwiseConv2D}});
 FLATRUN_OP(STABLEHLO_CONVOLUTION, Conv{{kNoBias, ReadStablehloConvolution}});
 
 }  // namespace flatrun

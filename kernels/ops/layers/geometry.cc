@@ -98,6 +98,19 @@ Result<ConvGeometry> ReadConv3D(const OpContext& op) {
 Result<ConvGeometry> ReadFlexConv2D(const OpContext& op) { return ReadFlexConv(op, 2); }
 Result<ConvGeometry> ReadFlexConv3D(const OpContext& op) { return ReadFlexConv(op, 3); }
 
+Result<ConvGeometry> ReadFlexDepthwiseConv2D(const OpContext& op) {
+  const auto [input, filter] = op.inputs<2>();
+  FLATRUN_TRY(ExpectRank(filter, 4));
+  ConvGeometry conv{.input_channels = filter.dim(2),
+                    .output_channels = Count(filter.dims().last(2)),
+                    .groups = filter.dim(2),
+                    .unit_axis = 3};
+  FLATRUN_TRY_ASSIGN(conv.sliding,
+                     MakeFlexSliding(op.node(), input.dims(), filter.dims().first(2)));
+  if (conv.groups > 0 && conv.groups == input.dim(3)) return conv;
+  return Invalid("the channels of filter {} do not fit input {}", filter, input);
+}
+
 Result<ConvGeometry> ReadStablehloConvolution(const OpContext& op) {
   const auto [input, filter] = op.inputs<2>();
   const auto& options = op.options<schema::StablehloConvolutionOptions>();

@@ -27,6 +27,8 @@ Result<ConvGeometry> ReadConv3D(const OpContext& op);
 Result<ConvGeometry> ReadFlexConv2D(const OpContext& op);
 Result<ConvGeometry> ReadFlexConv3D(const OpContext& op);
 Result<ConvGeometry> ReadStablehloConvolution(const OpContext& op);
+// The filter is [height, width, in, out / in].
+Result<ConvGeometry> ReadFlexDepthwiseConv2D(const OpContext& op);
 
 // A transposed convolution has the `sliding` of the convolution that it reverses: a Window's
 // `input` is this node's output, and tap t of input pixel i adds to output Start(i) + t * dilation.
@@ -34,6 +36,8 @@ Result<ConvGeometry> ReadStablehloConvolution(const OpContext& op);
 Result<ConvGeometry> ReadTransposeConv(const OpContext& op);
 Result<ConvGeometry> ReadConvolution2DTransposeBias(const OpContext& op);
 Result<ConvGeometry> ReadConv3DTranspose(const OpContext& op);
+// The filter is [spatial axes..., out, in].
+Result<ConvGeometry> ReadFlexBackpropInput(const OpContext& op);
 
 // Padding takes no part in a pool: an average is over the taps that are inside.
 struct PoolGeometry {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lanes.h"
 #include "kernels/ops/layers/geometry.h"
 #include "kernels/ops/layers/products.h"
@@ -15,13 +14,6 @@ namespace {
 
 constexpr TypeSet kRealTypes = {Type::kFloat32, Type::kFloat16, Type::kBFloat16};
 constexpr TypeSet kStoredTypes = {kRealTypes, kQuantizedTypes};
-
-template <int kRank>
-Result<PoolGeometry> ReadFlexPool(const OpContext& op) {
-  FLATRUN_TRY(ExpectRank(op.input(0), kRank));
-  FLATRUN_TRY_ASSIGN(const Sliding sliding, MakeFlexSliding(op.node(), op.input(0).dims(), {}));
-  return PoolGeometry{sliding};
-}
 
 // A bound of an activation, as a value of `output`.
 float Stored(float bound, const Tensor& output) {
@@ -35,14 +27,13 @@ struct Pool {
 
   Kind kind;
   TypeSet types;
-  Result<PoolGeometry> (*read)(const OpContext&) = ReadPool2D;
   PoolGeometry pool;
 
   Signature signature() const { return {{{{"input", types}}}}; }
 
   Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);
-    FLATRUN_TRY_ASSIGN(pool, read(op));
+    FLATRUN_TRY_ASSIGN(pool, ReadPool2D(op));
     FLATRUN_TRY(op.SetOutput(0, input.type(), pool.sliding.OutputShape(input.dims().back())));
     // Room for a pixel's totals, in double.
     RequestWorkspace(op, Type::kFloat32, {&input, &op.output(0)}, int64_t{2} * input.dims().back());
@@ -91,9 +82,5 @@ struct Pool {
 FLATRUN_OP(MAX_POOL_2D, Pool{Pool::kMax, kStoredTypes});
 FLATRUN_OP(AVERAGE_POOL_2D, Pool{Pool::kAverage, kStoredTypes});
 FLATRUN_OP(L2_POOL_2D, Pool{Pool::kL2, kRealTypes});
-FLATRUN_CUSTOM_OP(FlexMaxPool, Pool{Pool::kMax, kStoredTypes, ReadFlexPool<4>});
-FLATRUN_CUSTOM_OP(FlexAvgPool, Pool{Pool::kAverage, kRealTypes, ReadFlexPool<4>});
-FLATRUN_CUSTOM_OP(FlexMaxPool3D, Pool{Pool::kMax, kRealTypes, ReadFlexPool<5>});
-FLATRUN_CUSTOM_OP(FlexAvgPool3D, Pool{Pool::kAverage, kRealTypes, ReadFlexPool<5>});
 
 }  // namespace flatrun

@@ -18,6 +18,9 @@ constexpr Signature kFloatOnly = {{{kOutputShape,
                                     {"filter", kFloatTypes},
                                     {"input", kFloatTypes},
                                     {"bias", kFloatTypes, kOptional}}}};
+constexpr Signature kFlex = {{{{"input_sizes", kIndexTypes, kReadInPrepare},
+                               {"filter", kFloatTypes},
+                               {"input", kFloatTypes}}}};
 constexpr Signature kMediaPipe = {
     {{{"input", Type::kFloat32}, {"filter", Type::kFloat32}, {"bias", Type::kFloat32}}}};
 
@@ -57,6 +60,8 @@ struct TransposeConv : ConvKernel {
 
 FLATRUN_OP(TRANSPOSE_CONV, TransposeConv{{kQuantizable, ReadTransposeConv}});
 FLATRUN_OP(CONV_3D_TRANSPOSE, TransposeConv{{kFloatOnly, ReadConv3DTranspose}});
+FLATRUN_CUSTOM_OP(FlexConv2DBackpropInput, TransposeConv{{kFlex, ReadFlexBackpropInput}});
+FLATRUN_CUSTOM_OP(FlexConv3DBackpropInputV2, TransposeConv{{kFlex, ReadFlexBackpropInput}});
 FLATRUN_CUSTOM_OP(Convolution2DTransposeBias,
                   TransposeConv{{kMediaPipe, ReadConvolution2DTransposeBias}});
 

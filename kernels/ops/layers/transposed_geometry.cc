@@ -2,6 +2,7 @@
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
+#include "kernels/ops/common/lists.h"
 #include "kernels/ops/layers/geometry.h"
 
 namespace flatrun {
@@ -51,6 +52,24 @@ Result<ConvGeometry> ReadConv3DTranspose(const OpContext& op) {
   FLATRUN_TRY_ASSIGN(conv.sliding, MakeSliding3D(op, output, op.input(1).dims()));
   return Reversed(op, conv, output,
                   op.options<schema::Conv3DOptions>().fused_activation_function());
+}
+
+Result<ConvGeometry> ReadFlexBackpropInput(const OpContext& op) {
+  const auto [sizes, filter, input] = op.inputs<3>();
+  const int rank = filter.rank() == 5 ? 5 : 4;
+  FLATRUN_TRY(ExpectRank(filter, rank));
+  FLATRUN_TRY(ExpectRank(input, rank));
+  // The sizes may be those of the spatial axes alone.
+  FLATRUN_TRY_ASSIGN(Shape output, ReadList(sizes));
+  if (output.rank() == rank - 2) output = {input.dim(0), output.dims(), filter.dim(rank - 2)};
+  FLATRUN_TRY(output.Check());
+  ConvGeometry conv{.input = 2, .bias = 3, .unit_axis = rank - 2};
+  FLATRUN_TRY_ASSIGN(conv.sliding,
+                     MakeFlexSliding(op.node(), output, filter.dims().first(rank - 2)));
+  if (conv.sliding.OutputShape(input.dims().back()) != input.shape()) {
+    return Invalid("no convolution of {} by {} gives {}", output, filter, input);
+  }
+  return Reversed(op, conv, output, schema::ActivationFunctionType_NONE);
 }
 
 Result<ConvGeometry> ReadConvolution2DTransposeBias(const OpContext& op) {

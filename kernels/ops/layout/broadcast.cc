@@ -60,9 +60,7 @@ Status BroadcastInDim(const OpContext& op, const Tensor& input, const Strides& s
 }  // namespace
 
 FLATRUN_OP(TILE, ViewOp(kTile, Tile));
-FLATRUN_CUSTOM_OP(FlexTile, ViewOp(kTile, Tile));
 FLATRUN_OP(BROADCAST_TO, ViewOp(kBroadcastTo, BroadcastTo));
-FLATRUN_CUSTOM_OP(FlexBroadcastTo, ViewOp(kBroadcastTo, BroadcastTo));
 FLATRUN_OP(STABLEHLO_BROADCAST_IN_DIM, ViewOp(kOneMovedInput, BroadcastInDim));
 
 }  // namespace flatrun

@@ -128,8 +128,6 @@ struct MirrorPad {
 
 FLATRUN_OP(PAD, Pad{&kPad});
 FLATRUN_OP(PADV2, Pad{&kPad});
-FLATRUN_CUSTOM_OP(FlexPad, Pad{&kPad});
-FLATRUN_CUSTOM_OP(FlexPadV2, Pad{&kPad});
 FLATRUN_OP(DILATE, Pad{&kDilate});
 FLATRUN_OP(STABLEHLO_PAD, Pad{&kHloPad});
 FLATRUN_OP(MIRROR_PAD, MirrorPad{});

@@ -5,7 +5,6 @@
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
-#include "kernels/ops/common/flex_attributes.h"
 #include "kernels/ops/common/lists.h"
 #include "kernels/ops/layout/planners.h"
 
@@ -126,25 +125,12 @@ Status StridedSlice(const OpContext& op, const Tensor&, const Strides& strides, 
       view);
 }
 
-Status FlexStridedSlice(const OpContext& op, const Tensor&, const Strides& strides, View& view) {
-  FLATRUN_TRY_ASSIGN(const FlexAttributes attributes, FlexAttributes::Read(op.node()));
-  const auto bits = [&](const char* name) { return static_cast<unsigned>(attributes.Int(name)); };
-  // Unlike LiteRT, TensorFlow takes an index as it stands even where begin_mask is set.
-  const unsigned shrink = bits("shrink_axis_mask");
-  return SliceByMasks(op, strides,
-                      {bits("begin_mask") & ~shrink, bits("end_mask"), bits("ellipsis_mask"),
-                       bits("new_axis_mask"), shrink, false},
-                      view);
-}
-
 }  // namespace
 
 const ViewOp::Planner kPlanSlice = Slice, kPlanStridedSlice = StridedSlice;
 
 FLATRUN_OP(SLICE, ViewOp(kSlice, Slice));
-FLATRUN_CUSTOM_OP(FlexSlice, ViewOp(kSlice, Slice));
 FLATRUN_OP(STABLEHLO_SLICE, ViewOp(kOneMovedInput, HloSlice));
 FLATRUN_OP(STRIDED_SLICE, ViewOp(kStridedSlice, StridedSlice));
-FLATRUN_CUSTOM_OP(FlexStridedSlice, ViewOp(kStridedSlice, FlexStridedSlice));
 
 }  // namespace flatrun

@@ -86,10 +86,8 @@ const ViewOp::Planner kPlanTranspose = Transpose, kPlanDepthToSpace = DepthToSpa
                       kPlanSpaceToDepth = SpaceToDepth;
 
 FLATRUN_OP(TRANSPOSE, ViewOp(kTranspose, Transpose));
-FLATRUN_CUSTOM_OP(FlexTranspose, ViewOp(kTranspose, Transpose));
 FLATRUN_OP(STABLEHLO_TRANSPOSE, ViewOp(kOneMovedInput, HloTranspose));
 FLATRUN_OP(REVERSE_V2, ViewOp(kReverse, Reverse));
-FLATRUN_CUSTOM_OP(FlexReverseV2, ViewOp(kReverse, Reverse));
 FLATRUN_OP(SPACE_TO_DEPTH, ViewOp(kOneMovedInput, SpaceToDepth));
 FLATRUN_OP(DEPTH_TO_SPACE, ViewOp(kOneMovedInput, DepthToSpace));
 

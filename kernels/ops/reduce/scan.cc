@@ -2,7 +2,7 @@
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/blocks.h"
-#include "kernels/ops/common/flex_attributes.h"
+#include "kernels/ops/flex/other_types.h"
 #include "kernels/ops/op.h"
 #include "kernels/ops/reduce/accumulate.h"
 #include "kernels/ops/reduce/along_axis.h"
@@ -19,7 +19,8 @@ struct Scan {
 
   Status Prepare(OpContext& op) {
     const auto [input, axis] = op.inputs<2>();
-    FLATRUN_TRY(ReadOptions(op));
+    exclusive = op.options<schema::CumsumOptions>().exclusive();
+    reverse = op.options<schema::CumsumOptions>().reverse();
     FLATRUN_TRY(ExpectAlike(input, op.output(0)));
     FLATRUN_TRY_ASSIGN(along, AlongAxis::Of(input, axis));
     if (input.count() > 0) {
@@ -27,18 +28,6 @@ struct Scan {
                         SizeOf(AccumulatorFor(combiner, input)));
     }
     return op.SetOutput(0, input.type(), input.shape());
-  }
-
-  Status ReadOptions(const OpContext& op) {
-    if (op.node().is_custom()) {
-      FLATRUN_TRY_ASSIGN(const FlexAttributes attributes, FlexAttributes::Read(op.node()));
-      exclusive = attributes.Bool("exclusive");
-      reverse = attributes.Bool("reverse");
-    } else {
-      exclusive = op.options<schema::CumsumOptions>().exclusive();
-      reverse = op.options<schema::CumsumOptions>().reverse();
-    }
-    return Ok();
   }
 
   // Scratch has one more row than the axis: the identity, at the end where the scan starts. An
@@ -68,7 +57,6 @@ struct Scan {
 }  // namespace
 
 FLATRUN_OP(CUMSUM, Scan{&kSum});
-FLATRUN_CUSTOM_OP(FlexCumsum, Scan{&kSum});
-FLATRUN_CUSTOM_OP(FlexCumprod, Scan{&kProduct});
+FLATRUN_DEFINE_FACTORY(flex::RunningProduct, Scan{&kProduct});
 
 }  // namespace flatrun

@@ -118,7 +118,6 @@ struct Iota {
 }  // namespace
 
 FLATRUN_OP(FILL, Fill{});
-FLATRUN_CUSTOM_OP(FlexFill, Fill{});
 FLATRUN_OP(ZEROS_LIKE, ZerosLike{});
 FLATRUN_OP(RANGE, Range{});
 FLATRUN_OP(STABLEHLO_IOTA, Iota{});

@@ -128,12 +128,10 @@ struct Reshape {
 }  // namespace
 
 FLATRUN_OP(RESHAPE, Reshape{&kReshape});
-FLATRUN_CUSTOM_OP(FlexReshape, Reshape{&kReshape});
 FLATRUN_OP(STABLEHLO_RESHAPE, Reshape{&kHloReshape});
 FLATRUN_OP(SQUEEZE, Reshape{&kSqueeze});
 FLATRUN_OP(EXPAND_DIMS, Reshape{&kExpandDims});
 FLATRUN_OP(BITCAST, Reshape{&kBitcast});
-FLATRUN_CUSTOM_OP(FlexIdentity, Reshape{&kIdentity});
 // A sparse constant is dense by the time a kernel sees it.
 FLATRUN_OP(DENSIFY, Reshape{&kIdentity});
 

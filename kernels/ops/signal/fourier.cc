@@ -120,7 +120,6 @@ struct InverseRealFft {
 }  // namespace
 
 FLATRUN_OP(RFFT2D, RealFft{.axes = 2});
-FLATRUN_CUSTOM_OP(FlexRFFT2D, RealFft{.axes = 2});
 FLATRUN_CUSTOM_OP(FlexRFFT, RealFft{.axes = 1});
 FLATRUN_CUSTOM_OP(FlexIRFFT, InverseRealFft{});
 

@@ -8,6 +8,7 @@
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/custom_options.h"
+#include "kernels/ops/common/flex_attributes.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
@@ -16,9 +17,32 @@ namespace {
 // In mel, but for a constant factor.
 double Pitch(double hertz) { return std::log1p(hertz / 700); }
 
+struct Filterbank {
+  int64_t bands, coefficients;
+  double lower, upper;  // In hertz.
+};
+
+// LiteRT reads the limits as integers.
+Result<Filterbank> ReadOptions(const Node& node) {
+  FLATRUN_TRY_ASSIGN(const OptionValue options, ReadCustomOptions(node.custom_options));
+  return Filterbank{options["filterbank_channel_count"].AsInt(),
+                    options["dct_coefficient_count"].AsInt(),
+                    static_cast<double>(options["lower_frequency_limit"].AsInt()),
+                    static_cast<double>(options["upper_frequency_limit"].AsInt())};
+}
+
+Result<Filterbank> ReadAttributes(const Node& node) {
+  FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(node));
+  return Filterbank{attributes.Int("filterbank_channel_count", 40),
+                    attributes.Int("dct_coefficient_count", 13),
+                    attributes.Float("lower_frequency_limit", 20),
+                    attributes.Float("upper_frequency_limit", 4000)};
+}
+
 struct Mfcc {
   static constexpr Signature kSignature = {
       {{{"spectrogram", Type::kFloat32}, {"sample_rate", Type::kInt32, kReadInPrepare}}}};
+  Result<Filterbank> (*read)(const Node&);
   int bands, coefficients, first_bin, used_bins;
   Buffer places;   // Of each used bin: triangle t peaks at t + 1, and is 0 from 1 away.
   Buffer cosines;  // [coefficients, bands]
@@ -30,25 +54,24 @@ struct Mfcc {
     if (rate.count() != 1 || rate.IndexAt(0) < 1) {
       return Invalid("sample_rate {} must hold one positive value", rate);
     }
-    FLATRUN_TRY_ASSIGN(const OptionValue options, ReadCustomOptions(op.node().custom_options));
-    bands = options["filterbank_channel_count"].AsInt();
-    coefficients = options["dct_coefficient_count"].AsInt();
-    if (coefficients < 1 || coefficients > bands) {
-      return Invalid("dct_coefficient_count {} is not in [1, {}]", coefficients, bands);
+    FLATRUN_TRY_ASSIGN(const Filterbank bank, read(op.node()));
+    if (bank.coefficients < 1 || bank.coefficients > bank.bands) {
+      return Invalid("dct_coefficient_count {} is not in [1, {}]", bank.coefficients, bank.bands);
     }
-    FLATRUN_TRY(Shape{coefficients, bands, sizeof(double)}.Check());
+    FLATRUN_TRY(Shape{bank.coefficients, bank.bands, sizeof(double)}.Check());
+    bands = static_cast<int>(bank.bands);
+    coefficients = static_cast<int>(bank.coefficients);
     FLATRUN_TRY(op.SetOutput(0, Type::kFloat32, {spectrogram.dims().first(2), coefficients}));
     if (op.output(0).count() == 0) return Ok();
     op.RequestScratch(sizeof(double) * (bands + uint64_t{2}));
-    FLATRUN_TRY(PlaceBins(op, options["lower_frequency_limit"].AsInt(),
-                          options["upper_frequency_limit"].AsInt()));
+    FLATRUN_TRY(PlaceBins(op, bank.lower, bank.upper));
     return cosines.size() > 0 ? Ok() : FillCosines(op);
   }
 
-  Status PlaceBins(const OpContext& op, int lower, int upper) {
+  Status PlaceBins(const OpContext& op, double lower, double upper) {
     const int bins = op.input(0).dim(2), rate = *op.input(1).data<int32_t>();
     const double hertz_per_bin = 0.5 * rate / (bins - 1);
-    if (lower < 0 || upper <= lower || upper / hertz_per_bin >= bins) {
+    if (!(lower >= 0 && upper > lower) || upper / hertz_per_bin >= bins) {
       return Invalid("[{}, {}] Hz is no range within half of the sample rate {}", lower, upper,
                      rate);
     }
@@ -105,6 +128,7 @@ struct Mfcc {
 
 }  // namespace
 
-FLATRUN_CUSTOM_OP(Mfcc, Mfcc{});
+FLATRUN_CUSTOM_OP(Mfcc, Mfcc{ReadOptions});
+FLATRUN_CUSTOM_OP(FlexMfcc, Mfcc{ReadAttributes});
 
 }  // namespace flatrun

@@ -7,14 +7,33 @@
 
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/custom_options.h"
+#include "kernels/ops/common/flex_attributes.h"
 #include "kernels/ops/op.h"
 #include "kernels/ops/signal/fft.h"
 
 namespace flatrun {
 namespace {
 
+struct Framing {
+  int64_t window_size, stride;
+  bool is_squared;
+};
+
+Result<Framing> ReadOptions(const Node& node) {
+  FLATRUN_TRY_ASSIGN(const OptionValue options, ReadCustomOptions(node.custom_options));
+  return Framing{options["window_size"].AsInt(), options["stride"].AsInt(),
+                 options["magnitude_squared"].AsBool()};
+}
+
+Result<Framing> ReadAttributes(const Node& node) {
+  FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(node));
+  return Framing{attributes.Int("window_size"), attributes.Int("stride"),
+                 attributes.Bool("magnitude_squared")};
+}
+
 struct Spectrogram {
   static constexpr Signature kSignature = {{{{"audio", Type::kFloat32}}}};
+  Result<Framing> (*read)(const Node&);
   int window_size, stride;
   bool is_squared;
   Fft fft;
@@ -23,10 +42,10 @@ struct Spectrogram {
   Status Prepare(OpContext& op) {
     const Tensor& audio = op.input(0);
     FLATRUN_TRY(ExpectRank(audio, 2));
-    FLATRUN_TRY_ASSIGN(const OptionValue options, ReadCustomOptions(op.node().custom_options));
-    window_size = options["window_size"].AsInt();
-    stride = options["stride"].AsInt();
-    is_squared = options["magnitude_squared"].AsBool();
+    FLATRUN_TRY_ASSIGN(const Framing framing, read(op.node()));
+    window_size = static_cast<int>(std::clamp<int64_t>(framing.window_size, INT32_MIN, INT32_MAX));
+    stride = static_cast<int>(std::clamp<int64_t>(framing.stride, INT32_MIN, INT32_MAX));
+    is_squared = framing.is_squared;
     if (window_size < 2 || stride < 1) {
       return Invalid("window_size {} must be at least 2, and stride {} at least 1", window_size,
                      stride);
@@ -70,6 +89,7 @@ struct Spectrogram {
 
 }  // namespace
 
-FLATRUN_CUSTOM_OP(AudioSpectrogram, Spectrogram{});
+FLATRUN_CUSTOM_OP(AudioSpectrogram, Spectrogram{ReadOptions});
+FLATRUN_CUSTOM_OP(FlexAudioSpectrogram, Spectrogram{ReadAttributes});
 
 }  // namespace flatrun
