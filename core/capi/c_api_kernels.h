@@ -9,6 +9,8 @@
 extern "C" {
 #endif
 
+struct TfLiteRegistration;
+
 /* Lists of indices into TfLiteContext::tensors. An input that is left out is -1. */
 typedef struct TfLiteNode {
   TfLiteIntArray* inputs;
