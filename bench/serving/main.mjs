@@ -1,5 +1,6 @@
 // npm run bench:serving -- [--workers N] [--rounds N] [--seconds N] MODEL.tflite
-// Runs a second on one thread, on several bare ones, in a pool, and through `flatrun serve`.
+// Runs a second on one thread, on several bare ones, in a pool, and through `flatrun serve`,
+// with tensors in binary and in JSON.
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { Worker } from "node:worker_threads";
@@ -35,7 +36,7 @@ async function bareThroughput(threads, seconds) {
   return answers.reduce((sum, [rate]) => sum + rate, 0);
 }
 
-/** @param {Record<"thread" | "bare" | "pool" | "serve", number>[]} rounds */
+/** @param {Record<"thread" | "bare" | "pool" | "binary" | "json", number>[]} rounds */
 function printRounds(rounds) {
   /** @type {(figure: (rates: (typeof rounds)[number]) => number, digits: number) => number} */
   const typical = (figure, digits) => Number(median(rounds.map(figure)).toFixed(digits));
@@ -50,7 +51,8 @@ function printRounds(rounds) {
     "one thread": row("thread"),
     "bare threads": row("bare"),
     pool: row("pool"),
-    serve: row("serve"),
+    "serve, binary": row("binary"),
+    "serve, JSON": row("json"),
   });
 }
 
@@ -64,7 +66,8 @@ await main(async () => {
   const modelUrl = await startServer(path, size);
   const pool = await createPool(path, { size });
   const inputs = pool.inputs.map(sampleInput);
-  const post = await createClient(modelUrl, inputs);
+  const postBinary = await createClient(modelUrl, inputs, "binary");
+  const postJson = await createClient(modelUrl, inputs, "json");
   const script = new URL("bare-thread.mjs", import.meta.url);
   const threads = Array.from({ length: size }, () => new Worker(script, { workerData: path }));
 
@@ -76,7 +79,8 @@ await main(async () => {
       bare: await bareThroughput(threads, seconds),
       thread: await bareThroughput(threads.slice(0, 1), seconds),
       pool: await throughput(() => pool.run(inputs), seconds, clients),
-      serve: await throughput(post, seconds, clients),
+      binary: await throughput(postBinary, seconds, clients),
+      json: await throughput(postJson, seconds, clients),
     });
   }
   printRounds(rounds.slice(WARM_UP_ROUNDS));

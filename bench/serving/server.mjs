@@ -1,4 +1,4 @@
-// `flatrun serve` in a process of its own, and a client that sends it binary tensors.
+// `flatrun serve` in a process of its own, and a client that sends it tensors.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { request } from "node:http";
@@ -22,21 +22,24 @@ export async function startServer(path, workers) {
 }
 
 /**
- * Gives a function that sends one request.
+ * Gives a function that sends one request, and has it answered in the same form.
  * @param {string} modelUrl
  * @param {ReturnType<typeof import("../inputs.mjs").sampleInput>[]} inputs
+ * @param {"binary" | "json"} form
  */
-export async function createClient(modelUrl, inputs) {
+export async function createClient(modelUrl, inputs, form) {
+  const isBinary = form === "binary";
   const metadata = await (await fetch(modelUrl)).json();
   const heads = inputs.map(({ shape, data }, i) => ({
     ...metadata.inputs[i],
     shape,
-    parameters: { binary_data_size: data.byteLength },
+    ...(isBinary ? { parameters: { binary_data_size: data.byteLength } } : { data: [...data] }),
   }));
   const json = Buffer.from(
-    JSON.stringify({ parameters: { binary_data_output: true }, inputs: heads }),
+    JSON.stringify({ parameters: { binary_data_output: isBinary }, inputs: heads }),
   );
-  const body = Buffer.concat([json, ...inputs.map(({ data }) => new Uint8Array(data.buffer))]);
+  const tensors = isBinary ? inputs.map(({ data }) => new Uint8Array(data.buffer)) : [];
+  const body = Buffer.concat([json, ...tensors]);
   const options = { method: "POST", headers: { "Inference-Header-Content-Length": json.length } };
   return async () => {
     const [response] = await once(request(`${modelUrl}/infer`, options).end(body), "response");

@@ -7,8 +7,8 @@ spec:
   predictor:
     minReplicas: 2
     maxReplicas: 10
-    # Longer than --grace-ms.
-    terminationGracePeriodSeconds: 30
+    # In seconds. Knative gives a pod as long to stop, so it must be longer than --grace-ms.
+    timeout: 30
     containers:
       - name: kserve-container
         image: registry.example.com/flatrun:0.1.0

@@ -31,10 +31,14 @@ export class Growth {
     if (heldBytes <= this.#mostBytes || runBytes < this.#largestRunBytes / 2) return;
     this.#largestRunBytes = Math.max(this.#largestRunBytes, runBytes);
     this.stop();
-    this.#timer = setTimeout(() => {
-      this.isStale = true;
-      this.#onStale();
-    }, STALE_AFTER_MS).unref();
+    this.#timer = setTimeout(() => this.expire(), STALE_AFTER_MS).unref();
+  }
+
+  /** Does not wait for more large runs. */
+  expire(): void {
+    if (this.heldBytes <= this.#mostBytes) return;
+    this.isStale = true;
+    this.#onStale();
   }
 
   stop(): void {

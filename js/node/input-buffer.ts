@@ -1,4 +1,5 @@
 import { kindOf, readArgument } from "../errors.js";
+import { pagedBuffer } from "../platform/pages.js";
 import type { PoolTensor } from "../worker/protocol.js";
 
 /** Any typed array may start at a multiple of this. */
@@ -34,6 +35,6 @@ export class InputBuffer {
 
   /** By doubling, since shared memory is slow to be collected. Earlier copies stay where they are. */
   #grow(size: number): void {
-    this.#memory = new SharedArrayBuffer(Math.max(size, 2 * this.#memory.byteLength));
+    this.#memory = pagedBuffer(SharedArrayBuffer, Math.max(size, 2 * this.#memory.byteLength));
   }
 }

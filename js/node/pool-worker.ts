@@ -151,6 +151,11 @@ export class PoolWorker {
     return follower;
   }
 
+  /** If it has grown, it retires once it is idle. */
+  shrink(): void {
+    this.#growth.expire();
+  }
+
   dispose(): void {
     this.#offers.length = 0;
     this.#watchCurrent();

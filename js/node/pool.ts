@@ -9,7 +9,7 @@ import { checkLoadOptions } from "../options.js";
 import { recordOf } from "../record.js";
 import { namedLike, nameOf } from "../source.js";
 import type { Feed } from "../tensors/input.js";
-import { decodeIfText } from "../tensors/packing.js";
+import { decodeIfText, packStrings } from "../tensors/packing.js";
 import { readFiles, sourcesOf } from "../transfer.js";
 import type {
   LoadOptions,
@@ -20,8 +20,8 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
-import { joinStrings, splitStrings } from "../worker/packed-strings.js";
 import type { PoolTensor, WorkerOptions } from "../worker/protocol.js";
+import { splitStrings } from "./packed-strings.js";
 import { Scheduler } from "./scheduler.js";
 import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
@@ -99,7 +99,7 @@ export async function startWorkers(
 
 const toPoolTensor = ({ shape, data }: Feed): PoolTensor => ({
   shape,
-  data: Array.isArray(data) ? readArgument("an input", () => joinStrings(data)) : data,
+  data: Array.isArray(data) ? readArgument("an input", () => packStrings(data)) : data,
 });
 
 function fromPoolTensor({ shape, data }: PoolTensor, { dtype }: TensorInfo): Tensor {

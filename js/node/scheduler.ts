@@ -69,6 +69,11 @@ export class Scheduler {
     });
   }
 
+  /** Replaces the workers that have grown, as soon as their runs allow. */
+  shrink(): void {
+    for (const worker of [...this.#workers]) worker.shrink();
+  }
+
   dispose(): void {
     this.#isDisposed = true;
     this.#rejectAll(new FlatrunError("disposed", "The pool was disposed before this run ended"));

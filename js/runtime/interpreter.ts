@@ -36,6 +36,8 @@ export interface Ports {
   outputs: TensorPort[];
 }
 
+const readPort = (port: TensorPort): Tensor => port.read();
+
 /** Owns one interpreter in the heap. Every call is synchronous. */
 export class Interpreter implements Engine {
   readonly settings: InterpreterSettings;
@@ -79,6 +81,16 @@ export class Interpreter implements Engine {
   }
 
   run(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Tensor[] {
+    return this.runWith(entry, feeds, timeoutMs, readPort);
+  }
+
+  /** `copy` takes each output out of the heap. */
+  runWith<T>(
+    entry: EntryPoint,
+    feeds: readonly Feed[],
+    timeoutMs: number,
+    copy: (port: TensorPort) => T,
+  ): T[] {
     return this.inside((runtime) => {
       const { outputs } = this.feed(entry, feeds);
       const status = runtime.exports.interpreter_run(
@@ -89,7 +101,7 @@ export class Interpreter implements Engine {
       );
       this.#checkRun(runtime, entry, status);
       try {
-        return this.read(outputs);
+        return this.#copyOutputs(outputs, copy);
       } catch (error) {
         this.abandonRun();
         throw error;
@@ -131,13 +143,17 @@ export class Interpreter implements Engine {
 
   /** Copies the outputs. Use it `inside`. */
   read(outputs: readonly TensorPort[]): Tensor[] {
+    return this.#copyOutputs(outputs, readPort);
+  }
+
+  #copyOutputs<T>(outputs: readonly TensorPort[], copy: (port: TensorPort) => T): T[] {
     if (outputs.length > FEW_OUTPUTS) {
       const bytes = outputs.reduce((sum, port) => sum + port.bytes(), 0);
       const cap = this.settings.maxMemoryBytes;
       if (bytes > cap)
         throw overLimit(`The outputs have ${bytes} bytes, past the memory cap of ${cap}`);
     }
-    return outputs.map((port) => port.read());
+    return outputs.map(copy);
   }
 
   /** Starts or resumes a run, and times it if given `laps`. False if it paused for the GPU. */

@@ -1,5 +1,11 @@
 import { readArgument } from "../errors.js";
-import { countOf, type Encoding, ENCODINGS, MAX_RANK } from "../tensors/dtypes.js";
+import {
+  countOf,
+  type Encoding,
+  ENCODINGS,
+  MAX_RANK,
+  type NumericData,
+} from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import { packBits, packStrings, unpackBits, unpackStrings } from "../tensors/packing.js";
 import { mismatch } from "../tensors/values.js";
@@ -33,8 +39,11 @@ export class TensorPort {
   /** `isPlanned`: the tensor has this shape already, and its place in the arena. */
   write({ shape, data, onGpu }: Feed, isPlanned = false): void {
     const bits = this.#encoding?.packedBits;
-    if (Array.isArray(data)) {
-      const packed = readArgument("an input", () => packStrings(data));
+    if (this.info.dtype === "string") {
+      // A pool's strings are packed already.
+      const packed = Array.isArray(data)
+        ? readArgument("an input", () => packStrings(data))
+        : (data as Uint8Array);
       this.#reserve(shape, packed.length);
       this.#runtime.heap.bytes(this.#view[DATA], packed.length).set(packed);
       return;
@@ -80,6 +89,15 @@ export class TensorPort {
     const shape = this.shape();
     const data = this.#readData(this.#view[DATA], countOf(shape));
     return { dtype: this.info.dtype, shape, data } as Tensor;
+  }
+
+  /** Its values in one array, which may view the heap. Strings stay packed. */
+  peek(): NumericData {
+    const count = countOf(this.shape()) * (this.#encoding?.parts ?? 1);
+    if (this.info.dtype === "string")
+      return this.#runtime.heap.bytes(this.#view[DATA], this.bytes());
+    const hasArray = this.#encoding && !this.#encoding.packedBits;
+    return hasArray ? this.#elementsAt(this.#view[DATA], count) : (this.read().data as NumericData);
   }
 
   #readData(address: Address, count: number): unknown {

@@ -28,10 +28,13 @@ export function unpackBits<T extends Int8Array | Uint8Array>(
 }
 
 /** int32 N, N + 1 int32 offsets from the start, and then the bytes. */
-export function packStrings(strings: readonly Uint8Array[]): Uint8Array {
+export function packStrings(
+  strings: readonly Uint8Array[],
+  allocate = (bytes: number): Uint8Array => new Uint8Array(bytes),
+): Uint8Array {
   const header = [strings.length, (strings.length + 2) * 4];
   strings.forEach((string, i) => header.push(header[i + 1] + string.length));
-  const packed = new Uint8Array(header[strings.length + 1]);
+  const packed = allocate(header[strings.length + 1]);
   new Int32Array(packed.buffer, 0, header.length).set(header);
   strings.forEach((string, i) => packed.set(string, header[i + 1]));
   return packed;

@@ -61,7 +61,7 @@ export interface PoolGreeting extends Pick<Description, "isStreaming"> {
   cancelFlag: Int32Array;
 }
 
-/** An input or an output of a pool's run. Strings are joined, by `joinStrings`. */
+/** An input or an output of a pool's run. Strings are one array, laid out by `packStrings`, since an object for each would be slow to pass. */
 export interface PoolTensor {
   shape: readonly number[];
   data: NumericData;
@@ -77,6 +77,8 @@ export interface PoolAnswer extends Answer {
 export interface PoolRun {
   signature: string | undefined;
   feeds: PoolTensor[];
+  /** Whether large outputs are in `pagedArray`s, which not every API takes. */
+  isPaged?: boolean;
   timeoutMs: number;
 }
 

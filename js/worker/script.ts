@@ -4,10 +4,12 @@ import type { Engine } from "../engine.js";
 import { messageOf, wrapError } from "../errors.js";
 import { openEngine } from "../load.js";
 import { given } from "../platform/assets-worker.js";
+import { pagedArray } from "../platform/pages.js";
 import { withParent } from "../platform/parent.js";
+import type { Interpreter } from "../runtime/interpreter.js";
 import type { Description, EntryPoint } from "../runtime/model-file.js";
+import type { TensorPort } from "../runtime/tensor-port.js";
 import type { Tensor } from "../types.js";
-import { joinStrings, splitStrings } from "./packed-strings.js";
 import {
   type Answer,
   buffersOf,
@@ -17,6 +19,7 @@ import {
   type Opening,
   type PoolGreeting,
   type PoolOffer,
+  type PoolTensor,
   type Request,
   type RunInputs,
   type Scripts,
@@ -39,7 +42,8 @@ async function open(id: number, opening: Opening, forks: number[]): Promise<Desc
   for (const fork of forks) engines.set(fork, await engine.fork());
   entries = entriesOf(description);
   description.hasState ||= engine.hasCustomState!();
-  if (options.poolPort) servePool(options.poolPort, engine, description);
+  // A pool's engine is on the CPU.
+  if (options.poolPort) servePool(options.poolPort, engine as Interpreter, description);
   return description;
 }
 
@@ -113,25 +117,25 @@ async function answer(request: Request): Promise<[Answer, ArrayBuffer[]]> {
   }
 }
 
-function servePool(port: MessagePort, engine: Engine, description: Description): void {
+function copyOf(output: TensorPort, isPaged?: boolean): PoolTensor {
+  const view = output.peek() as Uint8Array;
+  const type = view.constructor as Uint8ArrayConstructor;
+  const data = isPaged ? pagedArray<Uint8Array>(type, view.length) : new type(view.length);
+  data.set(view);
+  return { shape: output.shape(), data };
+}
+
+function servePool(port: MessagePort, engine: Interpreter, description: Description): void {
   const { main, signatures, isStreaming } = description;
   const bySignature = new Map<string | undefined, EntryPoint>([[undefined, main], ...signatures]);
-  port.postMessage({ cancelFlag: engine.cancelFlag!(), isStreaming } satisfies PoolGreeting);
-  // A pool's engine is on the CPU, so its calls end before they return.
+  port.postMessage({ cancelFlag: engine.cancelFlag(), isStreaming } satisfies PoolGreeting);
   port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
-    const { ticket, signature, feeds, timeoutMs } = data;
+    const { ticket, signature, feeds, timeoutMs, isPaged } = data;
     if (!claim(ticket)) return;
     const entry = bySignature.get(signature)!;
     try {
-      const inputs = feeds.map(({ shape, data }, i) => ({
-        shape,
-        data: entry.inputs[i].dtype === "string" ? splitStrings(data as Uint8Array) : data,
-      }));
-      void engine.reset();
-      const value = (engine.run(entry, inputs, timeoutMs) as Tensor[]).map(({ shape, data }) => ({
-        shape,
-        data: Array.isArray(data) ? joinStrings(data) : data,
-      }));
+      engine.reset();
+      const value = engine.runWith(entry, feeds, timeoutMs, (output) => copyOf(output, isPaged));
       port.postMessage({ value, heapBytes: engine.memory().heap }, buffersOf(value));
     } catch (thrown) {
       const answer = failure(thrown);

@@ -12,6 +12,7 @@ import { affine } from "../js/support/models.mjs";
 import { folder, saved } from "../js/support/scripts.mjs";
 import { askAffine, infer, send } from "./support/client.mjs";
 import { startServer } from "./support/command.mjs";
+import { metric } from "./support/overload.mjs";
 
 const CLIENTS = 16;
 const TIME_LIMIT_MS = 900_000;
@@ -41,16 +42,6 @@ async function abandon(url, isWhole) {
   socket.write(head + (isWhole ? body : body.slice(0, 20)), () => socket.destroy());
   await once(socket, "close");
   return true;
-}
-
-async function metric(url, name) {
-  const { text } = await send(`${url}/metrics`);
-  return Number(
-    text
-      .split("\n")
-      .find((line) => line.startsWith(name))
-      .split(" ")[1],
-  );
 }
 
 test(

@@ -2,11 +2,11 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
 import { accumulator, affine, endlessIfTrue } from "../js/support/models.mjs";
 import { saved } from "../js/support/scripts.mjs";
 import { askAffine, infer, send } from "./support/client.mjs";
 import { flatrun, startServer } from "./support/command.mjs";
+import { until } from "./support/overload.mjs";
 
 const paths = [saved("affine.tflite", affine()), saved("loop.tflite", endlessIfTrue())];
 const start = (...flags) => startServer(...paths, "--workers", "1", ...flags);
@@ -18,12 +18,6 @@ const loop = (url, isEndless, options) =>
     options,
   );
 
-async function until(condition) {
-  for (let tries = 0; !(await condition()); tries++) {
-    expect(tries).toBeLessThan(1000);
-    await setTimeout(10);
-  }
-}
 const untilPending = (url, count) =>
   until(async () =>
     (await send(`${url}/metrics`)).text.includes(`flatrun_pending_runs{model="loop"} ${count}`),

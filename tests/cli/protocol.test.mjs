@@ -181,6 +181,15 @@ test.each(
     ["", /not JSON/],
     ['{"inputs": [', /not JSON/],
     ["null", /Expected Object/],
+    ...["[1,,2]", "[1,2,]", "[[1][2]]", "[1[2]]", "[1 2,3,4]", "[1,2,x]"].map((data) => [
+      JSON.stringify(withInput({ data: 0 })).replace('"data":0', `"data":${data}`),
+      /not JSON/,
+    ]),
+    [withInput({ data: [1, 2, 3, 4] }), /4 values where \[1,3\] has 3/],
+    [withInput({ data: [1, {}, 3] }), /an object as element 1/],
+    [withInput({ data: [[1], 2, 3] }), /rows of different lengths/],
+    [withInput({ data: [[[[[[[[[[1]]]]]]]]]] }), /nested too deeply/],
+    [`{"parameters":${"[".repeat(65)}`, /nested too deeply/],
     [{}, /inputs: it is missing/],
     [{ inputs: [] }, /"x" is missing/],
     [{ inputs: [x, x] }, /given twice/],
@@ -208,6 +217,25 @@ test.each(
   const { status, json } = await infer(url, "affine", request, options);
   expect([status, json]).toEqual([400, { error: expect.stringMatching(cause) }]);
   expect(await askAffine(url, 3)).toBe(true);
+});
+
+test("finds the data however the JSON is spelled, and only there", async () => {
+  const request = `\ufeff { "id": "\\"data\\":[1]", "parameters": { "a": { "data": [{}] } }, "inputs" :
+    [ { "d\\u0061ta" : [ [ 1e0 ,\t1.0,\r\n20000000000000000e-16 ] ], "shape": [1, 3], "name": "x", "datatype": "FP32" } ] }`;
+  expect((await infer(url, "affine", request)).json).toMatchObject({
+    id: '"data":[1]',
+    outputs: [{ data: [11, 12, 16] }],
+  });
+});
+
+test("415 for a compression that it does not undo", async () => {
+  const { status, json } = await infer(
+    url,
+    "affine",
+    {},
+    { headers: { "content-encoding": "br" } },
+  );
+  expect([status, json.error]).toEqual([415, expect.stringMatching(/"br".*gzip/)]);
 });
 
 test("404 for an unknown model, version or path", async () => {

@@ -20,7 +20,7 @@ export interface AppOptions extends InferenceOptions {
 
 export function createApp(models: ReadonlyMap<string, ServedModel>, options: AppOptions): Express {
   const { log, stopping } = options;
-  const service = new InferenceService(options);
+  const service = new InferenceService([...models.values()], options);
   const { registry, record } = monitor(models, service.budgets, log);
 
   function modelOf({ params }: Request): { name: string; model: ServedModel } {

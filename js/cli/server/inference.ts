@@ -66,12 +66,14 @@ function outputsOf(
 
 export class InferenceService {
   readonly budgets: Budgets;
+  readonly #models: readonly ServedModel[];
   readonly #options: InferenceOptions;
   // They are apart, or each slice of an answer would wait behind whole requests.
   readonly #decoders: CodecThreads;
   readonly #printers: CodecThreads;
 
-  constructor(options: InferenceOptions) {
+  constructor(models: readonly ServedModel[], options: InferenceOptions) {
+    this.#models = models;
     const { workers, maxPendingBytes: size, maxWaiting } = (this.#options = options);
     const bytes = { size, headroom: size / 8, maxWaiting };
     // One for every two workers. The first is the one that may overdraw any budget.
@@ -152,7 +154,7 @@ export class InferenceService {
     signal: AbortSignal,
   ): Promise<Output[]> {
     const { signature, feeds } = inference;
-    const run = { signature, feeds, timeoutMs: this.#options.timeoutMs };
+    const run = { signature, feeds, timeoutMs: this.#options.timeoutMs, isPaged: true };
     for (;;) {
       const tensors = await model.runInPool(run, signal);
       if (!tensors) break;
@@ -168,6 +170,7 @@ export class InferenceService {
     }
     // It keeps its place until its answer is sent.
     await claims.largeRuns.resize(1);
+    for (const { scheduler } of this.#models) scheduler.shrink();
     return outputsOf(model, inference, await model.runAlone(run, signal));
   }
 }

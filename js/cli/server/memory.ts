@@ -2,16 +2,15 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { MessageChannel } from "node:worker_threads";
+import { LARGE_BYTES, pagedBuffer } from "../../platform/pages.js";
 
-/** A smaller buffer is left to the collector. */
-const LARGE_BYTES = 1 << 20;
 const TOLERATED_BYTES = 64 << 20;
 const COLLECTION_INTERVAL_MS = 2000;
 
 const { port1: nowhere } = new MessageChannel();
 nowhere.close();
 
-/** Frees the whole buffer behind a view, which nothing may use afterwards. */
+/** Frees the whole buffer behind a view, if it is large. Nothing may use it afterwards. */
 export function free({ buffer }: ArrayBufferView): void {
   // A closed port takes what is moved to it, and drops it.
   if (buffer.byteLength >= LARGE_BYTES) nowhere.postMessage(null, [buffer as ArrayBuffer]);
@@ -35,4 +34,10 @@ export function keepMemoryLow(): void {
     () => process.memoryUsage.rss() > most && collectGarbage(),
     COLLECTION_INTERVAL_MS,
   ).unref();
+}
+
+/** Bytes with a buffer of their own, which may be freed or moved to a thread. */
+export function allocate(length: number): Buffer {
+  if (length < LARGE_BYTES) return Buffer.allocUnsafeSlow(length);
+  return Buffer.from(pagedBuffer(ArrayBuffer, length), 0, length);
 }

@@ -9,7 +9,7 @@ import type { Model, Source } from "../../types.js";
 import type { PoolRun, PoolTensor, WorkerOptions } from "../../worker/protocol.js";
 import { metadataOf } from "./codec/datatypes.js";
 import type { EntryTensors, ModelTensors } from "./codec/request.js";
-import { collectGarbage } from "./memory.js";
+import { collectGarbage, free } from "./memory.js";
 
 /** What a run may take in the pool, beyond the model's own needs. */
 const ORDINARY_RUN_BYTES = 64 << 20;
@@ -89,7 +89,7 @@ export class ServedModel {
     }
   }
 
-  /** In a worker that is started for this run, so that its heap is given back right after it. */
+  /** In a worker that is started for this run, so that its heap is given back. It frees the inputs. */
   async runAlone(run: PoolRun, signal: AbortSignal): Promise<PoolTensor[]> {
     const { file, settings } = this.#largeRuns!;
     const [scheduler] = await startWorkers(file, settings, {
@@ -98,7 +98,10 @@ export class ServedModel {
       signal,
     });
     try {
-      return await scheduler.run(run, signal, true);
+      const running = scheduler.run(run, signal, true);
+      // The worker was idle, so it has its copy already.
+      for (const { data } of run.feeds) free(data);
+      return await running;
     } catch (thrown) {
       const { code, message } = thrown as FlatrunError;
       if (!message.includes("memory cap")) throw thrown;

@@ -38,5 +38,5 @@ export async function startServer(...args) {
   expect(error).toBeUndefined();
   const log = [];
   lines.on("line", (line) => log.push(JSON.parse(line)));
-  return { url, log, child, exited };
+  return { url, log, lines, child, exited };
 }

@@ -3,6 +3,7 @@ import { ENCODINGS } from "../../../tensors/dtypes.js";
 import { mismatch } from "../../../tensors/values.js";
 import type { TensorData, TensorInfo } from "../../../types.js";
 import { checkLimit, MAX_STRINGS } from "../../limits.js";
+import { allocate } from "../memory.js";
 
 /** Gives the length of the JSON, where binary data follows it. */
 export const HEADER_LENGTH = "Inference-Header-Content-Length";
@@ -35,13 +36,14 @@ export function fromBinary(bytes: Buffer, info: TensorInfo): TensorData {
   if (bytes.length % size !== 0) {
     throw mismatch(info, `its binary_data_size, ${bytes.length}, is not a multiple of ${size}`);
   }
-  const aligned = bytes.byteOffset % size === 0 ? bytes : new Uint8Array(bytes);
+  const aligned = bytes.byteOffset % size === 0 ? bytes : allocate(bytes.length);
+  if (aligned !== bytes) aligned.set(bytes);
   return new array(aligned.buffer, aligned.byteOffset, bytes.length / size);
 }
 
 export function stringsToBinary(strings: readonly Uint8Array[]): Buffer {
   const size = strings.reduce((sum, { length }) => sum + LENGTH_BYTES + length, 0);
-  const binary = Buffer.allocUnsafeSlow(size);
+  const binary = allocate(size);
   let at = 0;
   for (const bytes of strings) {
     at = binary.writeUInt32LE(bytes.length, at);

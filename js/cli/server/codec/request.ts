@@ -3,12 +3,13 @@ import * as v from "valibot";
 import { invalidInput, quote, quoteAll } from "../../../errors.js";
 import { countOf, ENCODINGS, MAX_RANK } from "../../../tensors/dtypes.js";
 import { checkShape, toFeed } from "../../../tensors/input.js";
+import { packStrings } from "../../../tensors/packing.js";
 import { mismatch } from "../../../tensors/values.js";
 import type { TensorData, TensorInfo } from "../../../types.js";
-import { joinStrings } from "../../../worker/packed-strings.js";
 import type { PoolTensor } from "../../../worker/protocol.js";
 import { parseJson } from "../../json.js";
 import { runnerOf, signatureNaming } from "../../signature.js";
+import { allocate } from "../memory.js";
 import { alignedTail, fromBinary, HEADER_LENGTH } from "./binary.js";
 import { isComplex, metadataOf, type TensorMetadata } from "./datatypes.js";
 import { type DataArray, scanRequest } from "./scan.js";
@@ -186,7 +187,7 @@ export function decodeRequest(
   given.forEach(({ position, info, shape, values }, i) => {
     const array = values ?? fromBinary(binary.subarray(offset, (offset += sizes[i])), info);
     const { data } = toFeed({ shape, data: array }, info, model.anyShape);
-    feeds[position] = { shape, data: Array.isArray(data) ? joinStrings(data) : data };
+    feeds[position] = { shape, data: Array.isArray(data) ? packStrings(data, allocate) : data };
   });
   return { id: request.id ?? undefined, signature, feeds, wanted };
 }

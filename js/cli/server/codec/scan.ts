@@ -29,7 +29,7 @@ const isSpace = (byte: number): boolean =>
   byte <= SPACE && (byte === SPACE || byte === 0x0a || byte === 0x0d || byte === 0x09);
 
 const notJson = (at: number): Error =>
-  invalidInput(`The request is not JSON in UTF-8: it cannot go on as it does at byte ${at}`);
+  invalidInput(`The request is not JSON in UTF-8: it goes wrong at byte ${at}`);
 
 /** The place of the quote that ends the string at `start`. */
 function stringEnd(text: Buffer, start: number): number {
@@ -92,12 +92,12 @@ function scanData(text: Buffer, start: number): DataArray {
   throw notJson(text.length);
 }
 
-function keyOf(quoted: Buffer): unknown {
+/** `at` is the place of the colon that follows it. */
+function keyOf(quoted: Buffer, at: number): unknown {
   try {
     return quoted.length <= MAX_KEY_BYTES && JSON.parse(quoted.toString());
   } catch {
-    // Parsing the envelope gives the error.
-    return undefined;
+    throw notJson(at);
   }
 }
 
@@ -135,7 +135,10 @@ export function scanRequest(text: Buffer): { envelope: Buffer; arrays: DataArray
     } else if (!isSpace(byte) || !isSpace(envelope[length - 1])) {
       checkRoom(1);
       envelope[length++] = byte;
-      if (byte === COLON) keys[depth] = keyOf(text.subarray(stringStart, stringLimit));
+      if (byte === COLON) {
+        keys[depth] = keyOf(text.subarray(stringStart, stringLimit), at);
+        stringStart = stringLimit;
+      }
       if (byte === OPEN || byte === OPEN_OBJECT) keys[++depth] = undefined;
       if ((byte === CLOSE || byte === CLOSE_OBJECT) && --depth < 0) throw notJson(at);
       if (depth > MAX_ENVELOPE_DEPTH) throw invalidInput("The request is nested too deeply");

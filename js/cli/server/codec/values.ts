@@ -1,5 +1,6 @@
 // Parses the data that `scanRequest` has found, a slice at a time, into the array of its type.
 import { FlatrunError } from "../../../errors.js";
+import { pagedArray } from "../../../platform/pages.js";
 import { ENCODINGS } from "../../../tensors/dtypes.js";
 import { encodeValues, mismatch } from "../../../tensors/values.js";
 import type { TensorData, TensorInfo } from "../../../types.js";
@@ -23,7 +24,7 @@ export function parseValues(text: Buffer, array: DataArray, info: TensorInfo): T
   const encoding = ENCODINGS[info.dtype];
   if (!encoding) checkLimit(count, MAX_STRINGS, "strings");
   else if (longestString > LONGEST_NUMBER_IN_QUOTES) throw mismatch(info, "its data has a string");
-  const numbers = encoding && new encoding.array(count);
+  const numbers = encoding && pagedArray(encoding.array, count);
   const strings: Uint8Array[][] = [];
   const rounds = info.dtype !== "int64" && info.dtype !== "uint64";
 
