@@ -10,6 +10,7 @@ import {
   type PoolOffer,
   type PoolRun,
   type PoolTensor,
+  type Ticket,
 } from "../worker/protocol.js";
 import { bytesOf, Growth } from "./growth.js";
 import { InputBuffer } from "./input-buffer.js";
@@ -41,7 +42,7 @@ interface Offer {
   job: Job;
   /** Rises with each offer to any worker. */
   serial: number;
-  ticket: Int32Array;
+  ticket: Ticket;
   buffer: InputBuffer;
   inputBytes: number;
   isAbandoned?: boolean;
@@ -65,6 +66,7 @@ export class PoolWorker {
   readonly #port: MessagePort;
   readonly #listener: Listener;
   readonly #cancelFlag: Int32Array;
+  readonly #tickets: Int32Array;
   /** The current job, and the next. */
   readonly #offers: Offer[] = [];
   readonly #buffers = [new InputBuffer(), new InputBuffer()];
@@ -91,6 +93,7 @@ export class PoolWorker {
     this.#listener = listener;
     const greeting = receiveMessageOnPort(port)!.message as PoolGreeting;
     this.#cancelFlag = greeting.cancelFlag;
+    this.#tickets = greeting.tickets;
     this.isStreaming = greeting.isStreaming;
     this.#growth = new Growth(model.memory.heap, () => this.#retireIfDue());
     port.on("message", (answer: PoolAnswer) => this.#receive(answer));
@@ -122,7 +125,8 @@ export class PoolWorker {
   offer(job: Job): void {
     const feeds = this.#freeBuffers[0].hold(job.run.feeds);
     if (!job.isLent) job.run.feeds = feeds;
-    const ticket = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+    const ticket: Ticket = [this.#buffers.indexOf(this.#freeBuffers[0]), serial % 2 ** 31];
+    Atomics.store(this.#tickets, ...ticket);
     this.#port.postMessage({ ...job.run, feeds, ticket } satisfies PoolOffer);
     const buffer = this.#freeBuffers.shift()!;
     this.#offers.push({ job, serial: serial++, ticket, buffer, inputBytes: bytesOf(feeds) });
@@ -132,7 +136,7 @@ export class PoolWorker {
   /** Unless it has begun. Copy its inputs before the next offer to this worker. */
   takeBackNext(): Job | undefined {
     const next = this.#offers.at(1);
-    if (!next || !claim(next.ticket)) return undefined;
+    if (!next || !claim(this.#tickets, next.ticket)) return undefined;
     this.#isHeldUp = true;
     return this.#remove(next);
   }
@@ -141,7 +145,7 @@ export class PoolWorker {
   abandon(job: Job): Job | undefined {
     const offer = this.#offers.find((offer) => offer.job === job);
     if (!offer) return undefined;
-    if (claim(offer.ticket)) return void this.#remove(offer);
+    if (claim(this.#tickets, offer.ticket)) return void this.#remove(offer);
     // The cancel flag stops whatever runs, so nothing may follow this job.
     const follower = offer === this.#offers[0] ? this.takeBackNext() : undefined;
     const hasEnded = offer !== this.#offers.at(-1);
@@ -225,7 +229,8 @@ export class PoolWorker {
   #fail(error: FlatrunError): void {
     const current = this.#offers.at(0);
     // A job that never began is spared, but not by a new worker: it might be passed on for ever.
-    const isToBlame = current && !(claim(current.ticket) && this.answeredSerial >= 0);
+    const isToBlame =
+      current && !(claim(this.#tickets, current.ticket) && this.answeredSerial >= 0);
     const orphans = this.#offers.slice(isToBlame ? 1 : 0).map(({ job }) => job);
     this.dispose();
     if (isToBlame) current.job.reject(error);

@@ -59,6 +59,8 @@ export interface Answer {
 
 export interface PoolGreeting extends Pick<Description, "isStreaming"> {
   cancelFlag: Int32Array;
+  /** Shared, with a place for the current run and for the next. */
+  tickets: Int32Array;
 }
 
 /** An input or an output of a pool's run. Strings are one array, laid out by `packStrings`, since an object for each would be slow to pass. */
@@ -82,14 +84,17 @@ export interface PoolRun {
   timeoutMs: number;
 }
 
+/** It is open for as long as its place in the worker's `tickets` holds its number, 0 or more. */
+export type Ticket = [place: number, number: number];
+
 export interface PoolOffer extends PoolRun {
   /** The worker claims it to begin the run, and the pool to take the run back. */
-  ticket: Int32Array;
+  ticket: Ticket;
 }
 
 /** Only the first claim of a ticket succeeds. */
-export function claim(ticket: Int32Array): boolean {
-  return Atomics.exchange(ticket, 0, 1) === 0;
+export function claim(tickets: Int32Array, [place, number]: Ticket): boolean {
+  return Atomics.compareExchange(tickets, place, number, -1) === number;
 }
 
 /** A call names an entry point by its place in this list. */

@@ -128,10 +128,15 @@ function copyOf(output: TensorPort, isPaged?: boolean): PoolTensor {
 function servePool(port: MessagePort, engine: Interpreter, description: Description): void {
   const { main, signatures, isStreaming } = description;
   const bySignature = new Map<string | undefined, EntryPoint>([[undefined, main], ...signatures]);
-  port.postMessage({ cancelFlag: engine.cancelFlag(), isStreaming } satisfies PoolGreeting);
+  const tickets = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
+  port.postMessage({
+    cancelFlag: engine.cancelFlag(),
+    tickets,
+    isStreaming,
+  } satisfies PoolGreeting);
   port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
     const { ticket, signature, feeds, timeoutMs, isPaged } = data;
-    if (!claim(ticket)) return;
+    if (!claim(tickets, ticket)) return;
     const entry = bySignature.get(signature)!;
     try {
       engine.reset();

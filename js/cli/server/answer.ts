@@ -6,6 +6,7 @@ import type { PoolTensor } from "../../worker/protocol.js";
 import { checkLimit, MAX_JSON_OUTPUT_VALUES } from "../limits.js";
 import { HEADER_LENGTH } from "./codec/binary.js";
 import { type TensorMetadata, wireShape } from "./codec/datatypes.js";
+import { TASKS } from "./codec/tasks.js";
 import type { CodecThreads } from "./codec/threads.js";
 import { HttpError } from "./errors.js";
 import { free } from "./memory.js";
@@ -16,10 +17,15 @@ import { STALL_RATE, StallTimer } from "./stall.js";
 const FEW_VALUES = 1 << 11;
 const SLICE_VALUES = 1 << 14;
 const SLICE_BYTES = 1 << 18;
+/** The operating system takes so much at once, whether or not the client reads. */
+const FEW_BYTES = 1 << 14;
 /** JSON takes up to six bytes for one of a string, as in \u0001. */
 const MOST_ESCAPED_BYTES = 6;
 /** As in -2.2250738585072014e-308, with a comma. */
 const MOST_NUMBER_BYTES = 25;
+
+const JSON_TYPE = "application/json; charset=utf-8";
+const BINARY_TYPE = "application/octet-stream";
 
 export interface Output extends PoolTensor {
   metadata: TensorMetadata;
@@ -45,17 +51,22 @@ export function bytesToSend(outputs: readonly Output[]): number {
 }
 
 /** Strings are encoded before the status is sent, since they may not be UTF-8. */
-async function partOf(output: Output, { threads, signal }: Printer): Promise<Part> {
+async function partOf(
+  output: Output,
+  { threads, signal }: Printer,
+  hasFewValues: boolean,
+): Promise<Part> {
   const { dtype, data, shape, isBinary, metadata } = output;
   if (!isBinary) {
     const count = countOf(wireShape(dtype, shape));
     checkLimit(count, MAX_JSON_OUTPUT_VALUES, "values are too many for JSON, so use binary");
   }
-  if (dtype !== "string") {
-    return isBinary ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : output;
+  if (dtype === "string") {
+    const options = { isSmall: data.length <= FEW_VALUES, signal };
+    return threads.perform("encodeStrings", [data as Uint8Array, metadata.name, isBinary], options);
   }
-  const options = { isSmall: data.length <= FEW_VALUES, signal };
-  return threads.perform("encodeStrings", [data as Uint8Array, metadata.name, isBinary], options);
+  if (isBinary) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return hasFewValues ? TASKS.printNumbers(data, dtype) : output;
 }
 
 /** An object's JSON, left open for more members. */
@@ -71,11 +82,7 @@ function jsonParts(head: object, outputs: readonly Output[], parts: readonly Par
   return all.map((part) => (typeof part === "string" ? Buffer.from(part) : part));
 }
 
-async function* slicesOf(
-  parts: readonly Part[],
-  printer: Printer,
-  isSmall: boolean,
-): AsyncGenerator<Uint8Array> {
+async function* slicesOf(parts: readonly Part[], printer: Printer): AsyncGenerator<Uint8Array> {
   const { threads, signal } = printer;
   for (const part of parts) {
     if (part instanceof Uint8Array) {
@@ -86,7 +93,7 @@ async function* slicesOf(
     for (let at = 0; at < part.data.length; at += SLICE_VALUES) {
       if (at > 0) yield Buffer.from(",");
       const slice = part.data.slice(at, at + SLICE_VALUES);
-      yield threads.perform("printNumbers", [slice, part.dtype], { isSmall, signal });
+      yield threads.perform("printNumbers", [slice, part.dtype], { isSmall: false, signal });
     }
   }
 }
@@ -110,29 +117,20 @@ function write(response: Response, bytes: Uint8Array, signal: AbortSignal): Prom
   });
 }
 
-/** Sets the headers, and gives what follows them. */
-async function layOut(
-  response: Response,
+const lengthOf = (arrays: readonly ArrayLike<unknown>[]): number =>
+  arrays.reduce((sum, { length }) => sum + length, 0);
+
+/** Long JSON goes in chunks, with no length. If binary data follows, it is printed twice to get one. */
+async function jsonLength(
   json: Part[],
   binary: Uint8Array[],
   printer: Printer,
-): Promise<Part[]> {
-  response.type(binary.length > 0 ? "bin" : "json");
-  const values = json.reduce((sum, part) => sum + ("data" in part ? part.data.length : 0), 0);
-  const isSmall = values <= FEW_VALUES;
-  // Long JSON goes in chunks, with no length. If binary data follows, it is printed twice to get one.
-  if (!isSmall && binary.length === 0) return json;
-  let jsonBytes = 0;
-  const printed = [];
-  for await (const slice of slicesOf(json, printer, isSmall)) {
-    jsonBytes += slice.length;
-    if (isSmall) printed.push(slice);
-  }
-  const bytes = binary.reduce((sum, { length }) => sum + length, jsonBytes);
-  response.set("Content-Length", String(bytes));
-  if (binary.length > 0) response.set(HEADER_LENGTH, String(jsonBytes));
-  if (!isSmall) return [...json, ...binary];
-  return bytes > SLICE_BYTES ? [...printed, ...binary] : [Buffer.concat([...printed, ...binary])];
+): Promise<number | undefined> {
+  if (json.every((part) => part instanceof Uint8Array)) return lengthOf(json);
+  if (binary.length === 0) return undefined;
+  let length = 0;
+  for await (const slice of slicesOf(json, printer)) length += slice.length;
+  return length;
 }
 
 /** `head` has the members that come before "outputs". It frees the outputs, sent or not. */
@@ -144,11 +142,20 @@ export async function sendAnswer(
 ): Promise<void> {
   const parts: Part[] = [];
   try {
-    for (const output of outputs) parts.push(await partOf(output, printer));
+    const values = lengthOf(outputs.filter(({ isBinary }) => !isBinary).map(({ data }) => data));
+    for (const output of outputs) parts.push(await partOf(output, printer, values <= FEW_VALUES));
     const binary = parts.filter((_, i) => outputs[i].isBinary) as Uint8Array[];
-    const all = await layOut(response, jsonParts(head, outputs, parts), binary, printer);
-    for await (const slice of slicesOf(all, printer, false))
-      await write(response, slice, printer.signal);
+    const json = jsonParts(head, outputs, parts);
+    const all = [...json, ...binary];
+    const jsonBytes = await jsonLength(json, binary, printer);
+    const bytes = jsonBytes === undefined ? Infinity : jsonBytes + lengthOf(binary);
+    response.setHeader("Content-Type", binary.length > 0 ? BINARY_TYPE : JSON_TYPE);
+    if (bytes < Infinity) response.setHeader("Content-Length", bytes);
+    if (binary.length > 0) response.setHeader(HEADER_LENGTH, jsonBytes!);
+    if (bytes <= FEW_BYTES && all.every((part) => part instanceof Uint8Array)) {
+      return void response.end(Buffer.concat(all));
+    }
+    for await (const slice of slicesOf(all, printer)) await write(response, slice, printer.signal);
     response.end();
   } catch (error) {
     // The socket must let go of a slice before that is freed.

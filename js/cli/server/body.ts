@@ -4,7 +4,7 @@ import { type Transform, Writable } from "node:stream";
 import { createGunzip, createInflate } from "node:zlib";
 import { messageOf, quote } from "../../errors.js";
 import { HttpError } from "./errors.js";
-import { allocate, free } from "./memory.js";
+import { free } from "./memory.js";
 import { pace } from "./pacing.js";
 import { STALL_RATE, StallTimer } from "./stall.js";
 
@@ -42,7 +42,13 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
   await options.admit(firstBytes);
   signal.throwIfAborted();
 
-  let body = allocate(firstBytes);
+  // It is not paged, since V8 reads those bytes several times slower, and only this thread makes bodies.
+  let body = Buffer.allocUnsafeSlow(firstBytes);
+  // Most short bodies come with their headers, and need no stream.
+  if (!decompress && request.readableLength === declared) {
+    body.set((request.read() as Buffer | null) ?? []);
+    return body;
+  }
   let length = 0;
   let isWaitingForRoom = false;
 
@@ -53,7 +59,7 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
     isWaitingForRoom = false;
     stall.restart();
     const smaller = body;
-    smaller.copy((body = allocate(bytes)), 0, 0, length);
+    smaller.copy((body = Buffer.allocUnsafeSlow(bytes)), 0, 0, length);
     free(smaller);
   }
 

@@ -6,12 +6,12 @@ const BYTES_PER_TURN = 1 << 18;
 const LEAST_BYTES = 1 << 10;
 
 const waiting: [bytes: number, proceed: () => void][] = [];
-/** Above 0 only while `nextTurn` is due. */
+/** Since the last pause. */
 let spent = 0;
 
 function spend(bytes: number, proceed: () => void): void {
-  if (spent === 0) setImmediate(nextTurn);
   spent += Math.max(bytes, LEAST_BYTES);
+  if (spent >= BYTES_PER_TURN) setImmediate(nextTurn);
   proceed();
 }
 

@@ -40,6 +40,16 @@ function stringEnd(text: Buffer, start: number): number {
   throw notJson(text.length);
 }
 
+/** The place of the last of the digits, points and minus signs that follow `start`. */
+function digitsEnd(text: Buffer, start: number): number {
+  let at = start + 1;
+  for (const { length } = text; at < length; at++) {
+    const byte = text[at];
+    if (byte < 0x2d || byte > 0x39) break;
+  }
+  return at - 1;
+}
+
 /** Checks the brackets and the commas. The values are checked when they are parsed. */
 function scanData(text: Buffer, start: number): DataArray {
   const shape: number[] = [];
@@ -83,9 +93,8 @@ function scanData(text: Buffer, start: number): DataArray {
         last = QUOTE;
       }
       if (byte === OPEN_OBJECT) throw refuse(`has an object as element ${count - 1}`);
-      if (byte !== QUOTE) continue;
-      const end = stringEnd(text, at);
-      longestString = Math.max(longestString, end - at);
+      const end = byte === QUOTE ? stringEnd(text, at) : digitsEnd(text, at);
+      if (byte === QUOTE) longestString = Math.max(longestString, end - at);
       at = end;
     }
   }
