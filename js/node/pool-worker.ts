@@ -65,7 +65,7 @@ export class PoolWorker {
   answeredSerial = -1;
   readonly #port: MessagePort;
   readonly #listener: Listener;
-  readonly #cancelFlag: Int32Array;
+  #cancelFlag: Int32Array;
   readonly #tickets: Int32Array;
   /** The current job, and the next. */
   readonly #offers: Offer[] = [];
@@ -145,7 +145,10 @@ export class PoolWorker {
   abandon(job: Job): Job | undefined {
     const offer = this.#offers.find((offer) => offer.job === job);
     if (!offer) return undefined;
-    if (claim(this.#tickets, offer.ticket)) return void this.#remove(offer);
+    if (claim(this.#tickets, offer.ticket)) {
+      this.#remove(offer);
+      return void this.#retireIfDue();
+    }
     // The cancel flag stops whatever runs, so nothing may follow this job.
     const follower = offer === this.#offers[0] ? this.takeBackNext() : undefined;
     const hasEnded = offer !== this.#offers.at(-1);
@@ -164,7 +167,10 @@ export class PoolWorker {
     this.#offers.length = 0;
     this.#watchCurrent();
     this.#growth.stop();
-    // This thread's views keep the worker's memory until they are collected.
+    // These views keep the worker's memory until they are collected, and the stack trace of an
+    // error may keep this object for long.
+    this.#cancelFlag = new Int32Array(1);
+    this.#buffers.length = this.#freeBuffers.length = 0;
     noteRetiredHeap(this.#growth.heldBytes);
     setImmediate(() => void makeRoom());
     this.#port.removeAllListeners().close();

@@ -155,7 +155,8 @@ underLoad("gzip bombs, deep nesting and huge ids", "floats", async (post) => {
   ].map((text) => gzipSync(text, { level: 1 }));
   expect(statuses(await many(18, (i) => post(bombs[i % bombs.length], GZIP)))).toEqual([400]);
   const endless = gzipSync(Buffer.alloc(300 * MB, " "), { level: 1 });
-  expect(statuses(await many(200, () => post(endless, GZIP)))).toEqual([413, 503]);
+  const answers = await many(200, () => post(endless, GZIP));
+  expect(statuses(answers.filter(({ status }) => status !== 503))).toEqual([413]);
 });
 
 for (const [kind, headers] of Object.entries({ "of a known length": {}, "in chunks": CHUNKED })) {
@@ -208,6 +209,7 @@ underLoad("60 uploads that stall", "floats", async (_, url) => {
   expect(await askAffine(url, 2, { rows: 50_000 })).toBe(true);
   expect(performance.now() - start).toBeLessThan(2000);
   expect(statuses(await Promise.all(stalled.map(statusOf)))).toEqual([408, 503]);
+  expect(performance.now() - start).toBeLessThan(35_000);
   for (const socket of stalled) socket.destroy();
 });
 

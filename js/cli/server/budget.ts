@@ -1,6 +1,7 @@
 import { FlatrunError } from "../../errors.js";
 
-export const MAX_WAIT_MS = 15_000;
+/** For all the waits of one claim. */
+const MAX_WAIT_MS = 15_000;
 
 /** One request's share of a budget. It starts with nothing. */
 export interface Claim {
@@ -13,6 +14,7 @@ export interface Claim {
 
 interface Share {
   size: number;
+  waitedMs: number;
 }
 
 export interface BudgetOptions {
@@ -51,7 +53,7 @@ export class Budget {
 
   /** `signal` ends a wait. */
   claim(signal: AbortSignal): Claim {
-    const share = { size: 0 };
+    const share = { size: 0, waitedMs: 0 };
     const tryResize = (size: number): boolean => {
       const shrinks = size < share.size;
       const isTaken = this.#take(share, size);
@@ -88,8 +90,10 @@ export class Budget {
     const busy = (why: string): Error => new FlatrunError("busy", `There is no ${what}, ${why}`);
     signal.throwIfAborted();
     if (this.waiting >= maxWaiting) throw busy(`and the queue of ${maxWaiting} is full`);
+    const start = performance.now();
     return new Promise((resolve, reject) => {
       const end = (error?: Error): void => {
+        share.waitedMs += performance.now() - start;
         this.#waiting.delete(retry);
         clearTimeout(timer);
         signal.removeEventListener("abort", abort);
@@ -98,7 +102,8 @@ export class Budget {
       };
       const retry = (): void => void (this.#take(share, size) && end());
       const abort = (): void => end(signal.reason as Error);
-      const timer = setTimeout(() => end(busy(`after a wait of ${MAX_WAIT_MS} ms`)), MAX_WAIT_MS);
+      const giveUp = (): void => end(busy(`after a wait of ${MAX_WAIT_MS} ms`));
+      const timer = setTimeout(giveUp, Math.max(MAX_WAIT_MS - share.waitedMs, 1));
       signal.addEventListener("abort", abort);
       this.#waiting.add(retry);
     });

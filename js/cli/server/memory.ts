@@ -4,8 +4,8 @@ import { runInNewContext } from "node:vm";
 import { MessageChannel } from "node:worker_threads";
 import { LARGE_BYTES, pagedBuffer } from "../../platform/pages.js";
 
-const TOLERATED_BYTES = 64 << 20;
-const COLLECTION_INTERVAL_MS = 2000;
+const TOLERATED_BYTES = 192 << 20;
+const COLLECTION_INTERVAL_MS = 3000;
 
 const { port1: nowhere } = new MessageChannel();
 nowhere.close();
@@ -18,10 +18,13 @@ export function free({ buffer }: ArrayBufferView): void {
 
 let collect: (() => void) | undefined;
 
-/** The server's heap is small, so this takes some milliseconds. */
+/** The server's heap is small, so this takes some milliseconds. Its code is slower for a while, too. */
 export function collectGarbage(): void {
   if (!collect) setFlagsFromString("--expose-gc");
-  (collect ??= runInNewContext("gc") as () => void)();
+  collect ??= runInNewContext("gc") as () => void;
+  // The first may only end a collection that is under way, which keeps what it has marked already.
+  collect();
+  collect();
 }
 
 /** From now on, garbage is collected regularly while the process is well above its present size. */
