@@ -169,6 +169,11 @@ for (const [kind, headers] of Object.entries({ "of a known length": {}, "in chun
   });
 }
 
+underLoad("2,000 clients with short requests", "floats", async (post) => {
+  const answers = await many(2000, () => post(requestOf([2], "[1,2]")));
+  expectRightOrBusy(answers, jsonAnswer("floats", "x", "FP32", 2, "[1,2]"), 130);
+});
+
 underLoad("16 million values in JSON, each way", "longs", async (post) => {
   const data = listOf(7, 16e6);
   const body = gzipSync(requestOf([16e6], data, "INT64"), { level: 1 });
