@@ -81,6 +81,8 @@ export interface PoolRun {
   feeds: PoolTensor[];
   /** Whether large outputs are in `pagedArray`s, which not every API takes. */
   isPaged?: boolean;
+  /** For the copies of its outputs together, which the memory cap does not count. */
+  maxOutputBytes?: number;
   timeoutMs: number;
 }
 

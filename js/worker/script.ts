@@ -1,7 +1,7 @@
 // flatrun-worker.js: runs one model and its forks for `worker: true`.
 import { platform } from "#platform";
 import type { Engine } from "../engine.js";
-import { messageOf, wrapError } from "../errors.js";
+import { messageOf, overLimit, wrapError } from "../errors.js";
 import { openEngine } from "../load.js";
 import { given } from "../platform/assets-worker.js";
 import { pagedArray } from "../platform/pages.js";
@@ -135,12 +135,16 @@ function servePool(port: MessagePort, engine: Interpreter, description: Descript
     isStreaming,
   } satisfies PoolGreeting);
   port.onmessage = ({ data }: MessageEvent<PoolOffer>) => {
-    const { ticket, signature, feeds, timeoutMs, isPaged } = data;
+    const { ticket, signature, feeds, timeoutMs, isPaged, maxOutputBytes = Infinity } = data;
     if (!claim(tickets, ticket)) return;
     const entry = bySignature.get(signature)!;
     try {
       engine.reset();
-      const value = engine.runWith(entry, feeds, timeoutMs, (output) => copyOf(output, isPaged));
+      let outputBytes = 0;
+      const value = engine.runWith(entry, feeds, timeoutMs, (output) => {
+        if ((outputBytes += output.bytes()) <= maxOutputBytes) return copyOf(output, isPaged);
+        throw overLimit(`The outputs would pass their memory cap of ${maxOutputBytes} bytes`);
+      });
       port.postMessage({ value, heapBytes: engine.memory().heap }, buffersOf(value));
     } catch (thrown) {
       const answer = failure(thrown);

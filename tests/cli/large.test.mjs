@@ -87,8 +87,13 @@ test("a run too large for the pool is answered, up to a limit that the error say
   expect(await askAffine(url, 2, { rows: 1e6, isBinary: true })).toBe(true);
   const { binary } = await infer(url, "fill", fillRequest(18e6, 2, true));
   expect(binary.equals(bytesOf(new Float32Array(18e6).fill(2)))).toBe(true);
-  const { status, json } = await infer(url, "fill", fillRequest(110e6, 2, true));
-  expect([status, json.error]).toEqual([400, expect.stringMatching(/cap.*--max-memory-bytes/)]);
+  for (const [count, cause] of [
+    [51e6, /outputs would pass.*--max-memory-bytes/],
+    [110e6, /model's memory cap.*--max-memory-bytes/],
+  ]) {
+    const { status, json } = await infer(url, "fill", fillRequest(count, 2, true));
+    expect([status, json.error]).toEqual([400, expect.stringMatching(cause)]);
+  }
 });
 
 test("--max-memory-bytes is the only limit on a run where it is given", async () => {

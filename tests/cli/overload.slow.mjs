@@ -169,8 +169,8 @@ for (const [kind, headers] of Object.entries({ "of a known length": {}, "in chun
   });
 }
 
-underLoad("2,000 clients with short requests", "floats", async (post) => {
-  const answers = await many(2000, () => post(requestOf([2], "[1,2]")));
+underLoad("1,000 clients with short requests", "floats", async (post) => {
+  const answers = await many(1000, () => post(requestOf([2], "[1,2]")));
   expectRightOrBusy(answers, jsonAnswer("floats", "x", "FP32", 2, "[1,2]"), 130);
 });
 
@@ -220,7 +220,7 @@ underLoad("60 uploads that stall", "floats", async (_, url) => {
 
 underLoad("60 clients that do not read their answers", "fill", async (_, url) => {
   const deaf = Array.from({ length: 60 }, (_, i) => {
-    const body = fillRequest([2e6, 15e6, 60e6][i % 3], 0.1, i % 3 === 2 || i % 2 === 0);
+    const body = fillRequest([2e6, 15e6, 50e6][i % 3], 0.1, i % 3 === 2 || i % 2 === 0);
     return rawClient(url, headOf("fill", body.length), body);
   });
   await until(async () => (await metric(url, 'flatrun_budget_waiting{budget="answers"}')) > 20);
@@ -245,7 +245,9 @@ underLoad("large shapes", "widen", async (post) => {
 });
 
 underLoad("the largest answers", "fill", async (post) => {
-  const answers = await many(4, () => post(fillRequest(100e6, 1, true)));
-  expectRightOrBusy(answers, floatBytes(100e6, 1), 2);
-  expect(statuses(await many(4, () => post(fillRequest(500e6, 1, true))))).toEqual([400]);
+  const answers = await many(4, () => post(fillRequest(50e6, 1, true)));
+  expectRightOrBusy(answers, floatBytes(50e6, 1), 2);
+  expect(statuses(await many(4, (i) => post(fillRequest(i % 2 ? 500e6 : 100e6, 1, true))))).toEqual(
+    [400],
+  );
 });

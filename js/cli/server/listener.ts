@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, Server as TcpServer, type Socket } from "node:net";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { Arrivals } from "./arrivals.js";
 
 /** Longer than proxies keep an idle connection, so that it never closes under a new request. */
 const KEEP_ALIVE_MS = 75_000;
@@ -14,7 +15,7 @@ const BACKLOG = 4096;
 export class Listener {
   readonly #server: Server;
   readonly #unanswered = new Set<ServerResponse>();
-  #connections = 0;
+  readonly #arrivals = new Arrivals();
   #isStopping = false;
 
   constructor(handle: RequestListener) {
@@ -22,9 +23,10 @@ export class Listener {
       this.#unanswered.add(response);
       response.once("close", () => this.#unanswered.delete(response));
       if (this.#isStopping) response.shouldKeepAlive = false;
-      handle(request, response);
+      if (request.method === "GET") handle(request, response);
+      else this.#arrivals.schedule(request.socket, () => handle(request, response));
     }).on("connection", (socket) => {
-      this.#connections++;
+      this.#arrivals.add(socket);
       socket.once("close", () => this.#closePipelined(socket));
     });
   }
@@ -61,8 +63,8 @@ export class Listener {
   async #acceptBacklog(deadline: number): Promise<void> {
     let before = -1;
     await setImmediate();
-    while (before !== this.#connections && performance.now() < deadline) {
-      before = this.#connections;
+    while (before !== this.#arrivals.count && performance.now() < deadline) {
+      before = this.#arrivals.count;
       await setImmediate();
     }
   }

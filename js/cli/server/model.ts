@@ -15,8 +15,9 @@ import { collectGarbage, free } from "./memory.js";
 const ORDINARY_RUN_BYTES = 64 << 20;
 /** A pool holds each input three times, so larger ones are not tried there. */
 const ORDINARY_INPUT_BYTES = 8 << 20;
-/** What a run may take in a worker of its own. The copy of its outputs may be as large again. */
+/** What a run may take in a worker of its own. The copy of its outputs comes on top. */
 const LARGE_RUN_BYTES = 384 << 20;
+const LARGE_OUTPUT_BYTES = 192 << 20;
 /** More than the loader allows a node with its tensors, which it holds to the memory cap too. */
 const NODE_BYTES = 16 << 10;
 
@@ -98,7 +99,7 @@ export class ServedModel {
       signal,
     });
     try {
-      const running = scheduler.run(run, signal, true);
+      const running = scheduler.run({ ...run, maxOutputBytes: LARGE_OUTPUT_BYTES }, signal, true);
       // The worker was idle, so it has its copy already.
       for (const { data } of run.feeds) free(data);
       return await running;
