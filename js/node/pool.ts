@@ -105,7 +105,7 @@ const toPoolTensor = ({ shape, data }: Feed): PoolTensor => ({
 function fromPoolTensor({ shape, data }: PoolTensor, { dtype }: TensorInfo): Tensor {
   if (dtype !== "string") return { dtype, shape, data } as Tensor;
   const strings = splitStrings(data as Uint8Array).map((bytes) => decodeIfText(bytes.slice()));
-  return { dtype, shape, data: strings } as Tensor;
+  return { dtype, shape, data: strings };
 }
 
 /** With no key, the first subgraph. */

@@ -1,6 +1,7 @@
 // The server's budgets, and what it does about clients and readers of its log that stop.
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { affine, endlessIfTrue } from "../js/support/models.mjs";
 import { saved } from "../js/support/scripts.mjs";
 import { askAffine, bytesOf, infer, send } from "./support/client.mjs";
@@ -52,6 +53,24 @@ test("uploads of unknown length that outgrow the budget together all end", async
   const options = { rows: 50_000, headers: { "transfer-encoding": "chunked" } };
   const answers = Array.from({ length: 12 }, (_, i) => askAffine(url, i, options));
   expect(await Promise.all(answers)).toEqual(Array(12).fill(true));
+});
+
+test("a damaged gzip that is waiting for room takes none afterwards", async () => {
+  const { url } = await start("affine");
+  const holder = rawClient(url, headOf("affine", 2e6));
+  await until(async () => (await used(url, "requests")) > 2e6);
+  // Its first 128 KiB fit. It must wait for more just as its checksum turns out to be wrong.
+  const body = gzipSync(Buffer.alloc(2 ** 17 + 2 ** 16 + 1, " "));
+  body[body.length - 5] ^= 1;
+  const { status } = await infer(
+    url,
+    "affine",
+    {},
+    { body, headers: { "content-encoding": "gzip" } },
+  );
+  expect([status, await waiting(url, "requests")]).toEqual([400, 0]);
+  holder.destroy();
+  await until(async () => (await used(url, "requests")) === 0);
 });
 
 test("a stalled upload gets 408, and a client that does not read makes way for the next", async () => {

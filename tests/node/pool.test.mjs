@@ -168,7 +168,9 @@ test("one signal stops many runs, with one listener", async () => {
 test("what a large run took is given back, while small ones go on", async () => {
   const [grown, kept, wrong] = await inNewProcess(
     async (_, path) => {
-      const pool = await require("flatrun/node").createPool(path, { size: 1 });
+      const { createPool } = await import("flatrun/node");
+      const { setTimeout } = await import("node:timers/promises");
+      const pool = await createPool(path, { size: 1 });
       const start = process.memoryUsage.rss();
       const growth = () => (process.memoryUsage.rss() - start) / 1e6;
       await pool.run(new Float32Array(3 * 8e6));
@@ -176,7 +178,7 @@ test("what a large run took is given back, while small ones go on", async () => 
       let wrong = 0;
       for (const end = Date.now() + 15_000; Date.now() < end && growth() > 50;) {
         if ((await pool.run([[1, 1, 1]]))[0].data[2] !== 13) wrong++;
-        await require("node:timers/promises").setTimeout(20);
+        await setTimeout(20);
       }
       return [grown, growth(), wrong];
     },

@@ -89,6 +89,8 @@ export async function readBody(request: IncomingMessage, options: BodyOptions): 
       const source = decompressor ? request.pipe(decompressor) : request;
       source.pipe(sink).on("finish", resolve).on("error", reject);
     });
+    // Compressed data may end before the body does.
+    request.unpipe().resume();
     return body.subarray(0, length);
   } catch (error) {
     free(body);

@@ -9,12 +9,15 @@ export interface Claim {
   tryResize(size: number): boolean;
   /** Waits for room. Rejects with `busy` if too many wait already, or if it takes too long. */
   resize(size: number): Promise<void>;
+  /** It ends a wait too. */
   release(): void;
 }
 
 interface Share {
   size: number;
   waitedMs: number;
+  /** Set while it waits. */
+  endWait?: (error: Error) => void;
 }
 
 export interface BudgetOptions {
@@ -53,7 +56,7 @@ export class Budget {
 
   /** `signal` ends a wait. */
   claim(signal: AbortSignal): Claim {
-    const share = { size: 0, waitedMs: 0 };
+    const share: Share = { size: 0, waitedMs: 0 };
     const tryResize = (size: number): boolean => {
       const shrinks = size < share.size;
       const isTaken = this.#take(share, size);
@@ -63,7 +66,10 @@ export class Budget {
     return {
       tryResize,
       resize: async (size) => (tryResize(size) ? undefined : this.#wait(share, size, signal)),
-      release: () => void tryResize(0),
+      release: () => {
+        share.endWait?.(new Error("The request has ended"));
+        tryResize(0);
+      },
     };
   }
 
@@ -94,6 +100,7 @@ export class Budget {
     return new Promise((resolve, reject) => {
       const end = (error?: Error): void => {
         share.waitedMs += performance.now() - start;
+        share.endWait = undefined;
         this.#waiting.delete(retry);
         clearTimeout(timer);
         signal.removeEventListener("abort", abort);
@@ -105,6 +112,7 @@ export class Budget {
       const giveUp = (): void => end(busy(`after a wait of ${MAX_WAIT_MS} ms`));
       const timer = setTimeout(giveUp, Math.max(MAX_WAIT_MS - share.waitedMs, 1));
       signal.addEventListener("abort", abort);
+      share.endWait = end;
       this.#waiting.add(retry);
     });
   }
