@@ -9,7 +9,8 @@ include(tools/cmake/generated.cmake)
 include(tools/cmake/xnnpack.cmake)
 include(tools/cmake/text_libraries.cmake)
 
-flatrun_glob(sources core/base/*.cc core/graph/*.cc core/runtime/*.cc kernels/ops/*.cc)
+flatrun_glob(sources core/base/*.cc core/graph/*.cc core/optimize/*.cc core/plan/*.cc
+  core/runtime/*.cc kernels/ops/*.cc)
 list(REMOVE_ITEM sources kernels/ops/builtin_ops.cc)
 flatrun_objects(flatrun_base ${sources})
 flatrun_objects(op_table kernels/ops/builtin_ops.cc)

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/graph/options.h"
+#include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
 #include "wasm/boundary.h"
 #include "wasm/model.h"
@@ -161,7 +162,8 @@ bool CpuReads(Interpreter* interpreter, int index, int tensor, bool prepares) {
   if (subgraph.has_dynamic_tensors() || (prepares && !subgraph.Prepare().ok())) return true;
   for (int i = 0; i < std::ssize(subgraph.graph().nodes); ++i) {
     const NodeState& node = subgraph.node(i);
-    if (node.known != Known::kInRun || node.delegate == interpreter->options().delegates[0].get()) {
+    if (node.known != Known::kInRun ||
+        subgraph.executor().placement(i).delegate == interpreter->options().delegates[0].get()) {
       continue;
     }
     for (const int input : node.op.node().inputs) {

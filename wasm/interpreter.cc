@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/headroom.h"
+#include "core/runtime/executor.h"
 #include "core/runtime/placement.h"
 #include "kernels/simd/delegate.h"
 #include "wasm/boundary.h"
@@ -42,7 +43,8 @@ const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int thread
                              .threads = threads,
                              .fold = tuned,
                              .rewrite = tuned,
-                             .any_input_shape = any_shape};
+                             .any_input_shape = any_shape,
+                             .allocate_inputs_lazily = true};
   if (gpu != 0) options.delegates.push_back(MakeGpuDelegate(gpu));
   if (tuned) options.delegates.push_back(MakeSimdDelegate());
   return ReplyWith(Interpreter::Create(handle->model, std::move(options)));
@@ -87,8 +89,7 @@ const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph, bool 
 // After a failed run: whether the model had accepted the shapes of its inputs.
 FLATRUN_EXPORT(interpreter_is_prepared)
 bool InterpreterIsPrepared(const Interpreter* interpreter, int subgraph) {
-  const std::vector<Stage>& stages = interpreter->subgraph(subgraph).stages();
-  return stages.empty() || stages[0].IsCurrent();
+  return interpreter->subgraph(subgraph).executor().IsPrepared();
 }
 
 FLATRUN_EXPORT(interpreter_cancel_flag) void* InterpreterCancelFlag(Interpreter* interpreter) {

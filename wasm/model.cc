@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/headroom.h"
+#include "core/graph/exclusive_constants.h"
 #include "core/graph/graph_size.h"
 #include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
@@ -75,7 +76,14 @@ FLATRUN_EXPORT(model_add_custom_op) void ModelAddCustomOp(ModelHandle* handle) {
 
 FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {
   const std::span files(handle->files);
-  return ReadModel({files[0].bytes, files.subspan(1), true}, *handle->model);
+  Model& model = *handle->model;
+  FLATRUN_TRY(ReadModel({files[0].bytes, files.subspan(1), true}, model));
+  Headroom headroom;
+  FLATRUN_TRY(headroom.Reserve(SizeOf(model).bookkeeping_bytes()));
+  for (const Bytes constant : FindExclusiveConstants(model, files[0].bytes)) {
+    model.weights().AllowOverwriting(constant);
+  }
+  return Ok();
 }
 
 FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* handle) {

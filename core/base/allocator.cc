@@ -25,6 +25,12 @@ Status Allocator::Take(uint64_t bytes) {
   return status;
 }
 
+Status Allocator::CheckRoom(uint64_t bytes) {
+  FLATRUN_TRY(Take(bytes));
+  GiveBack(bytes);
+  return Ok();
+}
+
 void Allocator::GiveBack(size_t bytes) {
   used_ -= bytes;
   if (parent_ != nullptr) parent_->GiveBack(bytes);
@@ -66,9 +72,10 @@ Status Buffer::Grow(Allocator& allocator, uint64_t bytes) {
   return Ok();
 }
 
-void Buffer::ChargeToParent() {
+void Buffer::ChargeTo(Allocator& sibling) {
   allocator_->used_ -= size_;
-  allocator_ = allocator_->parent_;
+  allocator_ = &sibling;
+  allocator_->used_ += size_;
 }
 
 void Buffer::Release() {

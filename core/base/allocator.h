@@ -34,6 +34,8 @@ class Allocator {
 
   uint64_t cap() const { return cap_; }
   size_t used() const { return used_.load(std::memory_order_relaxed); }
+  // Fails as taking so many more bytes would, but takes none.
+  Status CheckRoom(uint64_t bytes);
 
  private:
   friend class Buffer;
@@ -58,8 +60,9 @@ class Buffer {
   // The same, but the contents stay, and it grows by a share of its size.
   Status Grow(Allocator& allocator, uint64_t bytes);
   void Release();
-  // Lets the bytes outlive their allocator: from now on they count against its parent alone.
-  void ChargeToParent();
+  // Lets the bytes outlive their allocator: from now on they count against one with the same
+  // parent.
+  void ChargeTo(Allocator& sibling);
 
   template <typename T = std::byte>
   T* data() const {

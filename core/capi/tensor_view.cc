@@ -43,7 +43,9 @@ void TensorView::Update(bool is_allocated) {
   std::ranges::copy(tensor_.dims(), dims->data);
   allocation_type = own_allocation_type_;
   bytes = tensor_.byte_size();
-  data.data = is_allocated || allocation_type == kTfLiteMmapRo ? tensor_.bytes() : nullptr;
+  // A variable may have moved since it was read.
+  const bool has_data = is_allocated && !tensor_.info().is_read_only;
+  data.data = has_data || allocation_type == kTfLiteMmapRo ? tensor_.bytes() : nullptr;
 }
 
 Status TensorView::AdoptReplacement() {

@@ -49,7 +49,8 @@ struct TensorInfo {
   bool unknown_rank = false;
   bool is_variable = false;
   bool is_constant = false;
-  Bytes data;  // Of a constant; followed by kSpareBytes that may be read.
+  bool is_read_only = false;  // Set by a rewrite: it may have a resource variable's memory.
+  Bytes data;                 // Of a constant; followed by kSpareBytes that may be read.
   const schema::SparsityParameters* sparsity = nullptr;  // Then `data` holds the stored values.
   Quantization quantization;
 };
@@ -86,6 +87,10 @@ struct Node {
   Options options;
   Bytes custom_options;  // Not verified.
   NodeId id;
+  // Set by rewrites. A READ_VARIABLE gives the variable's own memory, and not a copy.
+  bool shares_variable = false;
+  // A DYNAMIC_UPDATE_SLICE refuses an update that is not whole rows inside its operand.
+  bool replaces_whole_rows = false;
 
   bool is_custom() const;
   // "CONV_2D", or a custom operator's own name.

@@ -8,7 +8,7 @@
 
 #include "core/base/allocator.h"
 #include "core/graph/graph.h"
-#include "core/graph/weight_cache.h"
+#include "core/graph/weight_store.h"
 
 namespace flatrun {
 
@@ -46,7 +46,7 @@ class Model {
   Result<Bytes> KeepCopy(Bytes bytes);
 
   Allocator& allocator() const { return allocator_; }
-  WeightCache& weights() const { return weights_; }
+  WeightStore& weights() const { return weights_; }
   size_t kept_bytes() const;
 
   std::vector<Graph> graphs;
@@ -58,7 +58,7 @@ class Model {
 
  private:
   std::vector<Buffer> kept_;
-  mutable WeightCache weights_;
+  mutable WeightStore weights_{allocator_};
 };
 
 }  // namespace flatrun

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <string_view>
-#include <utility>
 
 #include "core/graph/calls.h"
 #include "core/graph/options.h"
@@ -30,7 +28,7 @@ class StateFinder {
     std::vector<Variable*> by_handle(graph.tensors.size(), &unknown_);
     for (const Node& node : graph.nodes) {
       if (node.op == schema::BuiltinOperator_VAR_HANDLE && !node.outputs.empty()) {
-        by_handle[node.outputs[0]] = &Named(node.options.As<schema::VarHandleOptions>());
+        if (const auto name = NameOfVariable(node)) by_handle[node.outputs[0]] = &variables_[*name];
       }
       if (node.inputs.empty() || node.inputs[0] == kAbsent) continue;
       Variable& variable = *by_handle[node.inputs[0]];
@@ -64,14 +62,7 @@ class StateFinder {
     return written.assigned_in_visit > 0 && read.is_read_first;
   }
 
-  Variable& Named(const schema::VarHandleOptions& options) {
-    const std::string_view container = flatbuffers::GetStringView(options.container());
-    const std::string_view name = flatbuffers::GetStringView(options.shared_name());
-    if (container.size() + name.size() > kMaxVariableName) return unknown_;
-    return variables_[{container, name}];
-  }
-
-  std::map<std::pair<std::string_view, std::string_view>, Variable> variables_;
+  std::map<VariableName, Variable> variables_;
   Variable unknown_;  // A handle that was passed in as an argument may name any variable.
   Variable any_;
   int visit_ = 0;
@@ -79,6 +70,14 @@ class StateFinder {
 };
 
 }  // namespace
+
+std::optional<VariableName> NameOfVariable(const Node& handle) {
+  const auto& options = handle.options.As<schema::VarHandleOptions>();
+  const std::string_view container = flatbuffers::GetStringView(options.container());
+  const std::string_view name = flatbuffers::GetStringView(options.shared_name());
+  if (container.size() + name.size() > kMaxVariableName) return std::nullopt;
+  return VariableName(container, name);
+}
 
 StateUse FindStateUse(const Model& model) {
   std::vector<bool> runs_each_time = FindEntries(model);

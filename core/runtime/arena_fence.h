@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/sanitizer.h"
-#include "core/runtime/steps.h"
+#include "core/plan/plan.h"
 #include "core/runtime/subgraph.h"
 
 namespace flatrun {
@@ -9,13 +9,10 @@ namespace flatrun {
 // Under AddressSanitizer, keeps a step to its own tensors and scratch for as long as this lives.
 class ArenaFence {
  public:
-  // Left after each block, so that a neighbour is never within reach.
-  static constexpr size_t kGap = kHasAddressSanitizer ? kAlignment : 0;
-
-  ArenaFence(const Buffer& arena, const Step& step, size_t scratch_bytes) : arena_(arena) {
+  ArenaFence(const Buffer& arena, const Step& step) : arena_(arena) {
     if (!kHasAddressSanitizer) return;
     Forbid(arena.data(), arena.size());
-    Allow(step.scratch, scratch_bytes + kSpareBytes);
+    Allow(arena.data() + step.scratch_offset, step.scratch_bytes + kSpareBytes);
     for (const std::vector<int>* ends : {&step.subset.inputs, &step.subset.outputs}) {
       for (const int index : *ends) {
         const Tensor& tensor = step.subset.subgraph->tensor(index);

@@ -31,10 +31,11 @@ class BufferHandles {
   Status MakeReadable(const Tensor& tensor);
 
   bool empty() const { return entries_.empty(); }
+  // The executor calls this before a step of `runner`, which is null for a plain kernel.
+  Status Sync(Subgraph& subgraph, const Delegate* runner, std::span<const int> inputs,
+              std::span<const int> outputs);
 
  private:
-  friend class Stage;
-
   struct Entry {
     const Tensor* tensor;
     Delegate* delegate;
@@ -45,9 +46,6 @@ class BufferHandles {
   // -1 if the tensor has no buffer.
   int Find(const Tensor& tensor) const;
   void Remove(int index);
-  // Before a step of `runner`, which is null for a plain kernel.
-  Status Sync(Subgraph& subgraph, const Delegate* runner, std::span<const int> inputs,
-              std::span<const int> outputs);
 
   Interpreter& interpreter_;
   std::vector<Entry> entries_;

@@ -24,6 +24,10 @@ struct Subset {
   std::vector<int> nodes;    // In an order in which they can run.
   std::vector<int> inputs;   // Tensors that they read and do not write, constants left out.
   std::vector<int> outputs;  // Tensors that they write and someone else reads.
+  int threads = 1;           // How many of the interpreter's pool it may use.
+  // Where Compile fails because of some nodes, it lists them here. They alone go to the next
+  // delegate, and the rest are compiled again.
+  mutable std::vector<int> refused;
 };
 
 // A compiled subset, for the shapes that it was compiled with.
@@ -41,7 +45,7 @@ class DelegateKernel {
 };
 
 // An accelerator. It is asked again whenever shapes change; what it makes of constants can outlive
-// that in the model's WeightCache.
+// that in the model's WeightStore.
 class Delegate {
  public:
   virtual ~Delegate() = default;
@@ -57,6 +61,10 @@ class Delegate {
   // If not, it is only asked about a subgraph that the host runs and whose shapes do not depend on
   // data; and once it has taken a node, that subgraph's inputs cannot be resized.
   virtual bool allow_dynamic_tensors() const { return false; }
+  // Whether its kernels may be kept through a resize, and run again when their shapes come back.
+  virtual bool allow_cached_kernels() const { return false; }
+  // Whether it compiles OptimizeSubset(subset), and so wants subsets that leave patterns whole.
+  virtual bool optimizes() const { return false; }
 
   // Fills the tensor's bytes from a buffer that holds its latest value.
   virtual Status CopyFromBuffer(BufferHandle /*handle*/, Tensor& /*tensor*/) {

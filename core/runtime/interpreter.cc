@@ -1,13 +1,15 @@
 #include "core/runtime/interpreter.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "core/base/headroom.h"
 #include "core/graph/calls.h"
 #include "core/graph/graph_size.h"
 #include "core/graph/state_use.h"
-#include "core/runtime/rewrites.h"
+#include "core/plan/rewrites.h"
+#include "core/runtime/executor.h"
 
 namespace flatrun {
 namespace {
@@ -38,6 +40,7 @@ Status Interpreter::Init() {
   constexpr double kLoadMsPerByte = 20e-6;
   control_.Start(options_.load_ms + kLoadMsPerByte * static_cast<double>(model_->kept_bytes()));
   FLATRUN_TRY(MakeSubgraphs());
+  FLATRUN_TRY(InitCarried());
   FLATRUN_TRY(UnlessTimeout(PrepareAtLoad()));
   control_.Start(-1);
   return faults_->CheckAnyEntry();
@@ -53,22 +56,25 @@ Status Interpreter::MakeSubgraphs() {
                    *model_->missing_file);
   }
   GraphSize size;
-  std::vector<int> inlined;
+  std::vector<Graph> graphs;
+  std::vector<bool> was_inlined(model_->graphs.size());
   for (const Graph& graph : model_->graphs) {
-    FLATRUN_TRY_ASSIGN(RewrittenGraph made,
-                       options_.rewrite ? Rewritten(*model_, subgraph_count(), options_.resolver)
-                                        : RewrittenGraph{graph});
+    const int index = static_cast<int>(graphs.size());
+    FLATRUN_TRY_ASSIGN(RewrittenGraph made, options_.rewrite
+                                                ? Rewritten(*model_, index, options_.resolver)
+                                                : RewrittenGraph{graph});
     size.Add(made.graph);
     FLATRUN_TRY(size.CheckCap(*model_));
-    for (const int callee : made.inlined) inlined.push_back(callee);
-    subgraphs_.push_back(
-        std::make_unique<Subgraph>(*this, subgraph_count(), std::move(made.graph)));
+    for (const int callee : made.inlined) was_inlined[callee] = true;
+    graphs.push_back(std::move(made.graph));
   }
-  for (const int index : inlined) subgraph(index).was_inlined_ = true;
   const std::vector<bool> is_entry = FindEntries(*model_);
   FLATRUN_TRY(headroom.Reserve(size.bookkeeping_bytes()));
+  for (int i = 0; i < std::ssize(graphs); ++i) {
+    subgraphs_.push_back(std::make_unique<Subgraph>(*this, i, std::move(graphs[i]),
+                                                    Subgraph::Role{is_entry[i], was_inlined[i]}));
+  }
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
-    subgraph->is_entry_ = is_entry[subgraph->index()];
     FLATRUN_TRY(subgraph->InitTensors());
     if (faults_->Spoils(subgraph->index())) continue;
     FLATRUN_TRY(faults_->Absorb(subgraph->index(), subgraph->InitNodes()));
@@ -76,28 +82,45 @@ Status Interpreter::MakeSubgraphs() {
   return Ok();
 }
 
+Status Interpreter::InitCarried() {
+  carried_.resize(subgraphs_.size());
+  for (const CarriedEnds& ends : options_.carried) {
+    Subgraph& graph = subgraph(ends.subgraph);
+    Tensor* input = ends.input == kAbsent ? nullptr : &graph.tensor(ends.input);
+    Tensor* output = ends.output == kAbsent ? nullptr : &graph.tensor(ends.output);
+    if (input != nullptr && input->info().is_variable) {
+      return Invalid("the variable {} cannot be carried", *input);
+    }
+    const TensorInfo& info = (input != nullptr ? input : output)->info();
+    Tensor& value = carried_values_.try_emplace(ends.value, info, allocator_).first->second;
+    carried_[ends.subgraph].push_back({&value, input, output});
+  }
+  return Ok();
+}
+
 Status Interpreter::PrepareAtLoad() {
   if (!options_.any_input_shape && !HasOpenShape(subgraph(0).graph())) {
-    FLATRUN_TRY(faults_->Absorb(0, subgraph(0).PrepareStages(1)));
+    FLATRUN_TRY(faults_->Absorb(0, subgraph(0).executor().Prepare(1, Executor::Arena::kCheck)));
   }
   // The file's shapes are the best guess at the rest, and spare the first run the packing. Where
   // they are wrong, a run prepares again and reports what is really at fault.
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
     if (subgraph->is_inlined_away() || faults_->Spoils(subgraph->index())) continue;
-    static_cast<void>(faults_->Absorb(subgraph->index(), subgraph->PrepareStages(SIZE_MAX)));
+    const Status status = subgraph->executor().Prepare(SIZE_MAX, Executor::Arena::kCheck);
+    static_cast<void>(faults_->Absorb(subgraph->index(), status));
   }
   return Ok();
 }
 
 void Interpreter::StartPreparing() {
-  if (call_depth_ > 0) return;
+  if (control_.is_in_call()) return;
   // Preparing polls, and must not meet the deadline or the cancel flag of an earlier run.
   control_.Start(-1);
   if (paused_subgraph_ != kAbsent) AbandonRun();
 }
 
 Status Interpreter::CheckIdle() const {
-  return call_depth_ == 0 ? Ok() : Invalid("the model is already running");
+  return control_.is_in_call() ? Invalid("the model is already running") : Ok();
 }
 
 Status Interpreter::ApplyDelegate(std::shared_ptr<Delegate> delegate) {
@@ -109,9 +132,11 @@ Status Interpreter::ApplyDelegate(std::shared_ptr<Delegate> delegate) {
   FLATRUN_TRY(subgraph(0).Prepare());
   const Delegate* applied = options_.delegates.emplace_back(std::move(delegate)).get();
   const auto prepare_again = [&] {
+    ++delegate_changes_;
     for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
-      subgraph->delegates_changed_ = true;
-      if (!subgraph->is_inlined_away()) static_cast<void>(subgraph->PrepareStages(SIZE_MAX));
+      if (subgraph->is_inlined_away()) continue;
+      const auto arena = subgraph->index() == 0 ? Executor::Arena::kTake : Executor::Arena::kCheck;
+      static_cast<void>(subgraph->executor().Prepare(SIZE_MAX, arena));
     }
   };
   prepare_again();
@@ -131,7 +156,7 @@ void Interpreter::NoteFailure(const Delegate& delegate, const char* what, bool d
   DelegateFailure& latest =
       failure == delegate_failures_.end() ? delegate_failures_.emplace_back() : *failure;
   latest = {&delegate, Status::message(), drop || latest.is_dropped};
-  for (size_t i = 0; drop && i < subgraphs_.size(); ++i) subgraphs_[i]->delegates_changed_ = true;
+  if (drop) ++delegate_changes_;
 }
 
 Status Interpreter::Run(int subgraph, const RunOptions& options) {
@@ -147,7 +172,28 @@ Status Interpreter::Run(int subgraph, const RunOptions& options) {
   }
   state_.BeginRun();
   control_.Start(options.timeout_ms);
-  return RunFrom(subgraph, {}, options.profiler);
+  FLATRUN_TRY(FeedInputs(subgraph));
+  return FinishRun(subgraph, this->subgraph(subgraph).executor().Run(options.profiler));
+}
+
+Status Interpreter::FeedInputs(int subgraph) {
+  for (const Carried& carried : carried_[subgraph]) {
+    Tensor& value = *carried.value;
+    if (value.bytes() != nullptr) continue;
+    FLATRUN_TRY(value.Resize(value.info().shape));
+    if (value.type() != Type::kString) std::memset(value.bytes(), 0, value.byte_size());
+  }
+  FLATRUN_TRY(LendToInputs(carried_[subgraph]));
+  lent_ = carried_[subgraph];
+  Subgraph& entry = this->subgraph(subgraph);
+  for (int i = 0; i < entry.input_count(); ++i) {
+    if (entry.input(i).bytes() != nullptr) continue;
+    const Status status = options_.allocate_inputs_lazily
+                              ? entry.input(i).Clear()
+                              : Invalid("input {} has no data", entry.input(i));
+    if (!status.ok()) return FinishRun(subgraph, status);
+  }
+  return Ok();
 }
 
 Status Interpreter::Resume(int subgraph, Profiler* profiler) {
@@ -155,49 +201,45 @@ Status Interpreter::Resume(int subgraph, Profiler* profiler) {
   if (subgraph == kAbsent || subgraph != paused_subgraph_) {
     return Invalid("subgraph {} has no paused run", subgraph);
   }
-  const Subgraph& paused = *subgraphs_[subgraph];
-  if (!paused.stages()[paused.cursor_.stage].IsCurrent()) {
-    return Invalid("an input was resized while the run was paused");
-  }
-  return RunFrom(subgraph, paused.cursor_, profiler);
+  return FinishRun(subgraph, this->subgraph(subgraph).executor().Resume(profiler));
 }
 
 Status Interpreter::RunPausedOnPlainKernels() {
   if (paused_subgraph_ == kAbsent) return Invalid("no run is paused");
-  Subgraph& paused = subgraph(paused_subgraph_);
-  Stage& stage = paused.stages_[paused.cursor_.stage];
-  if (!stage.IsCurrent()) return Invalid("an input was resized while the run was paused");
-  return paused.Enter(
-      [&] { return stage.RunOnPlainKernels(stage.steps()[paused.cursor_.step - 1].subset); });
+  return subgraph(paused_subgraph_).executor().RunPausedStepOnPlainKernels();
 }
 
-Status Interpreter::RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler) {
-  paused_subgraph_ = kAbsent;
-  Subgraph& entry = *subgraphs_[subgraph];
-  for (int i = 0; i < entry.input_count(); ++i) {
-    if (entry.input(i).bytes() == nullptr) return Invalid("input {} has no data", entry.input(i));
+Status Interpreter::FinishRun(int subgraph, Status status) {
+  paused_subgraph_ = status.code() == Code::kPaused ? subgraph : kAbsent;
+  if (status.ok() && !lent_.empty()) {
+    for (const auto [value, input, output] : lent_) {
+      if (output != nullptr && status.ok()) status = buffers_.MakeReadable(*output);
+      if (output != nullptr) state_.WillOverwrite();
+    }
+    if (status.ok()) status = TakeFromOutputs(std::exchange(lent_, {}));
   }
-  const Status status = entry.RunFrom(from, profiler);
-  if (status.code() == Code::kPaused) {
-    paused_subgraph_ = subgraph;
-  } else if (!status.ok()) {
-    AbandonRun();
-  }
+  if (!status.ok() && status.code() != Code::kPaused) AbandonRun();
   return status;
 }
 
 void Interpreter::AbandonRun() {
   paused_subgraph_ = kAbsent;
+  TakeBack(std::exchange(lent_, {}));
   state_.AbandonRun(state_.has_overwritten_resources() && FindStateUse(*model_).is_streaming);
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) subgraph->Undo();
 }
 
 Status Interpreter::Reset() {
   FLATRUN_TRY(CheckIdle());
-  paused_subgraph_ = kAbsent;
+  if (paused_subgraph_ != kAbsent) AbandonRun();
   state_.Reset();
+  for (auto& [number, value] : carried_values_) value.TakeBuffer();
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Reset());
   return Ok();
+}
+
+int Interpreter::threads() const {
+  return options_.pool == nullptr ? 1 : std::clamp(options_.threads, 1, kMaxThreads);
 }
 
 MemoryUse Interpreter::memory() const {

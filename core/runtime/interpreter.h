@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "core/base/thread_pool.h"
 #include "core/graph/model.h"
 #include "core/runtime/buffer_handles.h"
+#include "core/runtime/carry.h"
 #include "core/runtime/faults.h"
 #include "core/runtime/op_resolver.h"
 #include "core/runtime/run_control.h"
@@ -16,6 +18,14 @@
 
 namespace flatrun {
 
+// The ends of one subgraph that stand for a value which the interpreter carries from run to run. It
+// starts as zeros, is that input of each run, and is then replaced by that output.
+struct CarriedEnds {
+  int value;  // A number from 0 up, the same in every subgraph that shares the value.
+  int subgraph;
+  int input, output;  // Tensors. One of them may be kAbsent.
+};
+
 struct InterpreterOptions {
   OpResolver resolver;
   // Asked in turn for each node.
@@ -23,12 +33,15 @@ struct InterpreterOptions {
   // Delegates spread their work over this many of the pool's threads.
   std::shared_ptr<ThreadPool> pool;
   int threads = 1;
+  std::vector<CarriedEnds> carried;
 
   // Whether what follows from constants or from shapes is computed once, and not in each run.
   bool fold = true;
   bool rewrite = true;
   // Whether any input may be resized, so that the file's own shapes need not work.
   bool any_input_shape = false;
+  // An input then has no data until the host resizes it, or a run makes it zeros.
+  bool allocate_inputs_lazily = false;
   // A few bytes can ask for hours of folding, and nobody can stop a load. What is not folded and
   // prepared in this time, and a little more for each megabyte, is left to the runs.
   double load_ms = 5000;
@@ -66,6 +79,13 @@ class Interpreter {
   // The latest failure of each delegate that has had one.
   const std::vector<DelegateFailure>& delegate_failures() const { return delegate_failures_; }
 
+  // Records the thread's latest message as the delegate's failure to do `what`.
+  void NoteFailure(const Delegate& delegate, const char* what, bool drop);
+  // Counts the delegates that were applied or dropped. A plan from before one is out of date.
+  uint64_t delegate_changes() const { return delegate_changes_; }
+
+  // For the host, before it prepares a subgraph outside a run.
+  void StartPreparing();
   // Runs a subgraph on what its inputs hold.
   Status Run(int subgraph, const RunOptions& options = {});
   // Goes on with a run that returned Code::kPaused. Running, preparing or resetting ends that run.
@@ -84,6 +104,8 @@ class Interpreter {
   Subgraph& subgraph(int index) const { return *subgraphs_[index]; }
   const Model& model() const { return *model_; }
   const InterpreterOptions& options() const { return options_; }
+  // How many a delegate may use.
+  int threads() const;
   Allocator& allocator() { return allocator_; }
   RunControl& control() { return control_; }
   State& state() { return state_; }
@@ -92,19 +114,15 @@ class Interpreter {
   MemoryUse memory() const;
 
  private:
-  friend class BufferHandles;
-  friend class Stage;
-  friend class Subgraph;
-
   Interpreter(std::shared_ptr<const Model> model, InterpreterOptions options);
   Status Init();
   Status MakeSubgraphs();
+  Status InitCarried();
   Status PrepareAtLoad();
-  void StartPreparing();
   Status CheckIdle() const;
-  Status RunFrom(int subgraph, Subgraph::Cursor from, Profiler* profiler);
-  // Records the thread's latest message as the delegate's failure to do `what`.
-  void NoteFailure(const Delegate& delegate, const char* what, bool drop);
+  Status FeedInputs(int subgraph);
+  // Takes the status of a run that has just returned.
+  Status FinishRun(int subgraph, Status status);
 
   std::shared_ptr<const Model> model_;
   InterpreterOptions options_;
@@ -115,7 +133,10 @@ class Interpreter {
   std::vector<std::unique_ptr<Subgraph>> subgraphs_;
   State state_;
   std::optional<Faults> faults_;
-  int call_depth_ = 0;
+  std::map<int, Tensor> carried_values_;
+  std::vector<std::vector<Carried>> carried_;  // By subgraph.
+  std::span<const Carried> lent_;              // To the run that is under way.
+  uint64_t delegate_changes_ = 0;
   int paused_subgraph_ = kAbsent;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/graph/description.h"
 #include "core/graph/type.h"
 
 namespace flatrun {
@@ -32,6 +33,8 @@ enum KernelTrait : uint8_t {
   kStateful = 1,
   // Only Run knows the output shapes, and gives each with Tensor::Resize or CopyFrom.
   kDynamicOutputs = 2,
+  // Its one output is as large as its first input, and it is right even if they share their bytes.
+  kMayRunInPlace = 4,
 };
 
 // What core checks before it calls Prepare, and how it may schedule the node.
@@ -52,6 +55,8 @@ class Kernel {
   // Validates the node, gives each output its type and shape, and stores what Run needs. It is
   // called again whenever an input's shape changes, and reads no values but kReadInPrepare ones.
   virtual Status Prepare(OpContext& op) = 0;
+  // What Prepare has worked out, for those who run the node in another way.
+  virtual Description description() const { return {}; }
   // Fills the outputs. They have room already, unless they are strings or dynamic.
   virtual Status Run(OpContext& op) = 0;
   // Forgets what runs have left behind.
@@ -61,7 +66,7 @@ class Kernel {
 };
 
 // Makes a Kernel of a plain struct that has `kSignature` or `signature()`, `Prepare`, `Run`, and
-// perhaps `Reset` and `Undo`.
+// perhaps `description`, `Reset` and `Undo`.
 template <typename Struct>
 class KernelOf final : public Kernel {
  public:
@@ -75,6 +80,10 @@ class KernelOf final : public Kernel {
     }
   }
   Status Prepare(OpContext& op) override { return fields_.Prepare(op); }
+  Description description() const override {
+    if constexpr (requires { fields_.description(); }) return fields_.description();
+    return {};
+  }
   Status Run(OpContext& op) override { return fields_.Run(op); }
   void Reset() override {
     if constexpr (requires { fields_.Reset(); }) fields_.Reset();

@@ -18,12 +18,14 @@ class Subgraph;
 // A node's view of its subgraph: all that a kernel may touch.
 class OpContext {
  public:
-  OpContext(Subgraph& subgraph, const Node& node, Tensor* tensors)
-      : subgraph_(&subgraph), node_(&node), tensors_(tensors) {}
+  OpContext(Subgraph& subgraph, const Node& node, Tensor* tensors, const Kernel* kernel)
+      : subgraph_(&subgraph), node_(&node), tensors_(tensors), kernel_(kernel) {}
 
   const Node& node() const { return *node_; }
   // For a kernel that wraps another: shows it a node of the same tensors. Returns the one before.
   const Node& ExchangeNode(const Node& node) { return *std::exchange(node_, &node); }
+  // Of a node that is prepared.
+  Description description() const { return kernel_->description(); }
   int input_count() const { return static_cast<int>(node_->inputs.size()); }
   int output_count() const { return static_cast<int>(node_->outputs.size()); }
 
@@ -57,6 +59,9 @@ class OpContext {
   Status SetOutput(int i, Type type, const Shape& shape) const;
   // In Prepare: this many bytes, aligned and uninitialised, are the node's during each Run.
   void RequestScratch(uint64_t bytes) { scratch_bytes_ = bytes; }
+  uint64_t scratch_bytes() const { return scratch_bytes_; }
+  // For whoever calls Run.
+  void GiveScratch(std::byte* scratch) { scratch_ = scratch; }
   template <typename T = std::byte>
   T* scratch() const {
     return reinterpret_cast<T*>(scratch_);
@@ -72,12 +77,10 @@ class OpContext {
   State& state() const;
 
  private:
-  friend class Stage;
-  friend class Subgraph;
-
   Subgraph* subgraph_;
   const Node* node_;
   Tensor* tensors_;
+  const Kernel* kernel_;
   uint64_t scratch_bytes_ = 0;
   std::byte* scratch_ = nullptr;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/runtime/executor.h"
+
 namespace flatrun {
 
 std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) {
@@ -23,22 +25,20 @@ std::vector<std::vector<Placement>> PlacementOf(const Interpreter& interpreter) 
       const NodeId id = state.op.node().id;
       // A rewrite may make several nodes of one, which is folded only if they all are.
       if (state.known != Known::kInRun) continue;
-      placements[id.subgraph][id.node] = {
-          false, state.delegate,
-          state.is_late && has_delegates ? "its output shapes depend on data" : state.declined};
+      Placement& placement = placements[id.subgraph][id.node] = subgraph.executor().placement(i);
+      if (state.is_late && has_delegates) placement.reason = "its output shapes depend on data";
     }
   }
   return placements;
 }
 
 std::vector<PlanEntry> ExecutionPlanOf(const Subgraph& subgraph) {
-  std::vector<PlanEntry> plan;
-  for (const Stage& stage : subgraph.stages()) {
-    if (!stage.was_prepared()) break;
-    for (const Step& step : stage.steps()) plan.push_back({step.delegate, step.subset.nodes});
-    if (stage.late_node() != kAbsent) plan.push_back({nullptr, {stage.late_node()}});
-  }
-  return plan;
+  std::vector<PlanEntry> entries;
+  subgraph.executor().ForEachPlan([&](const Stage& stage, const Plan& plan) {
+    for (const Step& step : plan.steps) entries.push_back({step.delegate, step.subset.nodes});
+    if (stage.late_node != kAbsent) entries.push_back({nullptr, {stage.late_node}});
+  });
+  return entries;
 }
 
 }  // namespace flatrun

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "core/base/limits.h"
+
 namespace flatrun {
 
 double NowMs() {
@@ -13,6 +15,13 @@ void RunControl::Start(double timeout_ms) {
   cancelled_.store(0, std::memory_order_relaxed);
   timeout_ms_ = timeout_ms;
   if (timeout_ms >= 0) start_ms_ = NowMs();
+}
+
+Status RunControl::EnterCall() {
+  if (call_depth_ == kMaxCallDepth)
+    return OverLimit("subgraphs nest deeper than {}", kMaxCallDepth);
+  ++call_depth_;
+  return Ok();
 }
 
 Status RunControl::Check() const {

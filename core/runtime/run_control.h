@@ -14,7 +14,11 @@ inline Status UnlessTimeout(Status status) {
   return status.code() == Code::kTimeout ? Ok() : status;
 }
 
-// What can stop a run early.
+inline bool IsInterruption(Status status) {
+  return status.code() == Code::kTimeout || status.code() == Code::kCancelled;
+}
+
+// What can stop a run early: a time-out, a cancellation, or calls that nest too deep.
 class RunControl {
  public:
   // Starts a run. A negative time-out means none.
@@ -28,12 +32,18 @@ class RunControl {
     return timeout_ms_ < 0 && cancelled_.load(std::memory_order_relaxed) == 0 ? Ok() : Check();
   }
 
+  // Around each call of a subgraph, the host's own included.
+  Status EnterCall();
+  void LeaveCall() { --call_depth_; }
+  bool is_in_call() const { return call_depth_ > 0; }
+
  private:
   Status Check() const;
 
   std::atomic<int> cancelled_ = 0;
   double timeout_ms_ = -1;
   double start_ms_ = 0;
+  int call_depth_ = 0;
 };
 
 }  // namespace flatrun

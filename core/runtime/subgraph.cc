@@ -1,26 +1,29 @@
 #include "core/runtime/subgraph.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "core/base/headroom.h"
-#include "core/runtime/folder.h"
+#include "core/plan/folder.h"
+#include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
 
 namespace flatrun {
 
 bool Subgraph::is_inlined_away() const {
-  return was_inlined_ && !is_entry_ && (stages_.empty() || !stages_[0].was_prepared());
+  bool has_plan = false;
+  executor_->ForEachPlan([&](const Stage&, const Plan&) { has_plan = true; });
+  return role_.was_inlined && !role_.is_entry && !has_plan;
 }
+
+bool Subgraph::is_running() const { return executor_->is_running(); }
 
 Status Subgraph::PrepareNode(int index) {
   NodeState& state = nodes_[index];
-  state.op.scratch_bytes_ = 0;
+  state.op.RequestScratch(0);
   return state.kernel->Prepare(state.op).At("{}", state.op.node());
 }
 
-Status Subgraph::RunNode(int index) {
+Status Subgraph::RunNode(int index, std::byte* scratch) {
   NodeState& state = nodes_[index];
+  state.op.GiveScratch(scratch);
   if (state.uses_variable_tensors) interpreter_.state().WillOverwrite();
   Status status = state.kernel->Run(state.op);
   if (status.ok()) return status;
@@ -33,12 +36,11 @@ Status Subgraph::RunNode(int index) {
 
 Status Subgraph::RunOutsideArena(int index, Buffer& scratch) {
   OpContext& op = nodes_[index].op;
-  Status status = scratch.Reserve(interpreter_.allocator(), op.scratch_bytes_);
-  op.scratch_ = scratch.data();
+  Status status = scratch.Reserve(interpreter_.allocator(), op.scratch_bytes());
   for (int i = 0; i < op.output_count() && !nodes_[index].has_dynamic_outputs; ++i) {
     if (status.ok()) status = op.output(i).Allocate();
   }
-  FLATRUN_TRY(status.ok() ? RunNode(index) : status.At("{}", op.node()));
+  FLATRUN_TRY(status.ok() ? RunNode(index, scratch.data()) : status.At("{}", op.node()));
   for (int i = 0; i < op.output_count(); ++i) {
     const Tensor& output = op.output(i);
     if (output.bytes() == nullptr && output.count() > 0 && output.type() != Type::kVariant) {
@@ -48,26 +50,32 @@ Status Subgraph::RunOutsideArena(int index, Buffer& scratch) {
   return Ok();
 }
 
-Status Subgraph::Materialize(int tensor) { return Folder(*this).Materialize(tensor); }
+Status Subgraph::Materialize(int tensor) {
+  return Folder(*this, tensor_states_).Materialize(tensor);
+}
+
+WeightStore::Source Subgraph::SourceOf(int tensor) const {
+  const TensorInfo& info = graph_.tensors[tensor];
+  return info.data.empty() || info.sparsity != nullptr ? WeightStore::Source::Of(index_, tensor)
+                                                       : WeightStore::Source::Of(info.data);
+}
+
+Status Subgraph::MaterializeInputs(int node) {
+  for (const int input : graph_.nodes[node].inputs) FLATRUN_TRY(Materialize(input));
+  return Ok();
+}
 
 Status Subgraph::MaterializeOutputs() {
+  if (has_folded_outputs_) return Ok();
+  Headroom headroom;
+  FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
   for (const int output : graph_.outputs) FLATRUN_TRY(Materialize(output));
   has_folded_outputs_ = true;
   return Ok();
 }
 
 Status Subgraph::Peek(int tensor, FunctionRef<Status(const Tensor&)> use) {
-  return Folder(*this).Peek(tensor, use);
-}
-
-Status Subgraph::CheckResizable() const {
-  if (stages_.empty() || delegates_changed_) return Ok();
-  for (const Step& step : stages_[0].steps()) {
-    if (step.delegate == nullptr || step.delegate->allow_dynamic_tensors()) continue;
-    return Invalid("the inputs cannot be resized: delegate \"{}\" does not allow dynamic tensors",
-                   step.delegate->name());
-  }
-  return Ok();
+  return Folder(*this, tensor_states_).Peek(tensor, use);
 }
 
 Status Subgraph::ResizeInput(int i, const Shape& shape) {
@@ -76,7 +84,7 @@ Status Subgraph::ResizeInput(int i, const Shape& shape) {
   Tensor& tensor = input(i);
   const Shape before = tensor.shape();
   if (shape == before && tensor.bytes() != nullptr) return Ok();
-  FLATRUN_TRY(CheckResizable());
+  FLATRUN_TRY(executor_->CheckResizable());
   FLATRUN_TRY(tensor.SetShape(shape));
   interpreter_.buffers().SetStale(tensor, false);
   const Status status = tensor.Allocate();
@@ -84,77 +92,16 @@ Status Subgraph::ResizeInput(int i, const Shape& shape) {
   return status.At("input \"{}\"", tensor.info().name);
 }
 
-// The stages that are prepared are always the first ones.
-void Subgraph::InvalidateFrom(size_t stage) {
-  for (; stage < stages_.size() && stages_[stage].was_prepared(); ++stage) {
-    stages_[stage].Invalidate();
-  }
-}
-
-Status Subgraph::PrepareStage(size_t index) {
-  if (index == 0 && std::exchange(delegates_changed_, false)) InvalidateFrom(0);
-  Stage& stage = stages_[index];
-  if (stage.IsCurrent()) return Ok();
-  if (index == 0 && stage.was_prepared()) FLATRUN_TRY(CheckResizable());
-  Headroom headroom;
-  FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
-  // Later stages may hold values that follow from this one's shapes.
-  InvalidateFrom(index);
-  return stage.Prepare();
-}
-
 Status Subgraph::Prepare() {
   interpreter_.StartPreparing();
-  return PrepareStages(1);
-}
-
-Status Subgraph::PrepareStages(size_t count) {
-  return Enter([&] {
-    for (size_t i = 0; i < std::min(count, stages_.size()); ++i) FLATRUN_TRY(PrepareStage(i));
-    return Ok();
-  });
-}
-
-Status Subgraph::Enter(FunctionRef<Status()> work) {
-  int& depth = interpreter_.call_depth_;
-  FLATRUN_TRY(interpreter_.faults().Check(index_));
-  if (is_running_) return Invalid("subgraph {} is already running", index_);
-  if (depth == kMaxCallDepth) return OverLimit("subgraphs nest deeper than {}", kMaxCallDepth);
-  ++depth;
-  is_running_ = true;
-  const Status status = work();
-  is_running_ = false;
-  --depth;
-  return status;
+  return executor_->Prepare(1, Executor::Arena::kTake);
 }
 
 Status Subgraph::Run() {
   BufferHandles& buffers = interpreter_.buffers();
   for (const int input : graph_.inputs) buffers.SetStale(tensors_[input], false);
-  FLATRUN_TRY(RunFrom({}, nullptr));
+  FLATRUN_TRY(executor_->Run(nullptr));
   for (const int output : graph_.outputs) FLATRUN_TRY(buffers.MakeReadable(tensors_[output]));
-  return Ok();
-}
-
-Status Subgraph::RunFrom(Cursor from, Profiler* profiler) {
-  return Enter([&] {
-    cursor_ = from;
-    return RunStages(profiler);
-  });
-}
-
-Status Subgraph::RunStages(Profiler* profiler) {
-  // Polled here too, for a loop whose body has no nodes.
-  FLATRUN_TRY(interpreter_.control().Poll());
-  if (!has_folded_outputs_) {
-    Headroom headroom;
-    FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
-    FLATRUN_TRY(MaterializeOutputs());
-  }
-  for (; cursor_.stage < stages_.size(); cursor_ = {cursor_.stage + 1, 0}) {
-    if (cursor_.step == 0) FLATRUN_TRY(PrepareStage(cursor_.stage));
-    FLATRUN_TRY(stages_[cursor_.stage].Run(cursor_.step, profiler));
-  }
   return Ok();
 }
 

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "core/graph/graph.h"
+#include "core/graph/weight_store.h"
 #include "core/runtime/delegate.h"
 #include "core/runtime/op_context.h"
-#include "core/runtime/stage.h"
 
 namespace flatrun {
 
+class Executor;
 class Interpreter;
 
 // When a value is known. A node's outputs are known when its inputs are, unless it is stateful.
@@ -29,22 +30,31 @@ struct NodeState {
   // Its output shapes depend on values, so it is prepared in each run and ends its stage.
   bool is_late = false;
   bool has_dynamic_outputs = false;
-  const Delegate* delegate = nullptr;  // Who runs it, as of the latest Prepare.
-  const char* declined = nullptr;      // Why the first delegate that was asked does not.
+  bool may_run_in_place = false;
 };
 
 struct TensorState {
   Known known = Known::kInRun;
   int producer = kAbsent;
-  int last_reader = kAbsent;  // Past the last node if the host may read it.
-  int block = kAbsent;        // In the plan of the stage that writes it.
+  int last_reader = kAbsent;        // Past the last node if the host may read it.
+  bool may_be_overwritten = false;  // Once its last reader has begun.
+  bool is_carried = false;          // An input that the interpreter feeds with an earlier output.
   bool was_folded = false;
 };
 
-// One graph of one interpreter, with its tensors, kernels and plan.
+// One graph of one interpreter, with its tensors and kernels. Its Executor runs it.
 class Subgraph {
  public:
-  Subgraph(Interpreter& interpreter, int index, Graph graph);
+  struct Role {
+    bool is_entry;     // The host runs it: it is the first subgraph, or a signature's.
+    bool was_inlined;  // Some caller has taken a copy of its nodes.
+  };
+
+  Subgraph(Interpreter& interpreter, int index, Graph graph, Role role);
+  ~Subgraph();
+  // Each once, and in this order. One that cannot run has only tensors.
+  Status InitTensors();
+  Status InitNodes();
 
   Interpreter& interpreter() const { return interpreter_; }
   int index() const { return index_; }
@@ -59,10 +69,12 @@ class Subgraph {
   Tensor& tensor(int index) { return tensors_[index]; }
   const TensorState& tensor_state(int index) const { return tensor_states_[index]; }
   const NodeState& node(int index) const { return nodes_[index]; }
-  const std::vector<Stage>& stages() const { return stages_; }
+  Executor& executor() const { return *executor_; }
+  uint64_t bookkeeping_bytes() const { return bookkeeping_bytes_; }
 
-  // Whether the host runs it: the first subgraph, or a signature's.
-  bool is_entry() const { return is_entry_; }
+  bool is_entry() const { return role_.is_entry; }
+  // Whether no input is listed twice, or is a variable, so that values can be lent to them.
+  bool has_plain_inputs() const { return has_plain_inputs_; }
   // Whether its callers took copies of its nodes, and nothing has run it since.
   bool is_inlined_away() const;
   // Whether some node's output shapes depend on data.
@@ -74,62 +86,44 @@ class Subgraph {
   Status Prepare();
   // For a control-flow kernel; the host calls Interpreter::Run.
   Status Run();
-  bool is_running() const { return is_running_; }
+  bool is_running() const;
   // Fills the variable tensors with zeros.
   Status ResetVariables();
+  // These call every kernel's. The first resets the variable tensors too.
+  Status Reset();
+  void Undo();
 
   // Gives a tensor that is Known::kAtLoad its data, for as long as the model lives.
   Status Materialize(int tensor);
   // The same, but only during `use`, so that weights that get packed are not kept twice.
   Status Peek(int tensor, FunctionRef<Status(const Tensor&)> use);
+  // What the WeightStore knows such a tensor by.
+  WeightStore::Source SourceOf(int tensor) const;
+  Status MaterializeInputs(int node);
+  Status MaterializeOutputs();
+
+  // One node on its own kernel.
+  Status PrepareNode(int index);
+  Status RunNode(int index, std::byte* scratch);
+  // Gives the node's outputs and scratch memory of their own first.
+  Status RunOutsideArena(int index, Buffer& scratch);
 
  private:
-  friend class Folder;
-  friend class Interpreter;
-  friend class Stage;
-  friend class StepCutter;
-
-  struct Cursor {
-    size_t stage = 0;
-    size_t step = 0;
-  };
-
-  Status InitTensors();
-  Status InitNodes();
+  Status InitInputs();
   Status InitNode(int index);
-  Status MaterializeOutputs();
-  Status PrepareNode(int index);
-  Status RunNode(int index);
-  // Gives a node's outputs and scratch memory of their own, and runs it.
-  Status RunOutsideArena(int index, Buffer& scratch);
-  // Fails if a delegate that cannot follow a resize has taken nodes.
-  Status CheckResizable() const;
-  void InvalidateFrom(size_t stage);
-  Status PrepareStage(size_t index);
-  // Past the first stage, the shapes of the last run or of the file stand in for the real ones.
-  Status PrepareStages(size_t count);
-  // Counts `work` as a call of this subgraph.
-  Status Enter(FunctionRef<Status()> work);
-  Status RunFrom(Cursor from, Profiler* profiler);
-  Status RunStages(Profiler* profiler);
-  Status Reset();
-  void Undo();
 
   Interpreter& interpreter_;
   int index_;
   Graph graph_;
+  Role role_;
   uint64_t bookkeeping_bytes_;
   std::vector<Tensor> tensors_;
   std::vector<TensorState> tensor_states_;
   std::vector<NodeState> nodes_;
-  std::vector<Stage> stages_;
-  Cursor cursor_;
-  bool is_entry_ = false;
-  bool was_inlined_ = false;
+  std::unique_ptr<Executor> executor_;
   bool has_folded_outputs_ = false;
   bool has_dynamic_tensors_ = false;
-  bool is_running_ = false;
-  bool delegates_changed_ = false;
+  bool has_plain_inputs_ = true;
 };
 
 }  // namespace flatrun

@@ -5,29 +5,35 @@
 #include <utility>
 
 #include "core/graph/graph_size.h"
+#include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
 #include "core/runtime/signature_check.h"
 #include "core/runtime/subgraph.h"
 
 namespace flatrun {
 
-Subgraph::Subgraph(Interpreter& interpreter, int index, Graph graph)
+Subgraph::Subgraph(Interpreter& interpreter, int index, Graph graph, Role role)
     : interpreter_(interpreter),
       index_(index),
       graph_(std::move(graph)),
-      bookkeeping_bytes_(SizeOf(graph_).bookkeeping_bytes()) {}
+      role_(role),
+      bookkeeping_bytes_(SizeOf(graph_).bookkeeping_bytes()),
+      executor_(std::make_unique<Executor>(*this, std::vector<Stage>())) {}
+
+Subgraph::~Subgraph() = default;
 
 Status Subgraph::InitNodes() {
   const int count = static_cast<int>(graph_.nodes.size());
   nodes_.reserve(count);
-  int stage_begin = 0;
+  std::vector<Stage> stages;
+  int begin = 0;
   for (int i = 0; i < count; ++i) {
     FLATRUN_TRY(InitNode(i));
     has_dynamic_tensors_ |= nodes_[i].is_late;
-    if (nodes_[i].is_late || i + 1 == count) {
-      stages_.emplace_back(*this, std::exchange(stage_begin, i + 1), i + 1);
-    }
+    if (nodes_[i].is_late) stages.push_back({std::exchange(begin, i + 1), i, i});
   }
+  if (begin < count) stages.push_back({begin, count});
+  executor_ = std::make_unique<Executor>(*this, stages);
   for (const int output : graph_.outputs) tensor_states_[output].last_reader = count;
   for (size_t i = 0; i < tensors_.size(); ++i) {
     if (graph_.tensors[i].is_variable) tensor_states_[i].last_reader = count;
@@ -46,31 +52,53 @@ Status Subgraph::InitTensors() {
     if (!info.is_constant && !info.is_variable) continue;
     if (status.ok() && info.is_variable) status = tensor.Clear();
     FLATRUN_TRY(status.At("tensor \"{}\"", info.name));
-    if (info.is_constant && info.sparsity == nullptr) {
+    if (info.is_constant && info.sparsity == nullptr &&
+        interpreter_.model().weights().UseOf(info.data) == WeightStore::Use::kReadOnly) {
       static constexpr std::array<int64_t, kSpareBytes / 8> kNoElements{};
       tensor.Borrow(
           info.data.empty() ? std::as_bytes(std::span(kNoElements)).data() : info.data.data(),
           info.data.size());
     }
   }
+  return InitInputs();
+}
+
+Status Subgraph::InitInputs() {
+  std::vector<bool> is_listed(tensors_.size());
   for (const int input : graph_.inputs) {
-    if (tensors_[input].bytes() != nullptr) continue;
-    const TensorInfo& info = graph_.tensors[input];
-    FLATRUN_TRY(tensors_[input].SetShape(info.shape).At("input \"{}\"", info.name));
-    FLATRUN_TRY(tensors_[input].Clear().At("input \"{}\"", info.name));
+    Tensor& tensor = tensors_[input];
+    const TensorInfo& info = tensor.info();
+    has_plain_inputs_ &= !is_listed[input] && !info.is_variable;
+    is_listed[input] = true;
+    if (tensor.bytes() != nullptr) continue;
+    // A caller hands over copies, but the host may expect its inputs to be there for the next run.
+    tensor_states_[input].may_be_overwritten = !role_.is_entry;
+    Status status = tensor.SetShape(info.shape);
+    if (status.ok()) {
+      status = interpreter_.options().allocate_inputs_lazily
+                   ? interpreter_.allocator().CheckRoom(tensor.byte_size())
+                   : tensor.Clear();
+    }
+    FLATRUN_TRY(status.At("input \"{}\"", info.name));
+  }
+  for (const CarriedEnds& ends : interpreter_.options().carried) {
+    if (ends.subgraph != index_ || ends.input == kAbsent || ends.output == kAbsent) continue;
+    tensor_states_[ends.input].may_be_overwritten = tensor_states_[ends.input].is_carried = true;
   }
   return Ok();
 }
 
 Status Subgraph::InitNode(int index) {
   const Node& node = graph_.nodes[index];
+  std::unique_ptr<Kernel> kernel = interpreter_.options().resolver.Create(node);
+  if (kernel == nullptr) return Unsupported("{}: the resolver made no kernel for it", node);
   NodeState& state = nodes_.emplace_back(
-      NodeState{{*this, node, tensors_.data()}, interpreter_.options().resolver.Create(node)});
-  if (state.kernel == nullptr) return Unsupported("{}: the resolver made no kernel for it", node);
+      NodeState{{*this, node, tensors_.data(), kernel.get()}, std::move(kernel)});
   const Signature signature = state.kernel->signature();
   FLATRUN_TRY(CheckSignature(signature, state.op).At("{}", node));
 
   state.is_stateful = (signature.traits & kStateful) != 0;
+  state.may_run_in_place = (signature.traits & kMayRunInPlace) != 0;
   state.has_dynamic_outputs = state.is_late = (signature.traits & kDynamicOutputs) != 0;
   Known known = Known::kAtLoad;
   for (int i = 0; i < state.op.input_count(); ++i) {
@@ -101,7 +129,13 @@ Status Subgraph::InitNode(int index) {
   // Preparing it would take time that a load may no longer have.
   folds = folds && (known != Known::kAtLoad || interpreter_.control().Poll().ok());
   state.known = folds && !state.is_stateful ? known : Known::kInRun;
-  for (const int output : node.outputs) tensor_states_[output] = {state.known, index};
+  for (const int output : node.outputs) {
+    const TensorInfo& info = graph_.tensors[output];
+    tensor_states_[output] = {.known = state.known,
+                              .producer = index,
+                              .may_be_overwritten = state.known == Known::kInRun &&
+                                                    !info.is_variable && !info.is_read_only};
+  }
   return state.known == Known::kAtLoad ? PrepareNode(index) : Ok();
 }
 

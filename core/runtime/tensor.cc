@@ -61,11 +61,20 @@ Status Tensor::SetShape(const Shape& shape) {
   return Ok();
 }
 
+Status Tensor::SetShapeLike(const Tensor& source) {
+  if (source.type() != type()) return Invalid("{} cannot take the value of {}", *this, source);
+  return SetShape(source.shape());
+}
+
 Status Tensor::Allocate() {
   if (type() == Type::kString) {
     return SetStrings([](int) { return std::string_view(); });
   }
-  const Status status = buffer_.Reserve(*allocator_, byte_size_);
+  return ReserveBytes(byte_size_);
+}
+
+Status Tensor::ReserveBytes(uint64_t bytes) {
+  const Status status = buffer_.Reserve(*allocator_, bytes);
   data_ = buffer_.data();
   return status;
 }
@@ -93,12 +102,18 @@ Buffer Tensor::TakeBuffer() {
   return std::move(buffer_);
 }
 
+void Tensor::SwapData(Tensor& other) {
+  std::swap(byte_size_, other.byte_size_);
+  std::swap(data_, other.data_);
+  std::swap(buffer_, other.buffer_);
+  std::swap(object, other.object);
+}
+
 Status Tensor::CopyFrom(const Tensor& source) {
   if (&source == this) return Ok();
-  if (source.type() != type()) return Invalid("{} cannot take the value of {}", *this, source);
-  FLATRUN_TRY(SetShape(source.shape()));
+  FLATRUN_TRY(SetShapeLike(source));
   FLATRUN_TRY(type() == Type::kString ? ReserveStrings(source.byte_size()) : Allocate());
-  if (byte_size_ > 0) std::memcpy(data_, source.data_, byte_size_);
+  if (byte_size_ > 0 && data_ != source.data_) std::memcpy(data_, source.data_, byte_size_);
   object = source.object;
   return Ok();
 }

@@ -65,16 +65,22 @@ class Tensor {
 
   // Changes the shape alone. The data is not valid again until Allocate or Borrow.
   Status SetShape(const Shape& shape);
+  // The same, with the shape of another tensor, which must have the same type.
+  Status SetShapeLike(const Tensor& source);
   // Points the data at the tensor's own buffer, which only ever grows. Strings start empty.
   Status Allocate();
   // SetShape, then Allocate.
   Status Resize(const Shape& shape);
   // Allocate, and then the value that a variable starts with: zeros, or an int8 zero point.
   Status Clear();
+  // Like Allocate, with room for more bytes than the tensor has.
+  Status ReserveBytes(uint64_t bytes);
   void Borrow(const std::byte* data, size_t string_bytes = 0);
   // Leaves the tensor without data, and hands over its own buffer.
   Buffer TakeBuffer();
 
+  // Exchanges values and buffers with a tensor of the same type and shape.
+  void SwapData(Tensor& other);
   // Takes the shape and the value of another tensor of the same type.
   Status CopyFrom(const Tensor& source);
   // Sets all count() strings. `string_at` is asked twice for each, and must not view this tensor.

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/optimize/descriptions.h"
 #include "core/runtime/kernel.h"
 #include "core/runtime/op_context.h"
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/plan/optimize_subset.h"
+#include "core/runtime/interpreter.h"
 #include "kernels/simd/plan/lowering.h"
 #include "kernels/simd/plan/rule.h"
 #include "kernels/simd/plan/schedule.h"
@@ -42,10 +44,12 @@ class SimdDelegate final : public Delegate {
  public:
   const char* name() const override { return "cpu"; }
   bool allow_dynamic_tensors() const override { return true; }
+  bool allow_cached_kernels() const override { return true; }
+  bool optimizes() const override { return true; }
 
   const char* Decline(Subgraph& subgraph, int node) override {
     const NodeState& state = subgraph.node(node);
-    const simd::Rule* rule = simd::RuleFor(state.op.node());
+    const simd::Rule* rule = simd::RuleFor(state.op.node(), state.op.description());
     if (rule == nullptr) return "it has no tuned kernel";
     if (state.is_stateful) return "it reads or writes a variable";
     if (HasEmptyTensor(state.op)) return "it has an empty tensor";
@@ -54,8 +58,10 @@ class SimdDelegate final : public Delegate {
   }
 
   Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override {
-    FLATRUN_TRY_ASSIGN(simd::Program program, simd::Lowering(subset).Run());
-    FLATRUN_TRY_ASSIGN(auto chains, simd::MakeChains(program, subset.subgraph->interpreter()));
+    FLATRUN_TRY_ASSIGN(Dataflow flow, OptimizeSubset(subset));
+    FLATRUN_TRY_ASSIGN(simd::Program program, simd::Lowering(subset, std::move(flow)).Run());
+    FLATRUN_TRY_ASSIGN(auto chains, simd::MakeChains(program, subset.threads,
+                                                     subset.subgraph->interpreter().control()));
     return std::unique_ptr<DelegateKernel>(
         new simd::Schedule(*subset.subgraph, std::move(program), std::move(chains)));
   }

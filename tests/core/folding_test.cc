@@ -1,8 +1,8 @@
 // What is done at load: folding, rewrites, and weights that interpreters share.
 #include <thread>
 
+#include "core/plan/rewrites.h"
 #include "core/runtime/placement.h"
-#include "core/runtime/rewrites.h"
 #include "schema/codes_generated.h"
 #include "tests/core/support/graphs.h"
 

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "core/base/allocator.h"
-#include "core/runtime/partition.h"
-#include "core/runtime/planner.h"
+#include "core/plan/partition.h"
+#include "core/plan/planner.h"
 
 namespace flatrun {
 namespace {

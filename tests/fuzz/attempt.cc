@@ -7,7 +7,7 @@
 #include "core/graph/reader.h"
 #include "core/graph/strings.h"
 #include "core/runtime/subgraph.h"
-#include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/target.h"
 #include "tests/fuzz/unpack.h"
 #include "tests/support/seeds.h"
 
@@ -35,8 +35,8 @@ Attempt::Attempt(Bytes file, Backend backend, int threads, Results results)
     : file_(file), model_(std::make_shared<Model>(kMemoryCap)) {
 #ifndef __wasm__
   // Half of the files run on the four-way dot product, which natively is an exact stand-in.
-  simd::MachineQuadDot() =
-      Fingerprint(file) % 2 == 0 ? simd::QuadDot::kUnusable : simd::QuadDot::kUnsigned;
+  simd::CurrentTarget().int8_dot =
+      Fingerprint(file) % 2 == 0 ? simd::Int8Dot::kUnusable : simd::Int8Dot::kUnsigned;
 #endif
   Record(Load(backend, threads, results));
 }

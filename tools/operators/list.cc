@@ -12,7 +12,7 @@ int main() {
                                 .custom_name = entry.custom_name ? entry.custom_name : ""};
     std::printf(R"({"name": "%s", "isCustom": %s, "isTuned": %s, "inputs": [)",
                 node.OpName().c_str(), node.is_custom() ? "true" : "false",
-                flatrun::simd::RuleFor(node) ? "true" : "false");
+                flatrun::simd::RuleFor(node, entry.create()->description()) ? "true" : "false");
     const char* separator = "";
     for (const flatrun::Operand& operand : entry.create()->signature().inputs) {
       if (operand.name == nullptr) break;

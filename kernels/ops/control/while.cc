@@ -1,6 +1,7 @@
 // while (condition(values)) values = body(values). Between turns the values are the node's outputs.
 
 #include "core/graph/options.h"
+#include "core/runtime/carry.h"
 #include "core/runtime/subgraph.h"
 #include "kernels/ops/control/call.h"
 #include "kernels/ops/op.h"
@@ -22,11 +23,15 @@ bool IsRead(const Subgraph& callee, int input) {
   return callee.tensor_state(callee.graph().inputs[input]).last_reader != kAbsent;
 }
 
-bool HasSideEffects(const Subgraph& callee) {
-  for (int i = 0; i < std::ssize(callee.graph().nodes); ++i) {
-    if (callee.node(i).is_stateful) return true;
+Status RunBody(Subgraph& body, std::span<const Carried> values) {
+  for (int i = 0; i < std::ssize(values); ++i) {
+    if (values[i].input == nullptr) FLATRUN_TRY(body.input(i).CopyFrom(*values[i].value));
   }
-  return false;
+  FLATRUN_TRY(LendToInputs(values));
+  const Status status = body.Run();
+  if (status.ok()) return TakeFromOutputs(values);
+  TakeBack(values);
+  return status;
 }
 
 struct While {
@@ -34,6 +39,7 @@ struct While {
   Loop (*read_loop)(const OpContext& op);
 
   static Status Prepare(OpContext& op) {
+    op.RequestScratch(uint64_t{sizeof(Carried)} * op.input_count());
     if (op.input_count() == op.output_count()) return Ok();
     return Invalid("it has {} inputs but {} outputs", op.input_count(), op.output_count());
   }
@@ -43,27 +49,21 @@ struct While {
     const Loop loop = read_loop(op);
     FLATRUN_TRY_ASSIGN(Subgraph* const condition, CalleeOf(op, loop.condition, 0, 1));
     FLATRUN_TRY_ASSIGN(Subgraph* const body, CalleeOf(op, loop.body, 0, count));
-    // A value that the body passes on, such as the whole input sequence, is copied to it only once,
-    // unless the condition might call the body too.
-    const bool body_keeps_inputs = !HasSideEffects(*condition);
-    const auto is_passed_on = [&](int i) { return &body->output(i) == &body->input(i); };
-
-    for (int i = 0; i < count; ++i) FLATRUN_TRY(op.output(i).CopyFrom(op.input(i)));
-    for (bool is_first = true;; is_first = false) {
+    // The host's own inputs keep their buffers.
+    const bool lends = body->has_plain_inputs() && !body->is_entry();
+    const std::span values(op.scratch<Carried>(), count);
+    for (int i = 0; i < count; ++i) {
+      FLATRUN_TRY(op.output(i).CopyFrom(op.input(i)));
+      values[i] = {&op.output(i), lends ? &body->input(i) : nullptr, &body->output(i)};
+    }
+    while (true) {
       for (int i = 0; i < count; ++i) {
         if (IsRead(*condition, i)) FLATRUN_TRY(condition->input(i).CopyFrom(op.output(i)));
       }
       FLATRUN_TRY(condition->Run());
       FLATRUN_TRY_ASSIGN(const bool goes_on, ReadCondition(condition->output(0)));
       if (!goes_on) return Ok();
-      for (int i = 0; i < count; ++i) {
-        if (!is_first && body_keeps_inputs && is_passed_on(i)) continue;
-        FLATRUN_TRY(body->input(i).CopyFrom(op.output(i)));
-      }
-      FLATRUN_TRY(body->Run());
-      for (int i = 0; i < count; ++i) {
-        if (!is_passed_on(i)) FLATRUN_TRY(op.output(i).CopyFrom(body->output(i)));
-      }
+      FLATRUN_TRY(RunBody(*body, values));
     }
   }
 };

@@ -29,6 +29,9 @@ void CastComplex(const Tensor& input, Tensor& output, int first, int count) {
 struct Cast {
   static constexpr Signature kSignature = {{{{"input", kNumberTypes}}}};
   void (*convert)(const Tensor& input, Tensor& output, int first, int count);
+  Elementwise elementwise = {Function::kCopy};
+
+  Description description() const { return &elementwise; }
 
   Status Prepare(OpContext& op) {
     constexpr TypeSet kWhole = {kIntegerTypes, kSubByteTypes, Type::kBool};
@@ -42,6 +45,10 @@ struct Cast {
     } else {
       convert = kDoubles.Has(from) || kDoubles.Has(to) ? CastThrough<double> : CastThrough<float>;
     }
+    // Any other cast truncates, wraps or ignores a scale.
+    const bool keeps_number = to == Type::kFloat32 && !op.input(0).is_quantized() &&
+                              !op.input(0).quantization().in_tensors();
+    elementwise = {keeps_number ? Function::kCopy : Function::kOther};
     return op.SetOutput(0, to, op.input(0).shape());
   }
 

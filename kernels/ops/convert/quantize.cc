@@ -10,6 +10,7 @@ namespace {
 constexpr TypeSet kScaledTypes = {kQuantizedTypes, kSubByteTypes, Type::kUInt16, Type::kInt32};
 constexpr TypeSet kRealTypes = {kFloatTypes, Type::kFloat8E4M3FN, Type::kFloat8E5M2};
 constexpr Signature kRescaleSignature = {{{{"input", {kScaledTypes, kRealTypes}}}}};
+constexpr Elementwise kSameNumbers = {Function::kCopy};
 
 Status CheckInput(const OpContext& op) {
   const Tensor& input = op.input(0);
@@ -34,6 +35,8 @@ Status RescaleInFloat(const OpContext& op) {
 
 struct Quantize {
   static constexpr Signature kSignature = kRescaleSignature;
+
+  static Description description() { return &kSameNumbers; }
 
   Status Prepare(OpContext& op) {
     const Tensor& output = op.output(0);
@@ -61,6 +64,8 @@ struct Quantize {
 
 struct Dequantize {
   static constexpr Signature kSignature = kRescaleSignature;
+
+  static Description description() { return &kSameNumbers; }
 
   Status Prepare(OpContext& op) {
     const Type type = op.output(0).type();

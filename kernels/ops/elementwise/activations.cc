@@ -37,15 +37,17 @@ float IsApproximate(const OpContext& op) { return op.options<schema::GeluOptions
 float Alpha(const OpContext& op) { return op.options<schema::LeakyReluOptions>().alpha(); }
 
 constexpr UnaryRule kRelu = {
-    {.floats = EachLanes<kPositivePart>, .integers = Each<int64_t, kPositivePart>}};
+    {.floats = EachLanes<kPositivePart>, .integers = Each<int64_t, kPositivePart>},
+    {.function = Function::kCopy, .min = 0}};
 template <int kMin, int kMax>
-constexpr UnaryRule kClamp = {{EachLanes<kClamped<kMin, kMax>>}};
-constexpr UnaryRule kLeakyRelu = {{LeakyRelu}, Alpha};
-constexpr UnaryRule kHardSwish = {{EachLanes<kHardSwished>}};
-constexpr UnaryRule kElu = {{Each<float, Elu>}};
-constexpr UnaryRule kGelu = {{Gelu}, IsApproximate};
-constexpr UnaryRule kLogistic = {{Each<float, Logistic>}};
-constexpr UnaryRule kTanh = {{Each<float, tanhf>}};
+constexpr UnaryRule kClamp = {{EachLanes<kClamped<kMin, kMax>>},
+                              {.function = Function::kCopy, .min = kMin, .max = kMax}};
+constexpr UnaryRule kLeakyRelu = {{LeakyRelu}, {Function::kLeakyRelu}, Alpha};
+constexpr UnaryRule kHardSwish = {{EachLanes<kHardSwished>}, {Function::kHardSwish}};
+constexpr UnaryRule kElu = {{Each<float, Elu>}, {Function::kElu}};
+constexpr UnaryRule kGelu = {{Gelu}, {Function::kGelu}, IsApproximate};
+constexpr UnaryRule kLogistic = {{Each<float, Logistic>}, {Function::kLogistic}};
+constexpr UnaryRule kTanh = {{Each<float, tanhf>}, {Function::kTanh}};
 
 }  // namespace
 

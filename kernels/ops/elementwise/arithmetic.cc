@@ -78,27 +78,39 @@ constexpr Loops<BinaryLoop> kSlopeBelowZero = {.floats = EachPairOfLanes<kSloped
 constexpr TypeSet kMoreIntegers = {Type::kBool, Type::kUInt64};
 constexpr BinaryRule kAdd = {.loops = kSum.loops,
                              .more_types = kMoreIntegers,
-                             .activation = ActivationIn<schema::AddOptions>};
+                             .activation = ActivationIn<schema::AddOptions>,
+                             .function = Function::kAdd};
 constexpr BinaryRule kSub = {.loops = kDifference,
                              .more_types = Type::kUInt64,
-                             .activation = ActivationIn<schema::SubOptions>};
+                             .activation = ActivationIn<schema::SubOptions>,
+                             .function = Function::kSubtract};
 constexpr BinaryRule kMul = {.loops = kProduct.loops,
                              .more_types = kMoreIntegers,
                              .mixes_widths = true,
-                             .activation = ActivationIn<schema::MulOptions>};
-constexpr BinaryRule kDiv = {
-    .loops = kQuotient, .activation = ActivationIn<schema::DivOptions>, .screen = RefuseZero};
-constexpr BinaryRule kMax = {
-    .loops = kMaximum.loops, .more_types = kMoreIntegers, .on_uint64 = KeepGreaterUnsigned};
-constexpr BinaryRule kMin = {
-    .loops = kMinimum.loops, .more_types = kMoreIntegers, .on_uint64 = KeepLesserUnsigned};
-constexpr BinaryRule kSquaredDifference = {.loops = kSquaredDistance};
+                             .activation = ActivationIn<schema::MulOptions>,
+                             .function = Function::kMultiply};
+constexpr BinaryRule kDiv = {.loops = kQuotient,
+                             .activation = ActivationIn<schema::DivOptions>,
+                             .screen = RefuseZero,
+                             .function = Function::kDivide};
+constexpr BinaryRule kMax = {.loops = kMaximum.loops,
+                             .more_types = kMoreIntegers,
+                             .on_uint64 = KeepGreaterUnsigned,
+                             .function = Function::kMaximum};
+constexpr BinaryRule kMin = {.loops = kMinimum.loops,
+                             .more_types = kMoreIntegers,
+                             .on_uint64 = KeepLesserUnsigned,
+                             .function = Function::kMinimum};
+constexpr BinaryRule kSquaredDifference = {.loops = kSquaredDistance,
+                                           .function = Function::kSquaredDifference};
 constexpr BinaryRule kFloorDiv = {.loops = kFlooredQuotient, .screen = RefuseZero};
 constexpr BinaryRule kFloorMod = {.loops = kFlooredRemainder, .screen = RefuseZero};
 constexpr BinaryRule kTruncateMod = {.loops = kRemainder, .screen = RefuseZero};
-constexpr BinaryRule kPow = {.loops = kPower, .screen = RefuseNegative};
+constexpr BinaryRule kPow = {
+    .loops = kPower, .screen = RefuseNegative, .function = Function::kPower};
 constexpr BinaryRule kAtan2 = {.loops = kAngle};
-constexpr BinaryRule kPrelu = {.loops = kSlopeBelowZero, .mixes_widths = true};
+constexpr BinaryRule kPrelu = {
+    .loops = kSlopeBelowZero, .mixes_widths = true, .function = Function::kPrelu};
 
 }  // namespace
 

@@ -68,6 +68,7 @@ Status Binary::Prepare(OpContext& op) {
       return Invalid("{} cannot have an activation", x);
     }
   }
+  elementwise = {.function = rule->function, .min = activation.min, .max = activation.max};
   FLATRUN_TRY_ASSIGN(const Shape shape, BroadcastShapes(x.dims(), y.dims()));
   FLATRUN_TRY(op.SetOutput(0, rule->compares ? Type::kBool : output.type(), shape));
   op.RequestScratch(ScratchFor(x, output, domain) + ScratchFor(y, output, domain));

@@ -20,6 +20,7 @@ struct BinaryRule {
   int (*activation)(const OpContext& op);
   // Sees each block of integer right operands first, and may refuse or change them.
   Status (*screen)(std::span<int64_t> values, const Tensor& y);
+  Function function;
 };
 
 // output = rule(x, y), with broadcasting. Broadcasts are spelled out block by block, so that every
@@ -28,8 +29,10 @@ struct Binary {
   const BinaryRule* rule;
   Domain domain;
   Activation activation;
+  Elementwise elementwise = {rule->function};
 
   Signature signature() const;
+  Description description() const { return &elementwise; }
   Status Prepare(OpContext& op);
   Status Run(OpContext& op) const;
 };

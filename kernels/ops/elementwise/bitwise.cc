@@ -23,8 +23,10 @@ Status ClampToWidth(std::span<int64_t> values, const Tensor& y) {
 }
 
 constexpr TypeSet kBitTypes = {kIntegerTypes, Type::kBool};
-constexpr BinaryRule kLogicalAnd = {.loops = kOnIntegers<And>, .only_types = Type::kBool};
-constexpr BinaryRule kLogicalOr = {.loops = kOnIntegers<Or>, .only_types = Type::kBool};
+constexpr BinaryRule kLogicalAnd = {
+    .loops = kOnIntegers<And>, .only_types = Type::kBool, .function = Function::kMinimum};
+constexpr BinaryRule kLogicalOr = {
+    .loops = kOnIntegers<Or>, .only_types = Type::kBool, .function = Function::kMaximum};
 constexpr BinaryRule kAnd = {.loops = kOnIntegers<And>, .only_types = kBitTypes};
 constexpr BinaryRule kOr = {.loops = kOnIntegers<Or>, .only_types = kBitTypes};
 constexpr BinaryRule kXor = {.loops = kOnIntegers<Xor>, .only_types = kBitTypes};

@@ -14,20 +14,28 @@ constexpr Loops<BinaryLoop> kTruthOf = OrderedLoops<[]<typename T>(T x, T y) {
 }>();
 
 template <auto kHolds>
-constexpr BinaryRule kComparison = {
-    .loops = kTruthOf<kHolds>, .more_types = Type::kBool, .compares = true};
+constexpr BinaryRule Comparison(Function function) {
+  return {
+      .loops = kTruthOf<kHolds>, .more_types = Type::kBool, .compares = true, .function = function};
+}
 
-constexpr auto kEqual = [](auto x, auto y) { return x == y; };
-constexpr auto kNotEqual = [](auto x, auto y) { return x != y; };
-constexpr auto kLess = [](auto x, auto y) { return x < y; };
-constexpr auto kLessEqual = [](auto x, auto y) { return x <= y; };
-constexpr auto kGreater = [](auto x, auto y) { return x > y; };
-constexpr auto kGreaterEqual = [](auto x, auto y) { return x >= y; };
+constexpr BinaryRule kEqual = Comparison<[](auto x, auto y) { return x == y; }>(Function::kEqual);
+constexpr BinaryRule kNotEqual =
+    Comparison<[](auto x, auto y) { return x != y; }>(Function::kNotEqual);
+constexpr BinaryRule kLess = Comparison<[](auto x, auto y) { return x < y; }>(Function::kLess);
+constexpr BinaryRule kLessEqual =
+    Comparison<[](auto x, auto y) { return x <= y; }>(Function::kLessEqual);
+constexpr BinaryRule kGreater =
+    Comparison<[](auto x, auto y) { return x > y; }>(Function::kGreater);
+constexpr BinaryRule kGreaterEqual =
+    Comparison<[](auto x, auto y) { return x >= y; }>(Function::kGreaterEqual);
 
 struct Equality {
   static constexpr TypeSet kTypes = {kFloatTypes, kIntegerTypes, Type::kBool, Type::kString};
   static constexpr Signature kSignature = {{{{"x", kTypes}, {"y", kTypes}}}};
   Binary numbers;
+
+  Description description() const { return numbers.description(); }
 
   Status Prepare(OpContext& op) {
     FLATRUN_TRY(numbers.Prepare(op));
@@ -39,7 +47,7 @@ struct Equality {
     const auto [x, y] = op.inputs<2>();
     if (x.type() != Type::kString) return numbers.Run(op);
     Tensor& output = op.output(0);
-    const bool wants_equal = numbers.rule == &kComparison<kEqual>;
+    const bool wants_equal = numbers.rule == &kEqual;
     const Walk walk = Walk::Broadcasting(output.dims(), {x.dims(), y.dims()});
     const Walk::Offsets& steps = walk.row().steps;
     bool* out = output.data<bool>();
@@ -59,12 +67,12 @@ struct StablehloCompare {
   Binary binary;
 
   Signature signature() const { return binary.signature(); }
+  Description description() const { return binary.description(); }
 
   Status Prepare(OpContext& op) {
     // In the order of schema::StablehloComparisonDirection.
-    static constexpr std::array kRules = {&kComparison<kEqual>,        &kComparison<kNotEqual>,
-                                          &kComparison<kGreaterEqual>, &kComparison<kGreater>,
-                                          &kComparison<kLessEqual>,    &kComparison<kLess>};
+    static constexpr std::array kRules = {&kEqual,   &kNotEqual,  &kGreaterEqual,
+                                          &kGreater, &kLessEqual, &kLess};
     const auto& options = op.options<schema::StablehloCompareOptions>();
     const uint32_t direction = options.comparison_direction();
     if (direction >= kRules.size()) return Invalid("direction {} is unknown", direction);
@@ -81,12 +89,12 @@ struct StablehloCompare {
 
 }  // namespace
 
-FLATRUN_OP(EQUAL, Equality{{&kComparison<kEqual>}});
-FLATRUN_OP(NOT_EQUAL, Equality{{&kComparison<kNotEqual>}});
-FLATRUN_OP(LESS, Binary{&kComparison<kLess>});
-FLATRUN_OP(LESS_EQUAL, Binary{&kComparison<kLessEqual>});
-FLATRUN_OP(GREATER, Binary{&kComparison<kGreater>});
-FLATRUN_OP(GREATER_EQUAL, Binary{&kComparison<kGreaterEqual>});
-FLATRUN_OP(STABLEHLO_COMPARE, StablehloCompare{{&kComparison<kEqual>}});
+FLATRUN_OP(EQUAL, Equality{{&kEqual}});
+FLATRUN_OP(NOT_EQUAL, Equality{{&kNotEqual}});
+FLATRUN_OP(LESS, Binary{&kLess});
+FLATRUN_OP(LESS_EQUAL, Binary{&kLessEqual});
+FLATRUN_OP(GREATER, Binary{&kGreater});
+FLATRUN_OP(GREATER_EQUAL, Binary{&kGreaterEqual});
+FLATRUN_OP(STABLEHLO_COMPARE, StablehloCompare{{&kEqual}});
 
 }  // namespace flatrun

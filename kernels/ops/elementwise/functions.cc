@@ -26,24 +26,24 @@ int64_t Magnitude(int64_t x) { return x < 0 ? -x : x; }
 int64_t Not(int64_t x) { return x == 0 ? 1 : 0; }
 
 template <auto kFunction>
-constexpr UnaryRule OnReals(UnaryLoop integers = nullptr) {
-  return {{EachLanes<kFunction>, Each<double, kFunction>, integers}};
+constexpr UnaryRule OnReals(Function function = Function::kOther, UnaryLoop integers = nullptr) {
+  return {{EachLanes<kFunction>, Each<double, kFunction>, integers}, {function}};
 }
 
-template <double (*kFunction)(double)>
-constexpr UnaryRule kInDouble = {{.doubles = Each<double, kFunction>}};
+template <double (*kFunction)(double), Function kMeaning = Function::kOther>
+constexpr UnaryRule kInDouble = {{.doubles = Each<double, kFunction>}, {kMeaning}};
 
-constexpr UnaryRule kAbs = OnReals<kMagnitude>(Each<int64_t, Magnitude>);
-constexpr UnaryRule kNeg = OnReals<kNegated>(Each<int64_t, kNegated>);
-constexpr UnaryRule kSquare = OnReals<kSquared>(Each<int64_t, kSquared>);
-constexpr UnaryRule kSqrt = OnReals<kRoot>();
-constexpr UnaryRule kRsqrt = OnReals<kInverseRoot>();
+constexpr UnaryRule kAbs = OnReals<kMagnitude>(Function::kAbs, Each<int64_t, Magnitude>);
+constexpr UnaryRule kNeg = OnReals<kNegated>(Function::kNegate, Each<int64_t, kNegated>);
+constexpr UnaryRule kSquare = OnReals<kSquared>(Function::kSquare, Each<int64_t, kSquared>);
+constexpr UnaryRule kSqrt = OnReals<kRoot>(Function::kSqrt);
+constexpr UnaryRule kRsqrt = OnReals<kInverseRoot>(Function::kRsqrt);
 constexpr UnaryRule kFloor = OnReals<kDown>();
 constexpr UnaryRule kCeil = OnReals<kUp>();
 constexpr UnaryRule kRound = OnReals<kToEven>();
 constexpr UnaryRule kSign = {{.doubles = Each<double, SignOf>, .integers = Each<int64_t, SignOf>}};
-constexpr UnaryRule kExp = {{Each<float, expf>, Each<double, exp>}};
-constexpr UnaryRule kLog = {{Each<float, logf>}};
+constexpr UnaryRule kExp = {{Each<float, expf>, Each<double, exp>}, {Function::kExp}};
+constexpr UnaryRule kLog = {{Each<float, logf>}, {Function::kLog}};
 constexpr UnaryRule kNot = {.loops = {.integers = Each<int64_t, Not>}, .is_logical = true};
 
 }  // namespace
@@ -59,8 +59,8 @@ FLATRUN_OP(CEIL, Unary{&kCeil});
 FLATRUN_OP(ROUND, Unary{&kRound});
 FLATRUN_OP(EXP, Unary{&kExp});
 FLATRUN_OP(LOG, Unary{&kLog});
-FLATRUN_OP(SIN, Unary{&kInDouble<sin>});
-FLATRUN_OP(COS, Unary{&kInDouble<cos>});
+FLATRUN_OP(SIN, Unary{&kInDouble<sin, Function::kSin>});
+FLATRUN_OP(COS, Unary{&kInDouble<cos, Function::kCos>});
 FLATRUN_OP(LOGICAL_NOT, Unary{&kNot});
 
 FLATRUN_OP(STABLEHLO_ABS, Unary{&kAbs});
@@ -70,6 +70,6 @@ FLATRUN_OP(STABLEHLO_CBRT, Unary{&kInDouble<cbrt>});
 FLATRUN_OP(STABLEHLO_FLOOR, Unary{&kFloor});
 FLATRUN_OP(STABLEHLO_EXPONENTIAL, Unary{&kExp});
 FLATRUN_OP(STABLEHLO_LOG, Unary{&kLog});
-FLATRUN_OP(STABLEHLO_COSINE, Unary{&kInDouble<cos>});
+FLATRUN_OP(STABLEHLO_COSINE, Unary{&kInDouble<cos, Function::kCos>});
 
 }  // namespace flatrun

@@ -21,6 +21,9 @@ struct Select {
   bool picks_rows;  // A condition of rank 1 goes with the first axis, not with the last.
   bool rescales;
   Shape condition_shape;
+  Elementwise elementwise = {Function::kSelect};
+
+  Description description() const { return &elementwise; }
 
   Status Prepare(OpContext& op) {
     const auto [condition, x, y] = op.inputs<3>();
@@ -32,6 +35,7 @@ struct Select {
     while (picks_rows && condition.rank() == 1 && condition_shape.rank() < x.rank()) {
       condition_shape.Append(1);
     }
+    elementwise = {condition_shape == condition.shape() ? Function::kSelect : Function::kOther};
     FLATRUN_TRY_ASSIGN(const Shape values, BroadcastShapes(x.dims(), y.dims()));
     FLATRUN_TRY_ASSIGN(const Shape shape, BroadcastShapes(condition_shape, values));
     return op.SetOutput(0, x.type(), shape);

@@ -14,7 +14,7 @@ Status Unary::Prepare(OpContext& op) {
   const Tensor& x = op.input(0);
   FLATRUN_TRY(ExpectAlike(x, op.output(0)));
   FLATRUN_TRY_ASSIGN(domain, rule->loops.Choose(x));
-  if (rule->parameter != nullptr) parameter = rule->parameter(op);
+  if (rule->parameter != nullptr) elementwise.parameter = rule->parameter(op);
   if (kEightBitTypes.Has(x.type()) && table.size() == 0) FLATRUN_TRY(FillTable(op));
   return op.SetOutput(0, x.type(), x.shape());
 }
@@ -34,7 +34,7 @@ Status Unary::FillTable(const OpContext& op) {
 void Unary::Map(const Tensor& input, Tensor& output, int first, int count) const {
   Block block;
   Widen(domain, input, first, count, &block);
-  rule->loops.For(domain)(&block, count, parameter);
+  rule->loops.For(domain)(&block, count, elementwise.parameter);
   Narrow(domain, output, first, count, &block);
 }
 

@@ -24,6 +24,7 @@ void EachLanes(void* values, int count, float /*parameter*/) {
 // One row of the table of unary operators.
 struct UnaryRule {
   Loops<UnaryLoop> loops;
+  Elementwise meaning;
   float (*parameter)(const OpContext& op);
   bool is_logical;  // It takes bools, and nothing else.
 };
@@ -31,10 +32,11 @@ struct UnaryRule {
 struct Unary {
   const UnaryRule* rule;
   Domain domain;
-  float parameter;
+  Elementwise elementwise = rule->meaning;
   Buffer table;  // Of an 8-bit type: the result for each byte.
 
   Signature signature() const;
+  Description description() const { return &elementwise; }
   Status Prepare(OpContext& op);
   Status Run(OpContext& op) const;
 

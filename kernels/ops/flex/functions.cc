@@ -80,7 +80,7 @@ void LeakyRelu(void* values, int count, float alpha) {
 }
 float Alpha(const OpContext& op) { return op.options<schema::LeakyReluOptions>().alpha(); }
 
-constexpr UnaryRule kLeakyRelu = {{.doubles = LeakyRelu}, Alpha};
+constexpr UnaryRule kLeakyRelu = {{.doubles = LeakyRelu}, {}, Alpha};
 constexpr UnaryRule kSignOrNan = {
     {.doubles = Each<double, RealSign>, .complexes = kAnalytic<kSign>.loops.complexes}};
 constexpr UnaryRule kSameIntegers = {{.integers = Each<int64_t, Unchanged>}};

@@ -13,6 +13,7 @@ struct ConvKernel {
   Layer layer;
 
   Signature signature() const { return operands; }
+  Description description() const { return &conv; }
 };
 
 }  // namespace flatrun

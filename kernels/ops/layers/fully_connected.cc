@@ -6,6 +6,7 @@
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
+#include "kernels/ops/layers/geometry.h"
 #include "kernels/ops/layers/layer.h"
 #include "kernels/ops/layers/products.h"
 #include "kernels/ops/op.h"
@@ -27,6 +28,9 @@ struct FullyConnected {
   int rows, units, depth, block_units;
   bool is_shuffled;
   Layer layer;
+  FullyConnectedGeometry geometry;
+
+  Description description() const { return &geometry; }
 
   Status Prepare(OpContext& op) {
     const auto [input, weights] = op.inputs<2>();
@@ -48,6 +52,8 @@ struct FullyConnected {
     layer.weights_at_once = block_units * depth;
     layer.spare_count = is_shuffled ? layer.weights_at_once : 0;
     FLATRUN_TRY_ASSIGN(layer.activation, Activation::Of(options.fused_activation_function()));
+    geometry = {{.rows = rows, .depth = depth, .columns = units, .right_is_transposed = true},
+                layer.activation};
     return layer.Prepare(
         op, keeps_dims ? Shape{input.dims().first(input.rank() - 1), units} : Shape{rows, units});
   }

@@ -2,6 +2,7 @@
 
 // What each kind of layer's options and shapes say, checked. Delegates read the same.
 
+#include "core/optimize/descriptions.h"
 #include "core/runtime/op_context.h"
 #include "kernels/ops/common/activation.h"
 #include "kernels/ops/layers/sliding.h"
@@ -38,6 +39,12 @@ Result<ConvGeometry> ReadConvolution2DTransposeBias(const OpContext& op);
 Result<ConvGeometry> ReadConv3DTranspose(const OpContext& op);
 // The filter is [spatial axes..., out, in].
 Result<ConvGeometry> ReadFlexBackpropInput(const OpContext& op);
+
+// A product with weights of [units, depth], to which the third input is added as a bias.
+struct FullyConnectedGeometry {
+  MatMul product;
+  Activation activation;
+};
 
 // Padding takes no part in a pool: an average is over the taps that are inside.
 struct PoolGeometry {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Signature kTile = {{kMovedInput, ShapingOperand("multiples")}};
 
-Status Tile(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status Tile(const OpContext& op, const Tensor& input, const Strides& strides, ShapedView& view) {
   FLATRUN_TRY_ASSIGN(const Shape multiples, ReadList(op.input(1), input.rank()));
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (multiples[axis] < 0) return Invalid("the multiples {} may not be negative", multiples);
@@ -23,7 +23,7 @@ Status Tile(const OpContext& op, const Tensor& input, const Strides& strides, Vi
 
 // Axis i of the input becomes axis places[i] of `shape`.
 Status Broadcast(const Tensor& input, const Strides& strides, const Shape& places,
-                 const Shape& shape, View& view) {
+                 const Shape& shape, ShapedView& view) {
   Strides steps{};
   bool fits = places.rank() == input.rank();
   for (int axis = 0; fits && axis < input.rank(); ++axis) {
@@ -39,7 +39,8 @@ Status Broadcast(const Tensor& input, const Strides& strides, const Shape& place
 
 constexpr Signature kBroadcastTo = {{kMovedInput, ShapingOperand("shape")}};
 
-Status BroadcastTo(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status BroadcastTo(const OpContext& op, const Tensor& input, const Strides& strides,
+                   ShapedView& view) {
   FLATRUN_TRY_ASSIGN(const Shape shape, ReadList(op.input(1)));
   Shape places;
   for (int left = input.rank(); left > 0; --left) places.Append(shape.rank() - left);
@@ -48,7 +49,7 @@ Status BroadcastTo(const OpContext& op, const Tensor& input, const Strides& stri
 
 // StableHLO's shapes are static, so the file's shape of the output is the only word on it.
 Status BroadcastInDim(const OpContext& op, const Tensor& input, const Strides& strides,
-                      View& view) {
+                      ShapedView& view) {
   const auto& options = op.options<schema::StablehloBroadcastInDimOptions>();
   const Shape& shape = op.output(0).info().shape;
   FLATRUN_TRY_ASSIGN(const Shape places,

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/graph/options.h"
+#include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/op.h"
 
@@ -65,9 +66,18 @@ struct DynamicSlice {
   }
 };
 
+// For a node that stands for slices and a join, which would not move the row to make it fit.
+Status CheckRow(const OpContext& op) {
+  const auto [list, row, index] = op.inputs<3>();
+  const bool fits = list.rank() > 0 && index.count() == 1 &&
+                    InRange(index.IndexAt(0), list.dim(0)) &&
+                    row.shape() == Shape{1, list.dims().subspan(1)};
+  return fits ? Ok() : Invalid("{} is no row of {} at {}", row, list, index);
+}
+
 struct DynamicUpdateSlice {
   static constexpr Signature kSignature = {
-      {{{"operand", kValueTypes}, {"update", kValueTypes}, kCorner}}};
+      {{{"operand", kValueTypes}, {"update", kValueTypes}, kCorner}}, 1, kMayRunInPlace};
   Walk walk;
 
   Status Prepare(OpContext& op) {
@@ -80,8 +90,9 @@ struct DynamicUpdateSlice {
 
   Status Run(OpContext& op) const {
     const auto [operand, update] = op.inputs<2>();
+    if (op.node().replaces_whole_rows) FLATRUN_TRY(CheckRow(op));
     Mover mover(op);
-    mover.CopyAll(operand);
+    if (operand.bytes() != op.output(0).bytes()) mover.CopyAll(operand);
     mover.Copy(update, walk, 0, CornerOffset(op, 2, update.shape()));
     return mover.Finish();
   }

@@ -54,16 +54,18 @@ constexpr PadForm kHloPad = {{{kInput, kValue}}, 1, ReadHloPadding};
 
 struct Pad {
   const PadForm* form;
+  Padding padding;
   Walk walk;
 
   Signature signature() const { return form->operands; }
+  Description description() const { return &padding; }
 
   Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);
     if (const Tensor* value = op.optional_input(form->value_input)) {
       FLATRUN_TRY(ExpectScalarLike(*value, input));
     }
-    FLATRUN_TRY_ASSIGN(const Padding padding, form->read(op, input.rank()));
+    FLATRUN_TRY_ASSIGN(padding, form->read(op, input.rank()));
     FLATRUN_TRY_ASSIGN(const PaddedLayout layout, LayOutPadded(input.shape(), padding));
     walk = layout.walk;
     return op.SetOutput(0, input.type(), layout.shape);

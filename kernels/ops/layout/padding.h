@@ -1,20 +1,10 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-
+#include "core/optimize/descriptions.h"
 #include "core/runtime/op_context.h"
 #include "kernels/ops/common/walk.h"
 
 namespace flatrun {
-
-// How many elements go before, after and between those of each axis. A negative edge cuts.
-struct Padding {
-  // Entry i of a list of pairs of before and after.
-  int32_t& edge(int i) { return (i % 2 == 0 ? before : after)[i / 2]; }
-
-  std::array<int32_t, kMaxRank> before{}, after{}, between{};
-};
 
 // From a tensor of `rank` pairs of before and after, none negative.
 Result<Padding> ReadEdges(const Tensor& pairs, int rank);

@@ -6,14 +6,14 @@
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lists.h"
-#include "kernels/ops/layout/planners.h"
+#include "kernels/ops/layout/view.h"
 
 namespace flatrun {
 namespace {
 
 constexpr Signature kSlice = {{kMovedInput, ShapingOperand("begin"), ShapingOperand("size")}};
 
-Status Slice(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status Slice(const OpContext& op, const Tensor& input, const Strides& strides, ShapedView& view) {
   FLATRUN_TRY_ASSIGN(const Shape begin, ReadList(op.input(1), input.rank()));
   FLATRUN_TRY_ASSIGN(const Shape size, ReadList(op.input(2), input.rank()));
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -28,7 +28,8 @@ Status Slice(const OpContext& op, const Tensor& input, const Strides& strides, V
   return Ok();
 }
 
-Status HloSlice(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status HloSlice(const OpContext& op, const Tensor& input, const Strides& strides,
+                ShapedView& view) {
   const auto& options = op.options<schema::StablehloSliceOptions>();
   FLATRUN_TRY_ASSIGN(const Shape start, ReadList(options.start_indices(), "start_indices"));
   FLATRUN_TRY_ASSIGN(const Shape limit, ReadList(options.limit_indices(), "limit_indices"));
@@ -56,7 +57,7 @@ int64_t BoundedAt(const Tensor& list, int i) {
 
 // One entry, as Python's begin:end:step, or as an index.
 Status SliceAxis(const OpContext& op, const SliceMasks& masks, int entry, int64_t size,
-                 int64_t stride, View& view) {
+                 int64_t stride, ShapedView& view) {
   const int64_t step = BoundedAt(op.input(3), entry);
   if (step == 0) return Invalid("strides {} holds 0", op.input(3));
   const int64_t first = step > 0 ? 0 : size - 1, past_last = step > 0 ? size : -1;
@@ -83,7 +84,7 @@ Status SliceAxis(const OpContext& op, const SliceMasks& masks, int entry, int64_
 }
 
 Status SliceByMasks(const OpContext& op, const Strides& strides, const SliceMasks& masks,
-                    View& view) {
+                    ShapedView& view) {
   const auto [input, begin, end, steps] = op.inputs<4>();
   const int entries = begin.count();
   if (entries > 2 * kMaxRank || end.count() != entries || steps.count() != entries) {
@@ -115,7 +116,7 @@ Status SliceByMasks(const OpContext& op, const Strides& strides, const SliceMask
 constexpr Signature kStridedSlice = {
     {kMovedInput, ShapingOperand("begin"), ShapingOperand("end"), ShapingOperand("strides")}};
 
-Status StridedSlice(const OpContext& op, const Tensor&, const Strides& strides, View& view) {
+Status StridedSlice(const OpContext& op, const Tensor&, const Strides& strides, ShapedView& view) {
   const auto& options = op.options<schema::StridedSliceOptions>();
   const auto bits = [](int mask) { return static_cast<unsigned>(mask); };
   return SliceByMasks(
@@ -126,8 +127,6 @@ Status StridedSlice(const OpContext& op, const Tensor&, const Strides& strides, 
 }
 
 }  // namespace
-
-const ViewOp::Planner kPlanSlice = Slice, kPlanStridedSlice = StridedSlice;
 
 FLATRUN_OP(SLICE, ViewOp(kSlice, Slice));
 FLATRUN_OP(STABLEHLO_SLICE, ViewOp(kOneMovedInput, HloSlice));

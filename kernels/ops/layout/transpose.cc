@@ -5,12 +5,13 @@
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/lists.h"
-#include "kernels/ops/layout/planners.h"
+#include "kernels/ops/layout/view.h"
 
 namespace flatrun {
 namespace {
 
-Status Permute(const Tensor& input, const Strides& strides, const Shape& permutation, View& view) {
+Status Permute(const Tensor& input, const Strides& strides, const Shape& permutation,
+               ShapedView& view) {
   const int rank = input.rank();
   if (permutation.rank() != rank) return Invalid("{} is no permutation of {}", permutation, input);
   FLATRUN_TRY(AxisMask(rank, permutation).status);
@@ -23,12 +24,14 @@ Status Permute(const Tensor& input, const Strides& strides, const Shape& permuta
 
 constexpr Signature kTranspose = {{kMovedInput, ShapingOperand("permutation")}};
 
-Status Transpose(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status Transpose(const OpContext& op, const Tensor& input, const Strides& strides,
+                 ShapedView& view) {
   FLATRUN_TRY_ASSIGN(const Shape permutation, ReadList(op.input(1)));
   return Permute(input, strides, permutation, view);
 }
 
-Status HloTranspose(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status HloTranspose(const OpContext& op, const Tensor& input, const Strides& strides,
+                    ShapedView& view) {
   const auto& options = op.options<schema::StablehloTransposeOptions>();
   FLATRUN_TRY_ASSIGN(const Shape permutation, ReadList(options.permutation(), "permutation"));
   return Permute(input, strides, permutation, view);
@@ -36,7 +39,7 @@ Status HloTranspose(const OpContext& op, const Tensor& input, const Strides& str
 
 constexpr Signature kReverse = {{kMovedInput, ShapingOperand("axes")}};
 
-Status Reverse(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status Reverse(const OpContext& op, const Tensor& input, const Strides& strides, ShapedView& view) {
   FLATRUN_TRY_ASSIGN(const Shape axes, ReadList(op.input(1)));
   FLATRUN_TRY_ASSIGN(const unsigned reversed, AxisMask(input.rank(), axes));
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -51,7 +54,8 @@ Status BlockMisfit(int64_t block, const Tensor& input) {
 }
 
 // [n, h, b, w, b, c] -> [n, h, w, b, b, c]
-Status SpaceToDepth(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status SpaceToDepth(const OpContext& op, const Tensor& input, const Strides& strides,
+                    ShapedView& view) {
   FLATRUN_TRY(ExpectRank(input, 4));
   const int64_t block = op.options<schema::SpaceToDepthOptions>().block_size();
   if (block < 1 || input.dim(1) % block != 0 || input.dim(2) % block != 0) {
@@ -67,7 +71,8 @@ Status SpaceToDepth(const OpContext& op, const Tensor& input, const Strides& str
 }
 
 // [n, h, w, b, b, c] -> [n, h, b, w, b, c]
-Status DepthToSpace(const OpContext& op, const Tensor& input, const Strides& strides, View& view) {
+Status DepthToSpace(const OpContext& op, const Tensor& input, const Strides& strides,
+                    ShapedView& view) {
   FLATRUN_TRY(ExpectRank(input, 4));
   const int64_t block = op.options<schema::DepthToSpaceOptions>().block_size();
   if (block < 1 || input.dim(3) % (block * block) != 0) return BlockMisfit(block, input);
@@ -81,9 +86,6 @@ Status DepthToSpace(const OpContext& op, const Tensor& input, const Strides& str
 }
 
 }  // namespace
-
-const ViewOp::Planner kPlanTranspose = Transpose, kPlanDepthToSpace = DepthToSpace,
-                      kPlanSpaceToDepth = SpaceToDepth;
 
 FLATRUN_OP(TRANSPOSE, ViewOp(kTranspose, Transpose));
 FLATRUN_OP(STABLEHLO_TRANSPOSE, ViewOp(kOneMovedInput, HloTranspose));

@@ -53,15 +53,19 @@ Status MapRows(OpContext& op, FunctionRef<Status(std::span<float> row)> map) {
   return sum;
 }
 
-// exp(beta x) / sum(exp(beta x)), or its logarithm.
-struct Softmax {
+struct SoftmaxOp {
   static constexpr Signature kSignature = kRowSignature;
-  bool takes_log;
+  Softmax softmax;
 
-  Status Prepare(OpContext& op) { return PrepareRows(op); }
+  Description description() const { return &softmax; }
+
+  Status Prepare(OpContext& op) {
+    if (!softmax.takes_log) softmax.beta = op.options<schema::SoftmaxOptions>().beta();
+    return PrepareRows(op);
+  }
 
   Status Run(OpContext& op) const {
-    const float beta = takes_log ? 1 : op.options<schema::SoftmaxOptions>().beta();
+    const auto [takes_log, beta] = softmax;
     return MapRows(op, [&](std::span<float> row) __attribute__((flatten)) {
       // Taken from every element, so that no exponent is positive.
       float peak = row[0];
@@ -131,8 +135,8 @@ struct LocalResponseNormalization {
 
 }  // namespace
 
-FLATRUN_OP(SOFTMAX, Softmax{});
-FLATRUN_OP(LOG_SOFTMAX, Softmax{.takes_log = true});
+FLATRUN_OP(SOFTMAX, SoftmaxOp{});
+FLATRUN_OP(LOG_SOFTMAX, SoftmaxOp{{.takes_log = true}});
 FLATRUN_OP(L2_NORMALIZATION, L2Normalization{});
 FLATRUN_OP(LOCAL_RESPONSE_NORMALIZATION, LocalResponseNormalization{});
 

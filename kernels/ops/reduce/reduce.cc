@@ -3,6 +3,7 @@
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/blocks.h"
+#include "kernels/ops/common/lists.h"
 #include "kernels/ops/op.h"
 #include "kernels/ops/reduce/accumulate.h"
 
@@ -24,27 +25,29 @@ void DivideEach(std::byte* values, int count, int divisor) {
 struct Reduce {
   const Combiner* combiner;
   TypeSet types;
-  bool averages;
+  Reduction reduction;
   Shape kept;  // The input's shape, with 1 for each reduced axis.
 
   Signature signature() const {
     return {{{{"input", types}, {"axes", kIndexTypes, kReadInPrepare}}}};
   }
 
+  Description description() const { return &reduction; }
+
   Status Prepare(OpContext& op) {
     const auto [input, axes] = op.inputs<2>();
     FLATRUN_TRY(ExpectAlike(input, op.output(0)));
-    std::array<bool, kMaxRank> is_reduced{};
+    reduction.axes = 0;
     // As in LiteRT, a scalar is its own result whatever the axes.
     for (int i = 0; i < axes.count() && input.rank() > 0; ++i) {
       FLATRUN_TRY_ASSIGN(const int axis, ResolveAxis(input.rank(), axes.IndexAt(i)));
-      is_reduced[axis] = true;
+      reduction.axes |= 1U << axis;
     }
     Shape squeezed;
     kept = {};
     for (int axis = 0; axis < input.rank(); ++axis) {
-      kept.Append(is_reduced[axis] ? 1 : input.dim(axis));
-      if (!is_reduced[axis]) squeezed.Append(input.dim(axis));
+      kept.Append(HasAxis(reduction.axes, axis) ? 1 : input.dim(axis));
+      if (!HasAxis(reduction.axes, axis)) squeezed.Append(input.dim(axis));
     }
     op.RequestScratch(uint64_t{SizeOf(AccumulatorFor(combiner, input))} * Count(kept));
     const bool keeps_dims = op.options<schema::ReducerOptions>().keep_dims();
@@ -72,6 +75,7 @@ struct Reduce {
     }));
 
     // The mean of no floats is 0 / 0, and that of no integers stays 0.
+    const bool averages = reduction.kind == Reduction::kMean;
     if (averages && output.count() > 0 && (input.count() > 0 || domain != Domain::kInteger)) {
       const auto divide = domain == Domain::kDouble ? DivideEach<double> : DivideEach<int64_t>;
       divide(totals, output.count(), input.count() / output.count());
@@ -86,12 +90,12 @@ constexpr TypeSet kComparedTypes = {kOrderedTypes, Type::kBool};
 
 }  // namespace
 
-FLATRUN_OP(SUM, Reduce{&kSum, kSummedTypes});
-FLATRUN_OP(MEAN, Reduce{.combiner = &kSum, .types = kOrderedTypes, .averages = true});
-FLATRUN_OP(REDUCE_PROD, Reduce{&kProduct, kSummedTypes});
-FLATRUN_OP(REDUCE_MAX, Reduce{&kMaximum, kComparedTypes});
-FLATRUN_OP(REDUCE_MIN, Reduce{&kMinimum, kComparedTypes});
-FLATRUN_OP(REDUCE_ANY, Reduce{&kMaximum, Type::kBool});
-FLATRUN_OP(REDUCE_ALL, Reduce{&kMinimum, Type::kBool});
+FLATRUN_OP(SUM, Reduce{&kSum, kSummedTypes, {Reduction::kSum}});
+FLATRUN_OP(MEAN, Reduce{&kSum, kOrderedTypes, {Reduction::kMean}});
+FLATRUN_OP(REDUCE_PROD, Reduce{&kProduct, kSummedTypes, {Reduction::kProduct}});
+FLATRUN_OP(REDUCE_MAX, Reduce{&kMaximum, kComparedTypes, {Reduction::kMaximum}});
+FLATRUN_OP(REDUCE_MIN, Reduce{&kMinimum, kComparedTypes, {Reduction::kMinimum}});
+FLATRUN_OP(REDUCE_ANY, Reduce{&kMaximum, Type::kBool, {Reduction::kMaximum}});
+FLATRUN_OP(REDUCE_ALL, Reduce{&kMinimum, Type::kBool, {Reduction::kMinimum}});
 
 }  // namespace flatrun

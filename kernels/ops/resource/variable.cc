@@ -1,5 +1,6 @@
 // Resource variables: tensors that outlive a run, and that all of a model's subgraphs share.
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -29,6 +30,17 @@ Result<std::string> VariableKey(const OpContext& op) {
   return Format("variable {} ", container.size()).append(container).append(name);
 }
 
+// Before a value is updated in place, since it may have borrowed a constant's.
+Status OwnBytes(Tensor& value) {
+  const std::byte* before = value.bytes();
+  if (const Status status = value.Allocate(); !status.ok()) {
+    value.Borrow(before);
+    return status;
+  }
+  if (value.bytes() != before) std::copy_n(before, value.byte_size(), value.bytes());
+  return Ok();
+}
+
 // Any assignment may change the variable's shape.
 struct ReadVariable {
   static constexpr Signature kSignature = {{kHandle}, 1, kStateful | kDynamicOutputs};
@@ -37,9 +49,17 @@ struct ReadVariable {
 
   static Status Run(OpContext& op) {
     FLATRUN_TRY_ASSIGN(Object* const resource, ResourceOf(op));
-    const Variable* variable = Object::Cast<Variable>(resource);
+    Variable* variable = Object::Cast<Variable>(resource);
     if (variable == nullptr) return Invalid("{} names no variable that has a value", op.input(0));
-    return op.output(0).CopyFrom(variable->value);
+    Tensor &value = variable->value, &output = op.output(0);
+    if (!op.node().shares_variable) return output.CopyFrom(value);
+    FLATRUN_TRY(output.SetShapeLike(value));
+    if (!output.info().is_read_only) {
+      FLATRUN_TRY(OwnBytes(value));
+      op.state().WillOverwrite(IdOf(op));
+    }
+    output.Borrow(value.bytes());
+    return Ok();
   }
 };
 

@@ -105,11 +105,14 @@ constexpr ReshapeForm kBitcast = {{{{{"input", kByteSizedTypes}}}}, Reinterprete
 
 struct Reshape {
   const ReshapeForm* form;
+  View view;
 
   Signature signature() const { return form->operands; }
+  const View* description() const { return form->changes_type ? nullptr : &view; }
 
-  Status Prepare(OpContext& op) const {
+  Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);
+    view = View::Dense(input.count());
     FLATRUN_TRY_ASSIGN(const Shape shape, form->output_shape(op, input));
     return op.SetOutput(0, form->changes_type ? op.output(0).type() : input.type(), shape);
   }

@@ -109,7 +109,7 @@ struct ReduceWindow {
     FLATRUN_TRY_ASSIGN(layout, LayOutPadded(input.shape(), reduction.padding));
 
     const Strides steps = StridesOf(layout.shape);
-    View view;
+    ShapedView view;
     positions = {};
     for (int axis = 0; axis < input.rank(); ++axis) {
       const int size = layout.shape[axis], window = EntryOf(reduction.window, axis);

@@ -1,8 +1,8 @@
 // ARG_MAX along the last axis, which is how a segmentation model ends.
 
-#include "kernels/simd/layers/reduce.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/rowwise.h"
+#include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
 namespace {
@@ -30,7 +30,10 @@ const char* DeclineArgMax(const OpContext& op, const Subgraph& /*subgraph*/) {
   if (!HasCoding(input) || output.type() == Type::kInt16 || output.is_quantized()) {
     return "its types are not tuned";
   }
-  return ReducedAxes(op) == 1U << (input.rank() - 1) ? nullptr : "only the last axis is tuned";
+  const int64_t axis = op.input(1).IndexAt(0);
+  return input.rank() > 0 && (axis == -1 || axis == input.rank() - 1)
+             ? nullptr
+             : "only the last axis is tuned";
 }
 
 void LowerArgMax(const OpContext& op, Lowering& lowering) {

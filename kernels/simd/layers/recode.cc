@@ -1,29 +1,8 @@
-// Nodes that keep their input's numbers, but for rounding and clamping.
-
 #include "kernels/simd/layers/recode.h"
 
-#include "kernels/simd/layers/rules.h"
-#include "schema/codes_generated.h"
+#include "kernels/simd/plan/rule.h"
 
 namespace flatrun::simd {
-namespace {
-
-void LowerRecode(const OpContext& op, Lowering& lowering) {
-  const Tensor& output = op.output(0);
-  if (op.node().op == schema::BuiltinOperator_DEQUANTIZE) {
-    lowering.Define(output, {lowering.Read(op.input(0)), kReal});
-  } else {
-    lowering.DefineFrom(output, lowering.Find(op.input(0)),
-                        ClampOf(op.node()).value_or(Activation{}));
-  }
-}
-
-// The bytes stay where they are, under another name.
-void LowerReshape(const OpContext& op, Lowering& lowering) {
-  lowering.Define(op.output(0), FindStoredAs(op.input(0), op.output(0), lowering));
-}
-
-}  // namespace
 
 const char* DeclineUncoded(const OpContext& op, const Subgraph& /*subgraph*/) {
   return DeclineTypes(op, 1);
@@ -38,23 +17,5 @@ Lowering::Held FindStoredAs(const Tensor& input, const Tensor& output, Lowering&
   if (OwnCoding(input) == OwnCoding(output)) return lowering.Find(input);
   return {lowering.Read(input, OwnCoding(input)), OwnCoding(output)};
 }
-
-std::optional<Activation> ClampOf(const Node& node) {
-  switch (node.op) {
-    case schema::BuiltinOperator_RELU:
-      return Activation{.min = 0};
-    case schema::BuiltinOperator_RELU6:
-      return Activation{.min = 0, .max = 6};
-    case schema::BuiltinOperator_RELU_0_TO_1:
-      return Activation{.min = 0, .max = 1};
-    case schema::BuiltinOperator_RELU_N1_TO_1:
-      return Activation{.min = -1, .max = 1};
-    default:
-      return std::nullopt;
-  }
-}
-
-const Rule kRecodeRule = {DeclineUncoded, LowerRecode};
-const Rule kReshapeRule = {DeclineUncoded, LowerReshape, nullptr, /*keeps_coding=*/true};
 
 }  // namespace flatrun::simd

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <optional>
+// For rules that move or pick numbers, in whichever coding they have.
 
-#include "core/graph/graph.h"
-#include "kernels/ops/common/activation.h"
 #include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
-
-// The bounds of a node of the RELU family.
-std::optional<Activation> ClampOf(const Node& node);
 
 // The `decline` of a rule that takes any first input and output that have a coding.
 const char* DeclineUncoded(const OpContext& op, const Subgraph& subgraph);

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/ops/common/axes.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
-#include "schema/codes_generated.h"
 
 namespace flatrun::simd {
 namespace {
@@ -18,7 +16,7 @@ constexpr int kChunk = 4096;
 
 class ReduceLayer final : public Layer {
  public:
-  ReduceLayer(int value, Reduction shape, Fold::Op op, int divisor) {
+  ReduceLayer(int value, FoldShape shape, Fold::Op op, int divisor) {
     rows = shape.outer;
     row_bytes = shape.inner * sizeof(float);
     fold_ = {.op = op,
@@ -45,7 +43,7 @@ class ReduceLayer final : public Layer {
 };
 
 // How many neighbours along the axis to take side by side, so that they fill the strips best.
-int ChooseAbreast(Reduction shape) {
+int ChooseAbreast(FoldShape shape) {
   const auto cost = [&](int abreast) {
     const auto strips = [](int floats) { return int64_t{DivideUp(floats, kStrip)}; };
     return shape.extent / abreast * strips(abreast * shape.inner) +
@@ -60,11 +58,10 @@ int ChooseAbreast(Reduction shape) {
 
 void LowerReduce(const OpContext& op, Lowering& lowering) {
   const Tensor& input = op.input(0);
-  const int code = op.node().op;
-  const Fold::Op fold = code == schema::BuiltinOperator_REDUCE_MAX   ? Fold::kGreatest
-                        : code == schema::BuiltinOperator_REDUCE_MIN ? Fold::kLeast
-                                                                     : Fold::kSum;
-  const unsigned reduced = ReducedAxes(op);
+  const auto [kind, reduced] = *op.description().As<Reduction>();
+  const Fold::Op fold = kind == Reduction::kMaximum   ? Fold::kGreatest
+                        : kind == Reduction::kMinimum ? Fold::kLeast
+                                                      : Fold::kSum;
   int value = lowering.Read(input), extent = 1, inner = 1;
   // Each run of reduced axes is folded by itself, from the innermost.
   for (int axis = input.rank() - 1; axis >= -1; --axis) {
@@ -74,7 +71,7 @@ void LowerReduce(const OpContext& op, Lowering& lowering) {
     }
     if (extent > 1) {
       value = AddReduction(lowering, value, {Count(input.dims().first(axis + 1)), extent, inner},
-                           fold, code == schema::BuiltinOperator_MEAN ? extent : 1);
+                           fold, kind == Reduction::kMean ? extent : 1);
     }
     extent = 1;
     if (axis >= 0) inner *= input.dim(axis);
@@ -84,7 +81,7 @@ void LowerReduce(const OpContext& op, Lowering& lowering) {
 
 }  // namespace
 
-int AddReduction(Lowering& lowering, int value, Reduction shape, Fold::Op op, int divisor) {
+int AddReduction(Lowering& lowering, int value, FoldShape shape, Fold::Op op, int divisor) {
   // A long or narrow axis is first folded in chunks. Those are rows that threads can share, and
   // that can follow the layer before while it is in cache.
   const int abreast = ChooseAbreast(shape), taps = shape.extent / abreast;
@@ -92,20 +89,11 @@ int AddReduction(Lowering& lowering, int value, Reduction shape, Fold::Op op, in
   while (taps % chunk_taps != 0 && chunk_taps < kChunk) ++chunk_taps;
   if (taps % chunk_taps != 0) chunk_taps = taps;
   if (chunk_taps < shape.extent) {
-    const Reduction chunks = {shape.outer * (taps / chunk_taps), chunk_taps, abreast * shape.inner};
+    const FoldShape chunks = {shape.outer * (taps / chunk_taps), chunk_taps, abreast * shape.inner};
     value = lowering.Add<ReduceLayer>(value, chunks, op, 1);
     shape.extent /= chunk_taps;
   }
   return lowering.Add<ReduceLayer>(value, shape, op, divisor);
-}
-
-unsigned ReducedAxes(const OpContext& op) {
-  const auto [input, axes] = op.inputs<2>();
-  unsigned reduced = 0;
-  for (int i = 0; i < axes.count() && input.rank() > 0; ++i) {
-    reduced |= 1U << ResolveAxis(input.rank(), axes.IndexAt(i)).value;
-  }
-  return reduced;
 }
 
 const Rule kReduceRule = {DeclineUncoded, LowerReduce};

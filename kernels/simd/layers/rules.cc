@@ -1,10 +1,18 @@
 #include "kernels/simd/layers/rules.h"
 
+#include "core/optimize/operators.h"
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
 
-const Rule* RuleFor(const Node& node) {
+const Rule* RuleFor(const Node& node, Description description) {
+  if (const auto* map = description.As<Map>()) return map->is_view() ? &kViewRule : &kMapRule;
+  if (const auto* elementwise = description.As<Elementwise>()) {
+    return elementwise->function == Function::kOther ? nullptr : &kMapRule;
+  }
+  if (description.As<View>() != nullptr) return &kViewRule;
+  if (description.As<Norm>() != nullptr) return &kNormRule;
+  if (description.As<Attention>() != nullptr) return &kAttentionRule;
   switch (node.op) {
     case schema::BuiltinOperator_CONV_2D:
     case schema::BuiltinOperator_DEPTHWISE_CONV_2D:
@@ -16,40 +24,6 @@ const Rule* RuleFor(const Node& node) {
       return &kTransposedConvRule;
     case schema::BuiltinOperator_CUSTOM:
       return node.custom_name == "Convolution2DTransposeBias" ? &kTransposedConvRule : nullptr;
-    case schema::BuiltinOperator_DEQUANTIZE:
-    case schema::BuiltinOperator_QUANTIZE:
-    case schema::BuiltinOperator_RELU:
-    case schema::BuiltinOperator_RELU6:
-    case schema::BuiltinOperator_RELU_0_TO_1:
-    case schema::BuiltinOperator_RELU_N1_TO_1:
-      return &kRecodeRule;
-    case schema::BuiltinOperator_EXPAND_DIMS:
-    case schema::BuiltinOperator_RESHAPE:
-    case schema::BuiltinOperator_SQUEEZE:
-      return &kReshapeRule;
-    case schema::BuiltinOperator_ADD:
-    case schema::BuiltinOperator_DIV:
-    case schema::BuiltinOperator_MAXIMUM:
-    case schema::BuiltinOperator_MINIMUM:
-    case schema::BuiltinOperator_MUL:
-    case schema::BuiltinOperator_PRELU:
-    case schema::BuiltinOperator_SQUARED_DIFFERENCE:
-    case schema::BuiltinOperator_SUB:
-      return &kBinaryRule;
-    case schema::BuiltinOperator_ABS:
-    case schema::BuiltinOperator_ELU:
-    case schema::BuiltinOperator_EXP:
-    case schema::BuiltinOperator_GELU:
-    case schema::BuiltinOperator_HARD_SWISH:
-    case schema::BuiltinOperator_LEAKY_RELU:
-    case schema::BuiltinOperator_LOG:
-    case schema::BuiltinOperator_LOGISTIC:
-    case schema::BuiltinOperator_NEG:
-    case schema::BuiltinOperator_RSQRT:
-    case schema::BuiltinOperator_SQRT:
-    case schema::BuiltinOperator_SQUARE:
-    case schema::BuiltinOperator_TANH:
-      return &kUnaryRule;
     case schema::BuiltinOperator_MIRROR_PAD:
     case schema::BuiltinOperator_PAD:
     case schema::BuiltinOperator_PADV2:
@@ -61,12 +35,6 @@ const Rule* RuleFor(const Node& node) {
     case schema::BuiltinOperator_SPLIT_V:
     case schema::BuiltinOperator_UNPACK:
       return &kSplitRule;
-    case schema::BuiltinOperator_DEPTH_TO_SPACE:
-    case schema::BuiltinOperator_SLICE:
-    case schema::BuiltinOperator_SPACE_TO_DEPTH:
-    case schema::BuiltinOperator_STRIDED_SLICE:
-    case schema::BuiltinOperator_TRANSPOSE:
-      return &kViewRule;
     case schema::BuiltinOperator_MEAN:
     case schema::BuiltinOperator_REDUCE_MAX:
     case schema::BuiltinOperator_REDUCE_MIN:

@@ -7,10 +7,9 @@ namespace flatrun::simd {
 extern const Rule kConvRule;
 extern const Rule kMatMulRule;
 extern const Rule kTransposedConvRule;
-extern const Rule kRecodeRule;
-extern const Rule kReshapeRule;
-extern const Rule kBinaryRule;
-extern const Rule kUnaryRule;
+extern const Rule kMapRule;
+extern const Rule kNormRule;
+extern const Rule kAttentionRule;
 extern const Rule kPadRule;
 extern const Rule kJoinRule;
 extern const Rule kSplitRule;

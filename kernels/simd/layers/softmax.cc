@@ -1,4 +1,3 @@
-#include "core/graph/options.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/rowwise.h"
 #include "kernels/simd/plan/lowering.h"
@@ -17,15 +16,15 @@ class SoftmaxLayer final : public Layer {
 
   void Run(const Job& job) const override {
     const size_t offset = job.rows.begin * row_bytes;
-    Softmax(job.input<float>(0, offset), job.rows.size(), row_bytes / sizeof(float), beta_,
-            job.output<float>(offset));
+    SoftmaxRows(job.input<float>(0, offset), job.rows.size(), row_bytes / sizeof(float), beta_,
+                job.output<float>(offset));
   }
 
  private:
   float beta_;
 };
 
-float BetaOf(const OpContext& op) { return op.options<schema::SoftmaxOptions>().beta(); }
+float BetaOf(const OpContext& op) { return op.description().As<Softmax>()->beta; }
 
 const char* DeclineSoftmax(const OpContext& op, const Subgraph& /*subgraph*/) {
   // The kernel multiplies beta by log2(e), which must not overflow.

@@ -1,36 +1,37 @@
-// Transposes and slices: nodes whose output is a strided walk over their input.
+// Reshapes, transposes, slices and broadcasts: operations whose output is a View of their input.
+
+#include "kernels/simd/layers/view.h"
 
 #include <algorithm>
 
-#include "kernels/ops/layout/planners.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/copy.h"
 #include "kernels/xnnpack/microkernels.h"
-#include "schema/codes_generated.h"
 
 namespace flatrun::simd {
 namespace {
 
-// A row is a row of the walk.
+// A row is one turn of the view's innermost loop.
 class ViewLayer final : public Layer {
  public:
-  ViewLayer(int value, const Walk& walk, size_t element_size) : walk_(walk), size_(element_size) {
-    rows = walk.count() / walk.row().extent;
-    row_bytes = walk.row().extent * element_size;
+  ViewLayer(int value, const View& view, size_t element_size) : view_(view), size_(element_size) {
+    if (view.axes().size() > 1) plane_ = view.axes()[view.axes().size() - 2];
+    rows = view.count() / view.innermost().extent;
+    row_bytes = view.innermost().extent * element_size;
     inputs = {{value}};
-    const bool copies_runs = walk.row().steps[0] == 1;
-    cost = 10.0 * rows + walk.count() * (copies_runs ? 0.2 * static_cast<double>(size_) : 2);
+    const bool copies_runs = view.innermost().step == 1;
+    cost = 10.0 * rows + view.count() * (copies_runs ? 0.2 * static_cast<double>(size_) : 2);
     grain = copies_runs ? 1 : kTransposedRows;
   }
 
   void Run(const Job& job) const override {
-    const int width = walk_.row().extent, height = walk_.rows().extent;
+    const int width = view_.innermost().extent, height = plane_.extent;
     const auto size = static_cast<ptrdiff_t>(size_);
-    const ptrdiff_t step = walk_.row().steps[0] * size, row_step = walk_.rows().steps[0] * size;
+    const ptrdiff_t step = view_.innermost().step * size, row_step = plane_.step * size;
     for (int row = job.rows.begin, count = 0; row < job.rows.end; row += count) {
       count = std::min(height - row % height, job.rows.end - row);
-      const std::byte* in = job.input(0, walk_.At(row * width)[0] * size_);
+      const std::byte* in = job.input(0, view_.At(row * width) * size_);
       std::byte* out = job.output(row * row_bytes);
       if (step == size) {
         CopyRuns(in, row_step, out, row_bytes, count, row_bytes);
@@ -51,41 +52,32 @@ class ViewLayer final : public Layer {
  private:
   static constexpr int kTransposedRows = 16;
 
-  Walk walk_;
+  View view_;
+  View::Axis plane_ = {1, 0};  // The loop around the innermost.
   size_t size_;
 };
 
-ViewOp::Planner PlannerOf(const Node& node) {
-  switch (node.op) {
-    case schema::BuiltinOperator_SLICE:
-      return kPlanSlice;
-    case schema::BuiltinOperator_STRIDED_SLICE:
-      return kPlanStridedSlice;
-    case schema::BuiltinOperator_DEPTH_TO_SPACE:
-      return kPlanDepthToSpace;
-    case schema::BuiltinOperator_SPACE_TO_DEPTH:
-      return kPlanSpaceToDepth;
-    default:
-      return kPlanTranspose;
-  }
+const char* DeclineView(const OpContext& op, const Subgraph& /*subgraph*/) {
+  if (!kByteSizedTypes.Has(op.input(0).type())) return "its elements are not whole bytes";
+  return DeclineFewIntegers(op.output(0));
 }
 
-void LowerView(const OpContext& op, Lowering& lowering) {
-  const Tensor &input = op.input(0), &output = op.output(0);
-  View view;
-  // It has passed in the plain kernel's Prepare.
-  std::ignore = PlannerOf(op.node())(op, input, StridesOf(input.dims()), view);
-  const Walk walk = view.ToWalk();
+void LowerView(const OpContext& /*op*/, Lowering& lowering) {
+  const View& view = lowering.operation().As<Map>()->operands[0];
+  const Tensor &input = lowering.input(0), &output = lowering.output();
   Lowering::Held held = FindStoredAs(input, output, lowering);
-  const bool changes_nothing = walk.row().extent == input.count() && walk.row().steps[0] >= 0;
-  if (!changes_nothing) {
-    held.value = lowering.Add<ViewLayer>(held.value, walk, held.coding.element_size());
+  if (view != View::Dense(input.count())) {
+    held.value = AddView(lowering, held.value, view, held.coding.element_size());
   }
   lowering.Define(output, held);
 }
 
 }  // namespace
 
-const Rule kViewRule = {DeclineUncoded, LowerView, nullptr, /*keeps_coding=*/true};
+int AddView(Lowering& lowering, int value, const View& view, size_t element_size) {
+  return lowering.Add<ViewLayer>(value, view, element_size);
+}
+
+const Rule kViewRule = {DeclineView, LowerView, nullptr, /*keeps_coding=*/true};
 
 }  // namespace flatrun::simd

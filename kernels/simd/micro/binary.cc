@@ -1,74 +1,146 @@
 #include "kernels/simd/micro/binary.h"
 
 #include <algorithm>
+#include <cmath>
+#include <initializer_list>
 
 #include "kernels/simd/micro/stream.h"
 
 namespace flatrun::simd {
 
-void Combine(BinaryOp op, const float* x, const float* y, size_t count, const Finish& finish,
+namespace {
+
+template <typename Apply>
+FLATRUN_INLINE void MapPairs(const float* x, const float* y, size_t count, float* out,
+                             Apply apply) {
+  Sweep<2>(count, [&](size_t at, size_t slot, size_t lanes) {
+    StoreSlot(out + at, slot, lanes,
+              apply(LoadSlot(x + at, slot), LoadSlot(y + at, slot), at, slot));
+  });
+}
+
+// Squares and cubes are nearly all the powers that models take.
+F32x4 Power(F32x4 x, F32x4 y) {
+  F32x4 powers = y == 2 ? x * x : x * x * x;
+  for (unsigned others = LaneBits((y != 2) & (y != 3)); others != 0; others &= others - 1) {
+    const int i = std::countr_zero(others);
+    powers[i] = std::pow(x[i], y[i]);
+  }
+  return powers;
+}
+
+}  // namespace
+
+void Combine(Function function, const float* x, const float* y, size_t count, const Finish& finish,
              std::byte* out) {
   // The choice is made for each tile, so that all operators share one copy of FinishTile.
   Stream(count, finish, out, [&](auto& tile) {
-    const auto each = [&](auto function) {
-      tile.ForEach([&](F32x4& result, int, int c) { result = function(Load(x + c), Load(y + c)); });
+    const auto each = [&](auto apply) {
+      tile.ForEach([&](F32x4& result, int, int c) { result = apply(Load(x + c), Load(y + c)); });
     };
-    switch (op) {
-      case BinaryOp::kAdd:
+    switch (function) {
+      case Function::kAdd:
         each([](F32x4 a, F32x4 b) { return a + b; });
         break;
-      case BinaryOp::kSub:
+      case Function::kSubtract:
         each([](F32x4 a, F32x4 b) { return a - b; });
         break;
-      case BinaryOp::kMul:
+      case Function::kMultiply:
         each([](F32x4 a, F32x4 b) { return a * b; });
         break;
-      case BinaryOp::kDiv:
+      case Function::kDivide:
         each([](F32x4 a, F32x4 b) { return a / b; });
-        ZeroNaNsToQuantize(tile, finish);
         break;
-      case BinaryOp::kMax:
+      case Function::kMaximum:
         each(Greater);
         break;
-      case BinaryOp::kMin:
+      case Function::kMinimum:
         each(Lesser);
         break;
-      case BinaryOp::kSquaredDifference:
+      case Function::kSquaredDifference:
         each([](F32x4 a, F32x4 b) { return (a - b) * (a - b); });
         break;
-      case BinaryOp::kPrelu:
+      case Function::kPrelu:
         each([](F32x4 a, F32x4 b) { return a < 0 ? a * b : a; });
         break;
       default:
         __builtin_unreachable();  // Or the tile would be carried from turn to turn.
     }
+    ZeroNaNsToQuantize(tile, finish);
     x += sizeof tile / sizeof(float);
     y += sizeof tile / sizeof(float);
   });
 }
 
-void Expand(const Walk& walk, const float* operand, size_t first, size_t count, float* out) {
-  const size_t width = walk.row().extent, height = walk.rows().extent;
-  const size_t row_step = walk.rows().steps[0];
-  const bool repeats = walk.row().steps[0] == 0;
+void PowerOrCompare(Function function, const float* x, const float* y, size_t count, float* out) {
+  if (function == Function::kPower) {
+    return MapPairs(x, y, count, out, [](F32x4 a, F32x4 b, size_t, size_t) { return Power(a, b); });
+  }
+  // What the result is for a that is less than b, equal to it, greater, or unordered.
+  const auto truth = [&](std::initializer_list<Function> functions) {
+    return Splat(std::ranges::count(functions, function) > 0 ? 1.0F : 0.0F);
+  };
+  using enum Function;
+  const F32x4 less = truth({kLess, kLessEqual, kNotEqual}),
+              equal = truth({kEqual, kLessEqual, kGreaterEqual});
+  const F32x4 greater = truth({kGreater, kGreaterEqual, kNotEqual}), unordered = truth({kNotEqual});
+  MapPairs(x, y, count, out, [&](F32x4 a, F32x4 b, size_t, size_t) {
+    return a < b ? less : a == b ? equal : a > b ? greater : unordered;
+  });
+}
+
+void CombineInt32(Function function, const float* x, const float* y, size_t count, float* out) {
+  MapPairs(x, y, count, out, [&](F32x4 left, F32x4 right, size_t, size_t) {
+    const auto a = As<I32x4>(left), b = As<I32x4>(right);
+    return As<F32x4>(function == Function::kAdd        ? a + b
+                     : function == Function::kSubtract ? a - b
+                                                       : a * b);
+  });
+}
+
+void Select(const float* condition, const float* x, const float* y, size_t count, float* out) {
+  MapPairs(x, y, count, out, [&](F32x4 a, F32x4 b, size_t at, size_t slot) {
+    return LoadSlot(condition + at, slot) != 0 ? a : b;
+  });
+}
+
+void Gather(const View& view, const float* source, size_t first, size_t count, float* out) {
+  const auto axes = view.axes();
+  const auto [width, step] = view.innermost();
+  const auto [height, row_step] = axes.size() > 1 ? axes[axes.size() - 2] : View::Axis{1, 0};
   const float* const end = out + count;
-  size_t row = first / width, column = first % width;
+  int row = static_cast<int>(first / width), column = static_cast<int>(first % width);
   while (out < end) {
-    const float* from = operand + walk.At(static_cast<int>(row * width))[0];
-    for (const size_t plane_end = row - row % height + height; row < plane_end && out < end;
+    const float* from = source + view.At(row * width);
+    for (const int plane_end = row - row % height + height; row < plane_end && out < end;
          ++row, from += row_step, column = 0) {
       float* const stop = out + std::min<size_t>(width - column, end - out);
-      if (repeats) {
+      const float* in = from + column * step;
+      if (step == 0) {
         const F32x4 x = LoadSplat(from);
         do {
-          FLATRUN_UNROLL for (size_t i = 0; i < kExpandOvershoot; i += kLanes) Store(out + i, x);
-        } while ((out += kExpandOvershoot) < stop);
+          FLATRUN_UNROLL for (size_t i = 0; i < kGatherOvershoot; i += kLanes) Store(out + i, x);
+        } while ((out += kGatherOvershoot) < stop);
+      } else if (step == 1) {
+        for (; out < stop; in += kLanes, out += kLanes) Store(out, Load(in));
       } else {
-        for (const float* in = from + column; out < stop; in += kLanes, out += kLanes) {
-          Store(out, Load(in));
-        }
+        for (; out < stop; in += step) *out++ = *in;
       }
       out = stop;
+    }
+  }
+}
+
+void ScatterScaled(const float* in, float scale, const View& view, size_t first, size_t count,
+                   float* target) {
+  const auto [width, step] = view.innermost();
+  for (size_t done = 0, run = 0; done < count; done += run) {
+    run = std::min(width - (first + done) % width, count - done);
+    float* out = target + view.At(static_cast<int>(first + done));
+    if (step == 1) {
+      Map<2>(in + done, run, out, [&](F32x4 x) { return x * scale; });
+    } else {
+      for (size_t i = 0; i < run; ++i, out += step) *out = in[done + i] * scale;
     }
   }
 }

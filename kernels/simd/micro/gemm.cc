@@ -1,48 +1,25 @@
 #include "kernels/simd/micro/gemm.h"
 
+#include "kernels/simd/micro/gemm_narrow.h"
 #include "kernels/simd/micro/gemm_tile.h"
 
 namespace flatrun::simd {
-namespace {
 
-// Natively they are scalar code, which only tests choose, so that sanitizers reach it.
-#if defined(__wasm_relaxed_simd__) || !defined(__wasm__)
-constexpr bool kMayHaveQuads = true;
-#else
-constexpr bool kMayHaveQuads = false;
-#endif
-
-// x64 with AVX-VNNI reads unsigned bytes and Arm signed ones; other x64 saturates pairs of
-// products.
-QuadDot ProbeQuadDot() {
-#ifdef __wasm_relaxed_simd__
-  const volatile int32_t weights = 0x7f7f7f7f, bytes = -1;
-  const int32_t sum = DotQuads(As<I8x16>(Splat(weights)), As<U8x16>(Splat(bytes)), I32x4{})[0];
-  if (sum == 4 * 127 * 255) return QuadDot::kUnsigned;
-  if (sum == 4 * 127 * -1) return QuadDot::kSigned;
-#endif
-  return QuadDot::kUnusable;
+bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows) {
+  return rows < kFewRows && HasRowKernel(args, panels);
 }
 
-}  // namespace
-
-QuadDot& MachineQuadDot() {
-  static QuadDot dot = ProbeQuadDot();
-  return dot;
-}
-
-void MultiplyPanels(Arithmetic arithmetic, const GemmArgs& args, const PanelRun& panels,
-                    int first_row, int end_row) {
-  if (arithmetic == Arithmetic::kFloat) {
+void MultiplyPanels(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
+  if (WidensInRegisters(args, panels, end_row - first_row)) {
+    for (int row = first_row; row < end_row; ++row) MultiplyRow(args, panels, row);
+  } else if (panels.has_blocks) {
+    MultiplyBlocks(args, panels, first_row, end_row);
+  } else if (args.arithmetic == Arithmetic::kFloat) {
     MultiplyPanelsAs<Arithmetic::kFloat>(args, panels, first_row, end_row);
-  } else if (arithmetic == Arithmetic::kPairs) {
-    MultiplyPanelsAs<Arithmetic::kPairs>(args, panels, first_row, end_row);
-  } else if (arithmetic == Arithmetic::kBytePairs) {
-    GemmKernel<Arithmetic::kBytePairs, 1, 8>::Run(args, panels, first_row, end_row);
-  } else if (arithmetic == Arithmetic::kHalves) {
-    GemmKernel<Arithmetic::kHalves, 1, 8>::Run(args, panels, first_row, end_row);
-  } else if constexpr (kMayHaveQuads) {
-    MultiplyPanelsAs<Arithmetic::kQuads>(args, panels, first_row, end_row);
+  } else if (args.arithmetic == Arithmetic::kDotInt16) {
+    MultiplyPanelsAs<Arithmetic::kDotInt16>(args, panels, first_row, end_row);
+  } else if constexpr (kMayHaveInt8Dot) {
+    MultiplyPanelsAs<Arithmetic::kDotInt8>(args, panels, first_row, end_row);
   }
 }
 

@@ -8,44 +8,33 @@
 
 namespace flatrun::simd {
 
-// Every matrix product goes in steps: four bytes of a row are copied into each lane, multiplied
-// with that lane's column of weights, and added to its sum. This says what the four bytes are.
+// Every GEMM goes in steps: four bytes of a row are copied into each lane, multiplied with that
+// lane's column of weights, and added to its sum. This says what the four bytes are.
 enum class Arithmetic : uint8_t {
   kFloat,
-  kPairs,      // Two int16, times int16 weights.
-  kBytePairs,  // The same with int8 weights: slower, but for one row, which waits for memory.
-  kQuads,      // Four bytes, times int8 weights.
-  kHalves,     // A float, times finite float16 weights: also for one row.
+  kDotInt16,  // Two int16, times int16 weights.
+  kDotInt8,   // Four bytes, times int8 weights.
 };
 
-constexpr bool IsFloat(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kFloat || arithmetic == Arithmetic::kHalves;
-}
-constexpr int ElementsPerStep(Arithmetic arithmetic) {
-  return IsFloat(arithmetic) ? 1 : arithmetic == Arithmetic::kQuads ? 4 : 2;
-}
-constexpr int WeightBytesPerStep(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kBytePairs || arithmetic == Arithmetic::kHalves ? 2 : 4;
-}
+constexpr int ElementsPerStep(Arithmetic arithmetic) { return 1 << static_cast<int>(arithmetic); }
 
-// Whether floats have a tile of 6 x 8, which leaves no register for a product that is not fused.
-#ifdef __wasm_relaxed_simd__
-constexpr bool kHasTallTile = true;
-#else
-constexpr bool kHasTallTile = false;
-#endif
+// How a panel of weights is kept. It is always a list of steps, each with all the panel's columns.
+enum class Storage : uint8_t {
+  kAsRead,   // A word for each step, as the arithmetic takes it.
+  kFloat16,  // A finite float16 for each step.
+  kInt8,     // A word of four weights, whatever the arithmetic.
+  // Two or four such words in one, the first in the lowest bits of each byte. Kernels read a weight
+  // into a byte's highest bits, and so see it multiplied by UnitOf(storage).
+  kInt4,
+  kInt2,
+};
 
-// Whether 3 x 12 fits. Node 20 loads all of a step's operands first, and then only 4 x 8 does.
-#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
-constexpr bool kWideTileFits = false;
-#else
-constexpr bool kWideTileFits = true;
-#endif
-
-// What the machine's four-way dot product makes of a row's bytes. Wasm defines it for only 7 bits.
-enum class QuadDot : uint8_t { kUnusable, kUnsigned, kSigned };
-// Probed once. A test may assign to it.
-QuadDot& MachineQuadDot();
+constexpr bool IsInteger(Storage storage) { return storage >= Storage::kInt8; }
+// How many weights share a byte, of an integer storage.
+constexpr int WeightsPerByte(Storage storage) {
+  return storage == Storage::kInt2 ? 4 : storage == Storage::kInt4 ? 2 : 1;
+}
+constexpr int UnitOf(Storage storage) { return 1 << (8 - 8 / WeightsPerByte(storage)); }
 
 // What an integer product knows of one row: sum = (sum + term * column_terms[c]) * scale.
 struct RowTerms {
@@ -55,6 +44,7 @@ struct RowTerms {
 
 // out[r, c] = finish(bias[c] + row r . column c + residual[r, c])
 struct GemmArgs {
+  Arithmetic arithmetic = Arithmetic::kFloat;
   // Row r starts row_offsets[r] bytes after `a`, or without those, r * a_stride. It is made of
   // segments of `steps` steps, which start `segments[s]` bytes into it, the first at 0.
   const std::byte* a = nullptr;
@@ -62,30 +52,49 @@ struct GemmArgs {
   const int32_t* row_offsets = nullptr;
   std::span<const int32_t> segments;
   int steps = 0;
+  int block_steps = 0;  // How many share a scale, if the panels have block_scales.
 
   int columns = 0;
   const float* bias = nullptr;
-  const float* scales = nullptr;  // From integer sums to reals.
-  const int32_t* column_terms = nullptr;
+  const float* scales = nullptr;       // From integer sums to reals.
+  const void* column_terms = nullptr;  // int32, or float if the weights are scaled in blocks.
   const std::byte* row_terms = nullptr;
   size_t row_terms_stride = 0;
-
   Residual residual;
   Finish finish;
+
   std::byte* out = nullptr;
   size_t out_stride = 0;
 };
 
-// Panels of `vectors` * 4 columns side by side, each packed as [step][column].
+// `count` panels of `vectors` vectors of columns, side by side.
 struct PanelRun {
   const std::byte* weights;
-  int vectors;  // 1, 2, 3 or 8; for kBytePairs and kHalves, 8.
+  Storage storage;
+  int vectors;  // 1, 2 or 3. With block_scales, 2.
   int column;
   int count;
+  size_t panel_bytes;
+  bool has_blocks = false;
+  const float* block_scales = nullptr;  // For each block, those of all these columns.
 };
 
-void MultiplyPanels(Arithmetic arithmetic, const GemmArgs& args, const PanelRun& panels,
-                    int first_row, int end_row);
+// Narrow weights w become (w - zero) for int16, and (w - zero) * scale for floats.
+struct Widening {
+  Arithmetic arithmetic;
+  int depth;             // The weights of a column, a multiple of four if they are integers.
+  const int32_t* zeros;  // By column of the matrix. Null if all are 0.
+  const float* scales;   // The same. They are multiplied by the block's, if there are any.
+  int block_depth;
+};
+
+// See Target.
+void MultiplyPanels(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
+bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows);
+
+// With fewer rows than this, a kernel takes one row through this many panels at once.
+constexpr int kFewRows = 3;
+constexpr int PanelsForOneRow(int vectors) { return vectors == 3 ? 3 : 4; }
 
 // For floats and a single column, where the lanes go along the row instead. Each segment of the
 // weights is followed by zeros up to a whole vector.

@@ -9,6 +9,82 @@
 
 namespace flatrun::simd {
 
+// Whether floats have a tile of 6 x 8, which leaves no register for a product that is not fused.
+#ifdef __wasm_relaxed_simd__
+constexpr bool kHasTallTile = true;
+#else
+constexpr bool kHasTallTile = false;
+#endif
+
+// Whether 3 x 12 fits, and there may be an int8 dot product. Node 20 loads all of a step's operands
+// first, and then only 4 x 8 does. Natively that product is scalar code, which only tests choose.
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+constexpr bool kHasWideTile = false, kMayHaveInt8Dot = false;
+#else
+constexpr bool kHasWideTile = true, kMayHaveInt8Dot = true;
+#endif
+
+template <Arithmetic kArithmetic>
+using SumsOf = std::conditional_t<kArithmetic == Arithmetic::kFloat, F32x4, I32x4>;
+
+template <Arithmetic kArithmetic, typename Sum>
+FLATRUN_INLINE Sum MultiplyAdd(Sum a, Sum weights, Sum sum) {
+  if constexpr (kArithmetic == Arithmetic::kFloat) {
+    return MulAdd(a, weights, sum);
+  } else if constexpr (kArithmetic == Arithmetic::kDotInt8) {
+    return DotInt8(As<I8x16>(weights), As<U8x16>(a), sum);
+  } else {
+    return sum + DotInt16(As<I16x8>(a), As<I16x8>(weights));
+  }
+}
+
+// Adds the residual to a tile of reals, and finishes it. `out` is where its first element belongs.
+template <int kRows, int kVectors>
+FLATRUN_INLINE void StoreTile(const GemmArgs& args, int row, int column,
+                              Tile<kRows, kVectors>& tile, std::byte* out) {
+  if (const auto [data, columns] = args.residual; data != nullptr) {
+    AddResidual(tile, reinterpret_cast<const std::byte*>(data + row * columns + column),
+                columns * sizeof(float), columns - column);
+  }
+  if constexpr (kVectors > 1) {
+    FinishTile(tile, args.finish, column, out, args.out_stride);
+  } else {
+    F32x4 narrow[kRows];
+    const bool is_narrow = args.columns < kLanes;
+    FinishTile(tile, args.finish, column, is_narrow ? reinterpret_cast<std::byte*>(narrow) : out,
+               is_narrow ? sizeof(F32x4) : args.out_stride);
+    if (is_narrow) {
+      CopyNarrowRows(narrow, kRows, args.columns * args.finish.element_size(), out,
+                     args.out_stride);
+    }
+  }
+}
+
+// Turns integer sums into reals. Sums over blocks have had their blocks' scales, and are floats.
+template <int kRows, int kVectors, typename Sum>
+FLATRUN_INLINE void ToReals(const GemmArgs& args, bool has_terms, int row, int column,
+                            Tile<kRows, kVectors, Sum>& sums, Tile<kRows, kVectors>& reals) {
+  const auto terms = [&](int r) { return args.row_terms + (row + r) * args.row_terms_stride; };
+  if (has_terms && args.row_terms != nullptr) {
+    sums.ForEach([&](Sum& sum, int r, int c) {
+      sum += __builtin_convertvector(LoadSplat<I32x4>(terms(r) + offsetof(RowTerms, term)), Sum) *
+             Load<Sum>(static_cast<const int32_t*>(args.column_terms) + column + c);
+    });
+  }
+  reals.ForEach(
+      [&](F32x4& x, int r, int c) { x = __builtin_convertvector(sums.at[r][c / kLanes], F32x4); });
+  if (args.row_terms != nullptr) {
+    reals.ForEach([&](F32x4& x, int r, int) { x *= LoadSplat(terms(r)); });
+  }
+  FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
+    const F32x4 scale = Load(args.scales + column + v * kLanes);
+    const F32x4 bias = Load(args.bias + column + v * kLanes);
+    FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
+      reals.at[r][v] = MulAdd(reals.at[r][v], scale, bias);
+    }
+  }
+}
+
 FLATRUN_INLINE const std::byte* RowStart(const GemmArgs& args, int row) {
   return args.a + (args.row_offsets != nullptr ? args.row_offsets[row] : row * args.a_stride);
 }
@@ -50,12 +126,12 @@ class GemmKernel {
         if constexpr (kIsFloat) {
           sums.template ForEachWith<F32x4>(args.bias + column, [](Sum& x, F32x4 b) { x = b; });
           AddProducts(args, starts, weights, sums);
-          Store(args, row, column, sums, out);
+          StoreTile(args, row, column, sums, out);
         } else {
           AddProducts(args, starts, weights, sums);
           Tile<kRows, kVectors> reals;
-          ToReals(args, row, column, sums, reals);
-          Store(args, row, column, reals, out);
+          ToReals(args, kArithmetic == Arithmetic::kDotInt8, row, column, sums, reals);
+          StoreTile(args, row, column, reals, out);
         }
         out += kWidth * element_size;
         column += kWidth;
@@ -65,12 +141,11 @@ class GemmKernel {
   }
 
  private:
-  static constexpr bool kIsFloat = IsFloat(kArithmetic);
+  static constexpr bool kIsFloat = kArithmetic == Arithmetic::kFloat;
   static constexpr int kWidth = kVectors * kLanes;
   static constexpr int kUnroll = kIsOneSegment ? 8 : kRows > 1 ? 4 : 1;
-  static constexpr size_t kVectorBytes = size_t{kLanes} * WeightBytesPerStep(kArithmetic);
-  static constexpr size_t kStepBytes = kVectors * kVectorBytes;
-  using Sum = std::conditional_t<kIsFloat, F32x4, I32x4>;
+  static constexpr size_t kStepBytes = kVectors * sizeof(F32x4);
+  using Sum = SumsOf<kArithmetic>;
   using Rows = std::array<const std::byte*, kRows>;
 
   FLATRUN_INLINE static void FindRows(const GemmArgs& args, int row, Rows& starts) {
@@ -83,40 +158,18 @@ class GemmKernel {
     }
   }
 
-  FLATRUN_INLINE static Sum LoadWeights(const std::byte* from) {
-    if constexpr (kArithmetic == Arithmetic::kBytePairs) {
-      return As<Sum>(LoadWidened<I16x8>(reinterpret_cast<const int8_t*>(from)));
-    } else if constexpr (kArithmetic == Arithmetic::kHalves) {
-      // In a float's places, a half's bits stand for 2^-112 of its value.
-      const I32x4 bits = LoadWidened<I32x4>(reinterpret_cast<const int16_t*>(from)) << 13;
-      return As<F32x4>(bits & kTileConstants.half_bits) * kTileConstants.half_scale;
-    } else {
-      return Load<Sum>(from);
-    }
-  }
-
-  FLATRUN_INLINE static Sum MultiplyAdd(Sum a, Sum weights, Sum sum) {
-    if constexpr (kIsFloat) {
-      return MulAdd(a, weights, sum);
-    } else if constexpr (kArithmetic == Arithmetic::kQuads) {
-      return DotQuads(As<I8x16>(weights), As<U8x16>(a), sum);
-    } else {
-      return sum + DotPairs(As<I16x8>(a), As<I16x8>(weights));
-    }
-  }
-
   // Leaves `w` at the next panel.
   FLATRUN_INLINE static void AddProducts(const GemmArgs& args, Rows a, const std::byte*& w,
                                          Tile<kRows, kVectors, Sum>& sums) {
     const auto step = [&](int i) {
       Sum columns[kVectors];
       FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-        columns[v] = LoadWeights(w + i * kStepBytes + v * kVectorBytes);
+        columns[v] = Load<Sum>(w + i * kStepBytes + v * sizeof(Sum));
       }
       FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
         const Sum x = LoadSplat<Sum>(a[r] + i * 4);
         FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-          sums.at[r][v] = MultiplyAdd(x, columns[v], sums.at[r][v]);
+          sums.at[r][v] = MultiplyAdd<kArithmetic>(x, columns[v], sums.at[r][v]);
         }
       }
     };
@@ -137,55 +190,12 @@ class GemmKernel {
       ++segment;
     }
   }
-
-  FLATRUN_INLINE static void ToReals(const GemmArgs& args, int row, int column,
-                                     Tile<kRows, kVectors, Sum>& sums,
-                                     Tile<kRows, kVectors>& reals) {
-    const auto terms = [&](int r) { return args.row_terms + (row + r) * args.row_terms_stride; };
-    if (kArithmetic == Arithmetic::kQuads && args.row_terms != nullptr) {
-      sums.ForEach([&](I32x4& sum, int r, int c) {
-        sum += LoadSplat<I32x4>(terms(r) + offsetof(RowTerms, term)) *
-               Load<I32x4>(args.column_terms + column + c);
-      });
-    }
-    reals.ForEach([&](F32x4& x, int r, int c) { x = ToFloat(sums.at[r][c / kLanes]); });
-    if (args.row_terms != nullptr) {
-      reals.ForEach([&](F32x4& x, int r, int) { x *= LoadSplat(terms(r)); });
-    }
-    FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const F32x4 scale = Load(args.scales + column + v * kLanes);
-      const F32x4 bias = Load(args.bias + column + v * kLanes);
-      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
-        reals.at[r][v] = MulAdd(reals.at[r][v], scale, bias);
-      }
-    }
-  }
-
-  FLATRUN_INLINE static void Store(const GemmArgs& args, int row, int column,
-                                   Tile<kRows, kVectors>& tile, std::byte* out) {
-    if (const auto [data, columns] = args.residual; data != nullptr) {
-      AddResidual(tile, reinterpret_cast<const std::byte*>(data + row * columns + column),
-                  columns * sizeof(float), columns - column);
-    }
-    if constexpr (kVectors > 1) {
-      FinishTile(tile, args.finish, column, out, args.out_stride);
-    } else {
-      F32x4 narrow[kRows];
-      const bool is_narrow = args.columns < kLanes;
-      FinishTile(tile, args.finish, column, is_narrow ? reinterpret_cast<std::byte*>(narrow) : out,
-                 is_narrow ? sizeof(F32x4) : args.out_stride);
-      if (is_narrow) {
-        CopyNarrowRows(narrow, kRows, args.columns * args.finish.element_size(), out,
-                       args.out_stride);
-      }
-    }
-  }
 };
 
 // The highest tile that `rows` fill, for panels of so many vectors.
 template <Arithmetic kArithmetic>
 auto ChooseTile(int rows, int vectors, bool is_one_segment) {
-  constexpr int kBestRows = kWideTileFits ? 3 : 4, kBestVectors = kWideTileFits ? 3 : 2;
+  constexpr int kBestRows = kHasWideTile ? 3 : 4, kBestVectors = kHasWideTile ? 3 : 2;
   if (is_one_segment && rows >= kBestRows && vectors == kBestVectors) {
     return GemmKernel<kArithmetic, kBestRows, kBestVectors, true>::Run;
   }
@@ -194,10 +204,8 @@ auto ChooseTile(int rows, int vectors, bool is_one_segment) {
       return rows >= 4 ? GemmKernel<kArithmetic, 4, 1>::Run : GemmKernel<kArithmetic, 1, 1>::Run;
     case 2:
       return rows >= 4 ? GemmKernel<kArithmetic, 4, 2>::Run : GemmKernel<kArithmetic, 1, 2>::Run;
-    case 3:
-      return rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
     default:
-      return GemmKernel<kArithmetic, 1, 8>::Run;
+      return rows >= 3 ? GemmKernel<kArithmetic, 3, 3>::Run : GemmKernel<kArithmetic, 1, 3>::Run;
   }
 }
 

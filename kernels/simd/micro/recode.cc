@@ -22,6 +22,8 @@ void RecodeSteps(const std::byte* bytes, const Coding& from, size_t steps, const
     tile.ForEach([&](F32x4& x, int, int c) {
       if constexpr (std::is_same_v<T, float>) {
         x = Load(in + c);
+      } else if constexpr (std::is_same_v<T, bool>) {
+        x = ToFloat(-(LoadWidened<I32x4>(reinterpret_cast<const uint8_t*>(in) + c) != 0));
       } else {
         x = ToFloat(LoadWidened<I32x4>(in + c) - zero) * scale;
       }
@@ -36,6 +38,8 @@ void RecodeSteps(const std::byte* bytes, const Coding& from, size_t steps, const
 void Recode(const std::byte* in, const Coding& from, size_t count, const Finish& finish,
             std::byte* out) {
   const auto recode = from.type == Type::kFloat32 ? RecodeSteps<float>
+                      : from.type == Type::kInt32 ? RecodeSteps<int32_t>
+                      : from.type == Type::kBool  ? RecodeSteps<bool>
                       : from.type == Type::kInt16 ? RecodeSteps<int16_t>
                       : from.type == Type::kInt8  ? RecodeSteps<int8_t>
                                                   : RecodeSteps<uint8_t>;

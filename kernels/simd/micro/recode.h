@@ -18,7 +18,7 @@ struct Coding {
   int zero = 0;
 };
 
-// Reads `count` float32, int16, int8 or uint8 numbers as reals, and finishes them.
+// Reads `count` float32, int32, int16, int8, uint8 or bool numbers as reals, and finishes them.
 void Recode(const std::byte* in, const Coding& from, size_t count, const Finish& finish,
             std::byte* out);
 

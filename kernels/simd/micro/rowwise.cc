@@ -45,23 +45,23 @@ FLATRUN_INLINE float MeanOf(const float* row, size_t width, Term term) {
 
 }  // namespace
 
-void Softmax(const float* in, size_t rows, size_t width, float beta, float* out) {
+float Exponentiate(const float* in, size_t width, float beta, float* out) {
   const PowerOfTwo power;
-  const F32x4 factor = Splat(beta * kLog2E);
+  const F32x4 factor = Splat(beta * kLog2E), peak = Splat(Peak(in, width));
+  return SumOf<2>(width, [&](size_t at, size_t slot, size_t lanes) {
+    const F32x4 powers = power((LoadSlot(in + at, slot) - peak) * factor);
+    StoreSlot(out + at, slot, lanes, powers);
+    return Within(lanes, powers);
+  });
+}
+
+void SoftmaxRows(const float* in, size_t rows, size_t width, float beta, float* out) {
   for (; rows > 0; --rows, in += width, out += width) {
-    const F32x4 peak = Splat(Peak(in, width));
-    // The powers of a last, partial vector stay here: loading them would read the next row, which
-    // another thread may be writing.
-    F32x4 last{};
+    const float scale = 1 / Exponentiate(in, width, beta, out);
+    // Loading a last, partial vector would read the next row, which another thread may be writing.
     const size_t whole = width / kLanes * kLanes;
-    const float sum = SumOf<2>(width, [&](size_t at, size_t slot, size_t lanes) {
-      last = Within(lanes, power((LoadSlot(in + at, slot) - peak) * factor));
-      if (lanes == kLanes) StoreSlot(out + at, slot, kLanes, last);
-      return last;
-    });
-    const F32x4 scale = Splat(1 / sum);
     Map<4>(out, whole, out, [&](F32x4 x) { return x * scale; });
-    if (whole < width) StoreSlot(out + whole, 0, width - whole, last * scale);
+    for (size_t i = whole; i < width; ++i) out[i] *= scale;
   }
 }
 
@@ -84,25 +84,20 @@ void ArgMax(const float* in, size_t rows, size_t width, size_t index_size, std::
   }
 }
 
-void LayerNorm(const float* in, size_t rows, size_t width, float epsilon, const float* gains,
+void Normalize(const Norm& norm, const float* in, size_t rows, const float* gains,
                const float* offsets, float* out) {
+  const size_t width = norm.width;
   for (; rows > 0; --rows, in += width, out += width) {
-    const F32x4 mean = Splat(MeanOf(in, width, [](F32x4 x) { return x; }));
+    const F32x4 mean =
+        Splat(norm.subtracts_mean ? MeanOf(in, width, [](F32x4 x) { return x; }) : 0);
     const float variance = MeanOf(in, width, [&](F32x4 x) { return (x - mean) * (x - mean); });
-    const F32x4 scale = Splat(1 / std::sqrt(variance + epsilon));
-    const auto write = [&](auto apply) {
-      Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
-        const F32x4 standard = (LoadSlot(in + at, slot) - mean) * scale;
-        StoreSlot(out + at, slot, lanes, apply(standard, LoadSlot(gains + at, slot), at, slot));
-      });
-    };
-    if (offsets == nullptr) {
-      write([](F32x4 x, F32x4 gain, size_t, size_t) { return x * gain; });
-    } else {
-      write([&](F32x4 x, F32x4 gain, size_t at, size_t slot) {
-        return MulAdd(x, gain, LoadSlot(offsets + at, slot));
-      });
-    }
+    const F32x4 scale = Splat(norm.scale / std::sqrt(variance + norm.epsilon));
+    Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
+      F32x4 x = (LoadSlot(in + at, slot) - mean) * scale;
+      if (gains != nullptr) x *= LoadSlot(gains + at, slot);
+      if (offsets != nullptr) x += LoadSlot(offsets + at, slot);
+      StoreSlot(out + at, slot, lanes, x);
+    });
   }
 }
 

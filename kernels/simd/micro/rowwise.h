@@ -4,16 +4,20 @@
 
 #include <cstddef>
 
+#include "core/optimize/operators.h"
+
 namespace flatrun::simd {
 
-// exp(beta x) / sum(exp(beta x)), for a beta that is not negative.
-void Softmax(const float* in, size_t rows, size_t width, float beta, float* out);
+// Writes exp(beta (x - max(x))) for one row, and returns the sum. Beta is not negative.
+float Exponentiate(const float* in, size_t width, float beta, float* out);
+// Those, divided by their sum.
+void SoftmaxRows(const float* in, size_t rows, size_t width, float beta, float* out);
 
 // The index of the first greatest element, as an integer of four or eight bytes.
 void ArgMax(const float* in, size_t rows, size_t width, size_t index_size, std::byte* out);
 
-// (x - mean) / sqrt(variance + epsilon) * gains + offsets. The offsets may be null.
-void LayerNorm(const float* in, size_t rows, size_t width, float epsilon, const float* gains,
+// The gains and the offsets may be null.
+void Normalize(const Norm& norm, const float* in, size_t rows, const float* gains,
                const float* offsets, float* out);
 
 }  // namespace flatrun::simd

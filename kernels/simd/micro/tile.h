@@ -46,7 +46,9 @@ FLATRUN_INLINE void AddResidual(Tile<kRows, kVectors>& tile, const std::byte* fr
 // V8 builds a vector constant anew, in four instructions, wherever it is used. Loads are cheaper.
 struct TileConstants {
   U8x16 low_parts[2];  // Picks the low two bytes of each lane, and the low one.
-  F32x4 zero, one, sixth, half;
+  U8x16 halves_apart;  // Picks the low two bytes of each lane, and then the high two.
+  I32x4 high_bits[2];  // The high four bits of each byte, and the high two.
+  F32x4 zero, one, sixth, half, rounding_bias;
   I32x4 half_bits;  // The sign, and the low five bits of the exponent with all below them.
   F32x4 half_scale;
 };

@@ -31,11 +31,32 @@ FLATRUN_INLINE void SelfGate(const float* in, size_t count, float* out) {
   }
 }
 
-[[gnu::noinline]] F32x4 MendLogs(F32x4 x, F32x4 logs, I32x4 is_right) {
+// Replaces the results that are not right by the C library's.
+[[gnu::noinline]] F32x4 Mend(F32x4 x, F32x4 results, I32x4 is_right, float (*function)(float)) {
   for (int i = 0; i < kLanes; ++i) {
-    if (is_right[i] == 0) logs[i] = std::log(x[i]);
+    if (is_right[i] == 0) results[i] = function(x[i]);
   }
-  return logs;
+  return results;
+}
+
+// sin(x + phase pi) = (-1)^k sin(r), where x = (k - phase) pi + r and |r| <= pi / 2.
+[[gnu::noinline]] void Sine(const float* in, size_t count, float phase, float (*exact)(float),
+                            float* out) {
+  // -pi in four parts. The first three are short, so that their multiples are exact.
+  constexpr double kHigh = -0x1.92p1, kMiddle = -0x1.fbp-11, kLow = -0x1.51p-21;
+  constexpr float kParts[] = {kHigh, kMiddle, kLow, -std::numbers::pi - kHigh - kMiddle - kLow};
+  constexpr float kGreatest = 16384;
+  const Polynomial<1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800>
+      series;
+  Map<1>(in, count, out, [&](F32x4 x) {
+    const F32x4 biased = (x * std::numbers::inv_pi_v<float> + phase) + kRoundingBias;
+    const F32x4 turns = (biased - kRoundingBias) - phase;
+    F32x4 r = x;
+    FLATRUN_UNROLL for (const float part : kParts) r = MulAdd(turns, Splat(part), r);
+    const auto sines = As<F32x4>(As<I32x4>(r * series(r * r)) ^ As<I32x4>(biased) << 31);
+    const I32x4 is_small = __builtin_elementwise_abs(x) < kGreatest;
+    return LaneBits(is_small) == 0b1111 ? sines : Mend(x, sines, is_small, exact);
+  });
 }
 
 }  // namespace
@@ -90,8 +111,22 @@ void Log(const float* in, size_t count, float* out) {
     const auto m = As<F32x4>(As<I32x4>(x) - (e << 23));
     const F32x4 s = (m - one) / (m + one), logs = MulAdd(ToFloat(e), ln2, s * series(s * s));
     const I32x4 is_normal = (x >= least) & (x <= greatest);
-    return LaneBits(is_normal) == 0b1111 ? logs : MendLogs(x, logs, is_normal);
+    return LaneBits(is_normal) == 0b1111 ? logs : Mend(x, logs, is_normal, logf);
   });
+}
+
+void Sin(const float* in, size_t count, float* out) {
+  Sine(in, count, 0, [](float x) { return static_cast<float>(std::sin(double{x})); }, out);
+}
+
+void Cos(const float* in, size_t count, float* out) {
+  Sine(in, count, 0.5F, [](float x) { return static_cast<float>(std::cos(double{x})); }, out);
+}
+
+void Silu(const float* in, size_t count, float* out) {
+  const PowerOfTwo power;
+  const F32x4 one = Pinned(1), factor = Pinned(-kLog2E);
+  Map<2>(in, count, out, [&](F32x4 x) { return x / (one + power(x * factor)); });
 }
 
 void Logistic(const float* in, size_t count, float* out) {

@@ -15,7 +15,10 @@ void Sqrt(const float* in, size_t count, float* out);
 void InverseSqrt(const float* in, size_t count, float* out);
 void Exp(const float* in, size_t count, float* out);
 void Log(const float* in, size_t count, float* out);
+void Sin(const float* in, size_t count, float* out);
+void Cos(const float* in, size_t count, float* out);
 void Logistic(const float* in, size_t count, float* out);
+void Silu(const float* in, size_t count, float* out);
 void Gelu(const float* in, size_t count, float* out);
 void TanhGelu(const float* in, size_t count, float* out);
 

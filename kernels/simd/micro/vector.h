@@ -3,6 +3,7 @@
 // The 128-bit vectors that the microkernels are written in. Operators come from the compiler; what
 // has none is here, for wasm and, so that sanitizers see the same kernels, for any other target.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -152,6 +153,37 @@ FLATRUN_INLINE V LoadWidened(const T* from) {
   return __builtin_convertvector(Load<Narrow>(from), V);
 }
 
+// The first or the last eight bytes, as int16.
+FLATRUN_INLINE I16x8 WidenLow(I8x16 x) {
+  return __builtin_convertvector(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7), I16x8);
+}
+FLATRUN_INLINE I16x8 WidenHigh(I8x16 x) {
+  return __builtin_convertvector(__builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15),
+                                 I16x8);
+}
+
+// The lanes of `low` and then those of `high`, each saturated to half its width.
+FLATRUN_INLINE I16x8 Narrow(I32x4 low, I32x4 high) {
+#ifdef __wasm_simd128__
+  return As<I16x8>(wasm_i16x8_narrow_i32x4(low, high));
+#else
+  I16x8 narrow{};
+  for (int i = 0; i < 8; ++i)
+    narrow[i] = std::clamp((i < 4 ? low : high)[i % 4], INT16_MIN, INT16_MAX);
+  return narrow;
+#endif
+}
+FLATRUN_INLINE I8x16 Narrow(I16x8 low, I16x8 high) {
+#ifdef __wasm_simd128__
+  return As<I8x16>(wasm_i8x16_narrow_i16x8(As<v128_t>(low), As<v128_t>(high)));
+#else
+  I8x16 narrow{};
+  for (int i = 0; i < 16; ++i)
+    narrow[i] = std::clamp<int>((i < 8 ? low : high)[i % 8], INT8_MIN, INT8_MAX);
+  return narrow;
+#endif
+}
+
 // Swaps rows and columns.
 FLATRUN_INLINE void Transpose(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
   const F32x4 ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
@@ -165,7 +197,7 @@ FLATRUN_INLINE void Transpose(F32x4& a, F32x4& b, F32x4& c, F32x4& d) {
 }
 
 // Lane i is a[2i] * b[2i] + a[2i + 1] * b[2i + 1].
-FLATRUN_INLINE I32x4 DotPairs(I16x8 a, I16x8 b) {
+FLATRUN_INLINE I32x4 DotInt16(I16x8 a, I16x8 b) {
 #if defined(__wasm_simd128__)
   return wasm_i32x4_dot_i16x8(As<v128_t>(a), As<v128_t>(b));
 #elif defined(__SSE4_1__)
@@ -178,8 +210,8 @@ FLATRUN_INLINE I32x4 DotPairs(I16x8 a, I16x8 b) {
 }
 
 // Adds four products to each lane. What a byte of `b` above 127 means depends on the machine: see
-// MachineQuadDot.
-FLATRUN_INLINE I32x4 DotQuads(I8x16 a, U8x16 b, I32x4 sums) {
+// Int8Dot.
+FLATRUN_INLINE I32x4 DotInt8(I8x16 a, U8x16 b, I32x4 sums) {
 #ifdef __wasm_relaxed_simd__
   return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(As<v128_t>(a), As<v128_t>(b), sums);
 #else

@@ -9,7 +9,7 @@
 #include "kernels/simd/plan/program.h"
 
 namespace flatrun {
-class Interpreter;
+class RunControl;
 }
 
 namespace flatrun::simd {
@@ -56,6 +56,6 @@ class Chain {
 };
 
 // Groups a program's layers into chains, in an order in which they can run.
-Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& interpreter);
+Result<std::vector<Chain>> MakeChains(const Program& program, int threads, RunControl& control);
 
 }  // namespace flatrun::simd

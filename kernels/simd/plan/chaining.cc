@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/runtime/interpreter.h"
+#include "core/runtime/run_control.h"
 #include "kernels/simd/plan/chain.h"
 
 namespace flatrun::simd {
@@ -40,9 +40,7 @@ double Overlap(const Layer& layer, int input, uint64_t input_bytes) {
 
 }  // namespace
 
-Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& interpreter) {
-  const InterpreterOptions& options = interpreter.options();
-  const int threads = options.pool == nullptr ? 1 : std::clamp(options.threads, 1, kMaxThreads);
+Result<std::vector<Chain>> MakeChains(const Program& program, int threads, RunControl& control) {
   std::vector<Group> groups;
   std::vector<Readers> readers(program.values.size());
   for (size_t i = program.layers.size(); i-- > 0;) {
@@ -50,8 +48,9 @@ Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& inter
     const Value& output = program.values[layer.output];
     auto [group, overlap] = readers[layer.output];
     if (group == kUnread && output.is_internal()) continue;
-    if (group < 0 || !output.is_internal() || output.bytes < kLeastWindowedBytes ||
-        overlap * threads > kMostOverlap || groups[group].layers.size() == kMostLayers ||
+    if (group < 0 || !layer.writes_in_order || !output.is_internal() ||
+        output.bytes < kLeastWindowedBytes || overlap * threads > kMostOverlap ||
+        groups[group].layers.size() == kMostLayers ||
         groups[group].weight_bytes + layer.weight_bytes > kMostWeightBytes ||
         DivideUp(layer.rows, layer.grain) < 2 * threads) {
       group = static_cast<int>(groups.size());
@@ -73,7 +72,7 @@ Result<std::vector<Chain>> MakeChains(const Program& program, Interpreter& inter
 
   std::vector<Chain> chains;
   for (size_t i = groups.size(); i-- > 0;) {
-    FLATRUN_TRY(interpreter.control().Poll());
+    FLATRUN_TRY(control.Poll());
     std::ranges::reverse(groups[i].layers);
     chains.emplace_back(std::move(groups[i].layers), threads);
   }

@@ -34,13 +34,15 @@ Coding CodingAs(const Tensor& tensor, Type type) {
   return {type, own.scale, type == Type::kInt16 ? 0 : own.zero - Lowest(own.type) + Lowest(type)};
 }
 
+Finish ClampTo(float min, float max) {
+  const Finish::Mode mode = std::isfinite(max)   ? Finish::kClamp
+                            : std::isfinite(min) ? Finish::kFloor
+                                                 : Finish::kPlain;
+  return {mode, min, max};
+}
+
 Finish FinishInto(const Tensor& tensor, const Coding& coding, const Activation& activation) {
-  if (tensor.type() == Type::kFloat32) {
-    const Finish::Mode mode = std::isfinite(activation.max)   ? Finish::kClamp
-                              : std::isfinite(activation.min) ? Finish::kFloor
-                                                              : Finish::kPlain;
-    return {mode, activation.min, activation.max};
-  }
+  if (tensor.type() == Type::kFloat32) return ClampTo(activation.min, activation.max);
   const Coding own = OwnCoding(tensor);
   const float bias = kRoundingBias + static_cast<float>(coding.zero);
   const auto bound = [&](float real) {

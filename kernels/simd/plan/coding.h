@@ -22,5 +22,7 @@ Coding CodingAs(const Tensor& tensor, Type type);
 
 // Turns real results into a tensor's values, clamped by `activation`, and stored as `coding`.
 Finish FinishInto(const Tensor& tensor, const Coding& coding, const Activation& activation = {});
+// The same for floats.
+Finish ClampTo(float min, float max);
 
 }  // namespace flatrun::simd

@@ -64,6 +64,8 @@ class Layer {
   // About how many vector instructions the whole takes.
   double cost = 0;
 
+  // If not, a job may write anywhere in the output, which therefore has to exist whole.
+  bool writes_in_order = true;
   // Jobs do best with a multiple of this many rows.
   int grain = 1;
   // The most parts into which its columns can be cut.

@@ -2,56 +2,54 @@
 
 #include <algorithm>
 
+#include "core/base/headroom.h"
 #include "core/runtime/interpreter.h"
 #include "kernels/simd/plan/flat_layer.h"
 #include "kernels/simd/plan/rule.h"
 
 namespace flatrun::simd {
 
-Lowering::Lowering(const Subset& subset) : subset_(subset) {
-  for (const int node : subset.nodes) {
-    nodes_[node] = {};
-    for (const int input : subgraph().graph().nodes[node].inputs) {
-      TensorUse& use = tensors_[input];
-      if (use.reads++ == 0) use.first_reader = node;
-    }
+Lowering::Lowering(const Subset& subset, Dataflow flow)
+    : subset_(subset), flow_(std::move(flow)), waiting_(flow_.size(), kAbsent) {
+  for (int i = flow_.size(); i-- > 0;) {
+    for (const int input : flow_.operation(i).inputs) tensors_[input].first_reader = i;
   }
-  for (const int output : subset.outputs) tensors_[output].is_output = true;
 }
 
 Result<Program> Lowering::Run() {
-  for (const int node : subset_.nodes) {
+  for (int i = 0; i < flow_.size(); ++i) {
     FLATRUN_TRY(subgraph().interpreter().control().Poll());
-    if (const int waiting = nodes_[node].waiting; waiting != kAbsent) Apply(waiting);
-    if (!nodes_[node].is_lowered) Apply(node);
-    FLATRUN_TRY(status_);
+    if (waiting_[i] != kAbsent) FLATRUN_TRY(Apply(waiting_[i]));
+    if (!flow_.operation(i).is_removed) FLATRUN_TRY(Apply(i));
   }
-  for (const int output : subset_.outputs) StoreOutput(output);
-  FLATRUN_TRY(status_);
+  for (const int output : subset_.outputs) {
+    StoreOutput(output);
+    FLATRUN_TRY(TakeFailure());
+  }
+  if (!subset_.refused.empty()) return OverLimit("some nodes are past a limit of size or memory");
   return std::move(program_);
 }
 
-void Lowering::Apply(int node) {
-  current_ = node;
-  nodes_[node].is_lowered = true;
-  const OpContext& op = subgraph().node(node).op;
-  RuleFor(op.node())->lower(op, *this);
+Status Lowering::Apply(int index) {
+  current_ = index;
+  const OpContext& op = subgraph().node(operation().node).op;
+  RuleFor(op.node(), operation().description)->lower(op, *this);
+  return TakeFailure();
 }
 
-void Lowering::StoreOutput(int tensor) {
-  current_ = subgraph().tensor_state(tensor).producer;
-  const Tensor& output = subgraph().tensor(tensor);
-  int value = Read(output, OwnCoding(output));
-  if (!program_.values[value].is_internal()) value = Add<CopyLayer>(value, output.byte_size());
-  program_.values[value].tensor = tensor;
+Status Lowering::TakeFailure() {
+  const Status status = std::exchange(status_, Ok());
+  if (status.ok() || IsInterruption(status)) return status;
+  subset_.refused.push_back(operation().node);
+  return status.code() == Code::kLimit ? Headroom::Check() : status;
 }
 
-int Lowering::IndexOf(const Tensor& tensor) const {
-  return static_cast<int>(&tensor - &subgraph().tensor(0));
-}
-
-int Lowering::IndexOf(const OpContext& op) const {
-  return static_cast<int>(&op.node() - subgraph().graph().nodes.data());
+void Lowering::StoreOutput(int index) {
+  current_ = flow_.value(index).producer;
+  int value = Read(tensor(index), OwnCoding(tensor(index)));
+  if (!program_.values[value].is_internal())
+    value = Add<CopyLayer>(value, tensor(index).byte_size());
+  program_.values[value].tensor = index;
 }
 
 int Lowering::AddValue(uint64_t bytes, int tensor) {
@@ -69,10 +67,16 @@ int Lowering::Add(std::unique_ptr<Layer> layer) {
   if (layer->cost / DivideUp(layer->rows, layer->grain) > kMostGrainCost) {
     status_ = OverLimit("a layer's rows take too long");
   }
-  layer->node = subgraph().graph().nodes[current_].id;
+  layer->node = subgraph().graph().nodes[operation().node].id;
   if (layer->output_bytes == 0) layer->output_bytes = uint64_t{1} * layer->rows * layer->row_bytes;
   layer->output = AddValue(layer->output_bytes, kAbsent);
   return program_.layers.emplace_back(std::move(layer))->output;
+}
+
+int Lowering::AddOnce(const std::array<int, 3>& key, FunctionRef<int()> add) {
+  const auto [known, is_new] = added_once_.emplace(key, 0);
+  if (is_new) known->second = add();
+  return known->second;
 }
 
 Lowering::Held Lowering::Find(const Tensor& tensor) {
@@ -98,14 +102,19 @@ int Lowering::Read(const Tensor& tensor, const Coding& coding) {
 Coding Lowering::WantedCoding(const Tensor& tensor, int depth) const {
   constexpr int kMostLookAhead = 8;
   const auto use = tensors_.find(IndexOf(tensor));
-  if (tensor.type() == Type::kFloat32 || use == tensors_.end() || use->second.reads == 0) {
+  const bool has_choice =
+      tensor.type() == Type::kBool || (tensor.type() != Type::kFloat32 && HasCoding(tensor));
+  if (!has_choice || use == tensors_.end() || use->second.first_reader == kAbsent)
     return OwnCoding(tensor);
+  const Operation& reader = flow_.operation(use->second.first_reader);
+  const OpContext& op = subgraph().node(reader.node).op;
+  const Rule& rule = *RuleFor(op.node(), reader.description);
+  if (!rule.keeps_coding) {
+    return rule.reads == nullptr ? kReal : rule.reads(op, tensor);
   }
-  const OpContext& reader = subgraph().node(use->second.first_reader).op;
-  const Rule& rule = *RuleFor(reader.node());
-  if (!rule.keeps_coding) return rule.reads == nullptr ? kReal : rule.reads(reader, tensor);
-  const bool looks_on = depth < kMostLookAhead && OwnCoding(reader.output(0)) == OwnCoding(tensor);
-  return looks_on ? WantedCoding(reader.output(0), depth + 1) : OwnCoding(tensor);
+  const Tensor& next = this->tensor(reader.outputs[0]);
+  const bool looks_on = depth < kMostLookAhead && OwnCoding(next) == OwnCoding(tensor);
+  return looks_on ? WantedCoding(next, depth + 1) : OwnCoding(tensor);
 }
 
 void Lowering::Define(const Tensor& tensor, const Held& held) {
@@ -126,30 +135,29 @@ void Lowering::DefineFrom(const Tensor& tensor, const Held& held, const Activati
   }
 }
 
-const OpContext* Lowering::Producer(const Tensor& tensor, int op) const {
-  const int producer = subgraph().tensor_state(IndexOf(tensor)).producer;
-  if (!nodes_.contains(producer)) return nullptr;
-  const OpContext& context = subgraph().node(producer).op;
-  return context.node().op == op ? &context : nullptr;
+const Operation* Lowering::Producer(const Tensor& tensor, int op) const {
+  const Operation* producer = flow_.Producer(IndexOf(tensor));
+  return producer != nullptr && producer->op == op ? producer : nullptr;
 }
 
-const OpContext* Lowering::SoleReader(const Tensor& tensor) const {
-  const auto use = tensors_.find(IndexOf(tensor));
-  if (use == tensors_.end() || use->second.reads != 1 || use->second.is_output) return nullptr;
-  const int reader = use->second.first_reader;
-  return nodes_.find(reader)->second.is_lowered ? nullptr : &subgraph().node(reader).op;
+const Operation* Lowering::SoleReader(const Tensor& tensor) const {
+  return flow_.SoleReader(IndexOf(tensor));
 }
 
 bool Lowering::IsReady(const Tensor& tensor) const {
   const auto use = tensors_.find(IndexOf(tensor));
-  return !nodes_.contains(subgraph().tensor_state(IndexOf(tensor)).producer) ||
+  return flow_.Producer(IndexOf(tensor)) == nullptr ||
          (use != tensors_.end() && !use->second.forms.empty());
 }
 
-void Lowering::Absorb(const OpContext& op) { nodes_[IndexOf(op)].is_lowered = true; }
+void Lowering::Amend(const Operation& later, Map rest) {
+  Operation amended = later;
+  amended.Become(std::move(rest));
+  flow_.Replace(flow_.IndexOf(later), std::move(amended));
+}
 
-bool Lowering::PostponeUntil(const OpContext& op) {
-  int& waiting = nodes_[IndexOf(op)].waiting;
+bool Lowering::PostponeUntil(const Operation& later) {
+  int& waiting = waiting_[flow_.IndexOf(later)];
   if (waiting != kAbsent) return false;
   waiting = current_;
   return true;
@@ -160,18 +168,33 @@ const std::byte* Lowering::Constant(const Tensor& tensor) {
   return status_.ok() ? tensor.bytes() : nullptr;
 }
 
-const std::byte* Lowering::Packed(const Tensor& key, int64_t variant, uint64_t bytes,
-                                  FunctionRef<Status(std::byte*)> fill) {
-  const Model& model = subgraph().interpreter().model();
-  const WeightCache::Key full_key = {subgraph().index(), IndexOf(key), variant};
+WeightStore& Lowering::store() const { return subgraph().interpreter().model().weights(); }
+
+WeightStore::Source Lowering::SourceOf(const OpContext& op) const {
+  return WeightStore::Source::Of(subgraph().index(), op.node().outputs[0]);
+}
+
+const Buffer* Lowering::Stored(const WeightStore::Key& key, FunctionRef<Status(Buffer&)> make) {
   if (!status_.ok()) return nullptr;
-  if (const std::byte* known = model.weights().Find(full_key)) return known;
-  Buffer buffer;
-  Status status = subgraph().interpreter().control().Poll();
-  if (status.ok()) status = buffer.Reserve(model.allocator(), bytes);
-  if (status.ok()) status = fill(buffer.data());
-  if (!status.ok()) status_ = status;
-  return status_.ok() ? model.weights().Insert(full_key, std::move(buffer)) : nullptr;
+  WeightStore::Entry entry = store().Find(key);
+  if (entry == nullptr) {
+    Buffer buffer;
+    Status status = subgraph().interpreter().control().Poll();
+    if (status.ok()) status = make(buffer);
+    if (!status.ok()) status_ = status;
+    if (!status_.ok()) return nullptr;
+    entry = store().Insert(key, std::move(buffer));
+  }
+  return program_.weights.emplace_back(std::move(entry)).get();
+}
+
+const std::byte* Lowering::Packed(const WeightStore::Key& key, uint64_t bytes,
+                                  FunctionRef<Status(std::byte*)> fill) {
+  const Buffer* entry = Stored(key, [&](Buffer& made) {
+    FLATRUN_TRY(made.Reserve(store().allocator(), bytes));
+    return fill(made.data());
+  });
+  return entry == nullptr ? nullptr : entry->data();
 }
 
 }  // namespace flatrun::simd

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/graph/weight_store.h"
 #include "kernels/simd/plan/layer.h"
 
 namespace flatrun::simd {
@@ -21,6 +22,7 @@ struct Value {
 struct Program {
   std::vector<Value> values;
   std::vector<std::unique_ptr<Layer>> layers;
+  std::vector<WeightStore::Entry> weights;  // That the layers point into.
 };
 
 }  // namespace flatrun::simd

@@ -15,10 +15,8 @@ const char* DeclineTypes(const OpContext& op, int inputs) {
   return fits ? nullptr : "only float32 and per-tensor quantised types are tuned";
 }
 
-const char* DeclineActivation(int function) {
-  return Activation::Of(function).value.kind == Activation::kClamp
-             ? nullptr
-             : "only activations that clamp are tuned";
+const char* DeclineFewIntegers(const Tensor& tensor) {
+  return HasCoding(tensor) || tensor.count() >= 1024 ? nullptr : "it has only a few integers";
 }
 
 }  // namespace flatrun::simd

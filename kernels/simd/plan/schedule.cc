@@ -4,8 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include "core/plan/planner.h"
 #include "core/runtime/interpreter.h"
-#include "core/runtime/planner.h"
 
 namespace flatrun::simd {
 

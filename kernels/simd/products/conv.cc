@@ -11,10 +11,7 @@
 namespace flatrun::simd {
 namespace {
 
-ConvGeometry GeometryOf(const OpContext& op) {
-  const bool is_depthwise = op.node().op == schema::BuiltinOperator_DEPTHWISE_CONV_2D;
-  return (is_depthwise ? ReadDepthwiseConv2D(op) : ReadConv2D(op)).value;
-}
+const ConvGeometry& GeometryOf(const OpContext& op) { return *op.description().As<ConvGeometry>(); }
 
 Conv ConvOf(const OpContext& op, const ConvGeometry& geometry) {
   return {&op.input(0),
@@ -25,7 +22,8 @@ Conv ConvOf(const OpContext& op, const ConvGeometry& geometry) {
           geometry.sliding.batch,
           geometry.groups,
           geometry.output_channels,
-          geometry.unit_axis != 0};
+          geometry.unit_axis != 0,
+          !kFloatTypes.Has(op.input(1).type())};
 }
 
 bool IsDepthwise(const Conv& conv) {
@@ -54,7 +52,7 @@ bool ReachesTooFar(const ConvGeometry& geometry) {
 }
 
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
-  const ConvGeometry geometry = GeometryOf(op);
+  const ConvGeometry& geometry = GeometryOf(op);
   if (geometry.sliding.taps() > kMostSegments) return "its filter is too large";
   if (ReachesTooFar(geometry)) return "its window reaches too far";
   if (const char* why = DeclineTypes(op, 1)) return why;
@@ -64,14 +62,19 @@ const char* Decline(const OpContext& op, const Subgraph& subgraph) {
 // conv(upsample(x)) -> upsample(conv(x)): both are linear, and a blend's weights sum to 1.
 bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& activation,
                            Lowering& lowering) {
-  const OpContext* resize = lowering.Producer(*conv.input, schema::BuiltinOperator_RESIZE_BILINEAR);
-  if (resize == nullptr || !IsPointwise(conv) || conv.weights->type() != Type::kFloat32 ||
+  const Operation* producer =
+      lowering.Producer(*conv.input, schema::BuiltinOperator_RESIZE_BILINEAR);
+  if (producer == nullptr) return false;
+  const OpContext* resize = &lowering.subgraph().node(producer->node).op;
+  if (!IsPointwise(conv) || conv.weights->type() != Type::kFloat32 ||
       resize->input(0).count() > conv.input->count() / 2 ||
       conv.output_channels / 2 > conv.input_channels()) {
     return false;
   }
   conv.input = &resize->input(0);
-  const int small = AddDense(op, MatrixOf(conv), conv.input->dim(2), Epilogue{}, lowering);
+  MatrixSpec spec = MatrixOf(conv);
+  spec.rows = conv.input->count() / conv.input_channels();
+  const int small = AddDense(op, spec, conv.input->dim(2), Epilogue{}, lowering);
   const Epilogue epilogue = *TakeEpilogue(op, activation, Fuse::kUniform, lowering);
   epilogue.Define(lowering,
                   AddBilinear(*resize, small, conv.output_channels, epilogue.finish, lowering));
@@ -79,25 +82,31 @@ bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& act
 }
 
 void Lower(const OpContext& op, Lowering& lowering) {
-  const ConvGeometry geometry = GeometryOf(op);
+  const ConvGeometry& geometry = GeometryOf(op);
   Conv conv = ConvOf(op, geometry);
+  conv.has_integer_weights =
+      !kFloatTypes.Has(StoredWeights(op, *conv.weights, lowering.subgraph()).tensor().type());
+  // The optimiser may have taken a PAD away.
+  conv.input = &lowering.input(0);
+  for (const int axis : {0, 1}) {
+    Window& window = axis == 0 ? conv.rows : conv.columns;
+    window.before += lowering.operation().padding[axis];
+    window.input = conv.input->dim(1 + axis);
+  }
   if (LowerBeforeUpsampling(op, conv, geometry.activation, lowering)) return;
   const std::optional<Epilogue> epilogue =
       TakeEpilogue(op, geometry.activation,
                    conv.groups == 1 ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
   if (!epilogue) return;
-  conv.input = LookThroughPad(*conv.input, conv.rows, conv.columns, lowering);
   int value = 0;
   if (IsDepthwise(conv)) {
     value = AddDepthwiseConv(op, conv, *epilogue, lowering);
   } else if (IsPointwise(conv)) {
-    MatrixSpec spec = MatrixOf(conv);
-    spec.may_quantize_input = true;
     // Whole image rows, so that bands end where those of the layers around it do.
     const int unit = conv.batch * conv.rows.output >= 4 ? conv.columns.output : 1;
-    value = AddDense(op, spec, unit, *epilogue, lowering);
-  } else if (WinogradTile(conv) > 0 && (epilogue->residual == kAbsent ||
-                                        epilogue->residual_columns == conv.output_channels)) {
+    value = AddDense(op, MatrixOf(conv), unit, *epilogue, lowering);
+  } else if (WinogradTile(op, conv) > 0 && (epilogue->residual == kAbsent ||
+                                            epilogue->residual_columns == conv.output_channels)) {
     value = AddWinogradConv(op, conv, *epilogue, lowering);
   } else {
     value = AddDirectConv(op, conv, *epilogue, lowering);
@@ -107,31 +116,42 @@ void Lower(const OpContext& op, Lowering& lowering) {
 
 Coding Reads(const OpContext& op, const Tensor& input) {
   const Conv conv = ConvOf(op, GeometryOf(op));
-  if (IsDepthwise(conv) || WinogradTile(conv) > 0) return kReal;
-  return InputCoding(input, ChooseArithmetic(MatrixOf(conv)));
+  if (IsDepthwise(conv) || WinogradTile(op, conv) > 0) return kReal;
+  return InputCoding(input, ChooseArithmetic(op, MatrixOf(conv)));
 }
 
 }  // namespace
 
 MatrixSpec MatrixOf(const Conv& conv) {
-  MatrixSpec spec = {.input = conv.input,
-                     .weights = conv.weights,
-                     .bias = conv.bias,
-                     .packing = conv.has_depthwise_layout ? Packing::kColumns : Packing::kRows,
-                     .groups = conv.groups,
-                     .columns = conv.output_channels / conv.groups,
-                     .segments = conv.rows.taps * conv.columns.taps,
-                     .segment_length = conv.input_channels() / conv.groups};
+  MatrixShape shape = {
+      .order = conv.has_depthwise_layout ? MatrixShape::kBySteps : MatrixShape::kByColumns,
+      .groups = conv.groups,
+      .columns = conv.output_channels / conv.groups,
+      .segments = conv.rows.taps * conv.columns.taps,
+      .segment_length = conv.input_channels() / conv.groups};
   // Taps that are neighbours in memory make one segment.
   const auto join = [&](const Window& window) {
     if (conv.groups > 1 || window.dilation > 1) return;
-    spec.segments /= window.taps;
-    spec.segment_length *= window.taps;
+    shape.segments /= window.taps;
+    shape.segment_length *= window.taps;
   };
   const bool is_one_column = conv.columns.input == 1 && conv.columns.taps == 1 &&
                              conv.columns.before == 0 && conv.columns.output == 1;
   join(is_one_column ? conv.rows : conv.columns);
-  return spec;
+  return {conv.input,
+          conv.weights,
+          conv.bias,
+          shape,
+          /*may_quantize_input=*/!conv.has_depthwise_layout,
+          int64_t{conv.batch} * conv.rows.output * conv.columns.output};
+}
+
+Range RowsRead(const Window& rows, Range output_rows) {
+  const auto read = [&](int row, int reach) {
+    return row / rows.output * rows.input +
+           std::clamp(rows.Start(row % rows.output) + reach, 0, rows.input);
+  };
+  return {read(output_rows.begin, 0), read(output_rows.end - 1, rows.Span())};
 }
 
 const Rule kConvRule = {Decline, Lower, Reads};

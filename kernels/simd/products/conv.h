@@ -16,7 +16,11 @@ struct Conv {
   Window rows, columns;
   int batch, groups, output_channels;
   bool has_depthwise_layout;
+  bool has_integer_weights;  // In the file.
 };
+
+// The input rows that a range of output rows reads, where both are numbered on through the batch.
+Range RowsRead(const Window& rows, Range output_rows);
 
 // The weights as a matrix whose rows are the patches of the input.
 MatrixSpec MatrixOf(const Conv& conv);
@@ -27,7 +31,7 @@ int AddDirectConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowe
 int AddDepthwiseConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering);
 
 // The side of the output tile that Winograd's method should use, or 0 if it would not pay.
-int WinogradTile(const Conv& conv);
+int WinogradTile(const OpContext& op, const Conv& conv);
 int AddWinogradConv(const OpContext& op, const Conv& conv, const Epilogue& epilogue,
                     Lowering& lowering);
 

@@ -1,8 +1,5 @@
 #include "kernels/simd/products/dense.h"
 
-#include <cstring>
-
-#include "kernels/simd/micro/pack.h"
 #include "kernels/simd/plan/rule.h"
 #include "kernels/simd/products/dynamic_range.h"
 #include "kernels/simd/products/sparse.h"
@@ -10,64 +7,33 @@
 namespace flatrun::simd {
 namespace {
 
-// Quantises each row by its own range, and puts its RowTerms after it.
-class QuantizeRowsLayer final : public Layer {
- public:
-  QuantizeRowsLayer(int value, int count, int length, Arithmetic arithmetic)
-      : length_(length), quantizer_(arithmetic, length) {
-    rows = count;
-    row_bytes = RowBytes(length, arithmetic);
-    inputs = {{value, length * sizeof(float)}};
-    cost = 3.0 * count * length;
-  }
-
-  static size_t RowBytes(int length, Arithmetic arithmetic) {
-    return size_t{4} * DivideUp(length, ElementsPerStep(arithmetic)) + sizeof(RowTerms);
-  }
-
-  void Run(const Job& job) const override {
-    for (int row = job.rows.begin; row < job.rows.end; ++row) {
-      const std::byte* in = job.input(0, row * inputs[0].row_bytes);
-      std::byte* out = job.output(row * row_bytes);
-      const RowTerms terms =
-          quantizer_.Choose(FindMinMax(reinterpret_cast<const float*>(in), length_));
-      Recode(in, kReal, length_, quantizer_.FinishFor(terms), out);
-      std::memcpy(out + row_bytes - sizeof terms, &terms, sizeof terms);
-    }
-  }
-
- private:
-  int length_;
-  DynamicQuantizer quantizer_;
-};
-
 class DenseLayer final : public Layer {
  public:
   DenseLayer(const OpContext& op, const MatrixSpec& spec, int unit, const Epilogue& epilogue,
              Lowering& lowering)
-      : unit_(unit),
-        product_(op, spec, spec.input->count() / spec.segment_length, epilogue, lowering) {
-    const int count = spec.input->count() / spec.segment_length;
+      : unit_(unit), product_(op, spec, static_cast<int>(spec.rows), epilogue, lowering) {
+    const auto count = static_cast<int>(spec.rows);
     const Arithmetic arithmetic = product_.arithmetic();
     has_row_terms_ = spec.input->type() == Type::kFloat32 && arithmetic != Arithmetic::kFloat;
     int value = 0;
     if (has_row_terms_) {
-      value = lowering.Add<QuantizeRowsLayer>(lowering.Read(*spec.input), count,
-                                              spec.segment_length, arithmetic);
-      args_.a_stride = QuantizeRowsLayer::RowBytes(spec.segment_length, arithmetic);
+      const Levels levels = InputLevels(arithmetic, spec.shape.segment_length);
+      value = AddQuantizedRows(lowering, lowering.Read(*spec.input), count,
+                               spec.shape.segment_length, levels);
+      args_.a_stride = QuantizedRowBytes(spec.shape.segment_length, levels.is_int16);
       args_.row_terms_stride = args_.a_stride;
     } else {
       value = lowering.Read(*spec.input, InputCoding(*spec.input, arithmetic));
-      args_.a_stride = spec.segment_length * product_.element_size();
+      args_.a_stride = spec.shape.segment_length * product_.element_size();
     }
     args_.segments = kOneSegment;
     args_.finish = epilogue.finish;
-    args_.out_stride = size_t{1} * spec.columns * epilogue.finish.element_size();
+    args_.out_stride = size_t{1} * spec.shape.columns * epilogue.finish.element_size();
     args_.residual.columns = epilogue.residual_columns;
 
     rows = count / unit;
     row_bytes = unit * args_.out_stride;
-    output_bytes = uint64_t{1} * count * spec.columns * epilogue.finish.element_size();
+    output_bytes = uint64_t{1} * count * spec.shape.columns * epilogue.finish.element_size();
     inputs = {{value, unit * args_.a_stride}};
     epilogue.AddResidualInput(*this, unit);
     grain = DivideUp(kGemmGrain, unit);

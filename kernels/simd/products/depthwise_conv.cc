@@ -20,14 +20,15 @@ Status PackTaps(const OpContext& op, const Conv& conv, int taps, float* out, Low
       std::copy_n(&values[std::min(c, channels - 4)], 4, out + c * (taps + 1) + vector * 4);
     }
   };
-  FLATRUN_TRY(ReadBias(lowering, op, *conv.input, *conv.weights, conv.bias, values));
+  FLATRUN_TRY(ReadBias(lowering, *conv.input, *conv.weights, conv.bias, values));
   scatter(0);
-  return ConstantReader::With(lowering, op, *conv.weights, [&](const ConstantReader& reader) {
+  const StoredWeights weights(op, *conv.weights, lowering.subgraph());
+  return weights.With(lowering, [&] {
     for (int tap = 0; tap < taps; ++tap) {
       if (conv.has_depthwise_layout) {
-        reader.Reals(tap * channels, 1, values);
+        weights.Reals(tap * channels, 1, values);
       } else {
-        reader.Reals(tap, taps, values);
+        weights.Reals(tap, taps, values);
       }
       scatter(1 + tap);
     }
@@ -40,8 +41,9 @@ class DepthwiseLayer final : public Layer {
       : rows_(conv.rows), kernel_(ChooseDepthwise(conv.columns)) {
     const int channels = conv.output_channels, taps = conv.rows.taps * conv.columns.taps;
     weight_bytes = 4ULL * RoundUp(channels, 4) * (taps + 1);
-    const std::byte* weights = lowering.Packed(
-        op.output(0), Variant(Packing::kDepthwise), weight_bytes, [&](std::byte* out) {
+    struct Taps {};
+    const std::byte* weights =
+        lowering.Packed({lowering.SourceOf(op), Taps{}}, weight_bytes, [&](std::byte* out) {
           return PackTaps(op, conv, taps, reinterpret_cast<float*>(out), lowering);
         });
     rows = conv.batch * rows_.output;

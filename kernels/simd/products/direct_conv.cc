@@ -5,6 +5,7 @@
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/products/conv.h"
+#include "kernels/simd/products/dynamic_range.h"
 
 namespace flatrun::simd {
 namespace {
@@ -34,12 +35,10 @@ class DirectConvLayer final : public Layer {
         is_padded_(HasPadding(conv.rows) || HasPadding(conv.columns)),
         product_(op, spec, chunk_rows_ * columns_.output, epilogue, lowering),
         pixel_bytes_(conv.input_channels() * product_.element_size()) {
-    const Coding coding = InputCoding(*conv.input, product_.arithmetic());
-    padding_byte_ = coding.zero;
     const int width = is_padded_ ? Reach(columns_, columns_.output) : columns_.input;
     const uint64_t line_bytes = uint64_t{1} * width * pixel_bytes_;
     line_bytes_ = line_bytes;
-    const int taps_in_segment = rows_.taps * columns_.taps / spec.segments;
+    const int taps_in_segment = rows_.taps * columns_.taps / spec.shape.segments;
     for (int tap = 0; tap < rows_.taps * columns_.taps; tap += taps_in_segment) {
       segments_.push_back(tap / columns_.taps * rows_.dilation * line_bytes +
                           tap % columns_.taps * columns_.dilation * pixel_bytes_);
@@ -54,8 +53,7 @@ class DirectConvLayer final : public Layer {
     scratch_bytes = lines_offset_ + (is_padded_ ? Reach(rows_, chunk_rows_) * line_bytes : 0);
     rows = conv.batch * rows_.output;
     row_bytes = columns_.output * args_.out_stride;
-    inputs = {{lowering.Read(*conv.input, coding), columns_.input * pixel_bytes_}};
-    epilogue.AddResidualInput(*this, columns_.output);
+    AddInputs(conv, spec, epilogue, lowering);
     grain = DivideUp(kGemmGrain, columns_.output);
     product_.Describe(*this, int64_t{rows} * columns_.output);
     // Writing the padding of a widely dilated filter can outweigh the products.
@@ -78,20 +76,44 @@ class DirectConvLayer final : public Layer {
     for (int row = job.rows.begin, count = 0; row < job.rows.end; row += count) {
       const int image = row / rows_.output, y = row % rows_.output;
       count = std::min({chunk_rows_, rows_.output - y, job.rows.end - row});
-      args.a = is_padded_ ? CopyPadded(job, image, y, count) : InputRow(job, image, rows_.Start(y));
-      if (inputs.size() > 1) args.residual.data = job.input<float>(1, row * inputs[1].row_bytes);
+      int padding = padding_byte_;
+      if (terms_input_ != kAbsent) {
+        args.row_terms = job.input(terms_input_, image * sizeof(RowTerms));
+        padding = job.input<RowTerms>(terms_input_)[image].term;
+      }
+      args.a = is_padded_ ? CopyPadded(job, image, y, count, padding)
+                          : InputRow(job, image, rows_.Start(y));
+      if (args.residual.columns > 0)
+        args.residual.data = job.input<float>(1, row * inputs[1].row_bytes);
       args.out = job.output(row * row_bytes);
       product_.Multiply(args, count * columns_.output, job, spare);
     }
   }
 
  private:
+  void AddInputs(const Conv& conv, const MatrixSpec& spec, const Epilogue& epilogue,
+                 Lowering& lowering) {
+    const Arithmetic arithmetic = product_.arithmetic();
+    const bool quantizes = conv.input->type() == Type::kFloat32 && arithmetic != Arithmetic::kFloat;
+    const Coding coding = quantizes ? kReal : InputCoding(*conv.input, arithmetic);
+    padding_byte_ = coding.zero;
+    inputs = {{lowering.Read(*conv.input, coding), columns_.input * pixel_bytes_}};
+    epilogue.AddResidualInput(*this, columns_.output);
+    if (!quantizes) return;
+    const auto [elements, terms] = AddQuantizedImages(
+        lowering, inputs[0].value, conv.batch, rows_.input, columns_.input * conv.input_channels(),
+        InputLevels(arithmetic, spec.shape.depth()));
+    inputs[0].value = elements;
+    terms_input_ = static_cast<int>(inputs.size());
+    inputs.push_back({terms});
+  }
+
   const std::byte* InputRow(const Job& job, int image, int y) const {
     return job.input(0, (image * rows_.input + y) * inputs[0].row_bytes);
   }
 
   // Copies what `count` output rows read into the scratch memory, with padding around it.
-  const std::byte* CopyPadded(const Job& job, int image, int first, int count) const {
+  const std::byte* CopyPadded(const Job& job, int image, int first, int count, int padding) const {
     std::byte* const lines = job.scratch + lines_offset_;
     const size_t left = std::min(columns_.before * pixel_bytes_, line_bytes_);
     const size_t inside = std::min(inputs[0].row_bytes, line_bytes_ - left);
@@ -100,11 +122,11 @@ class DirectConvLayer final : public Layer {
     const int start = rows_.Start(first), height = Reach(rows_, count);
     for (int y = std::max(start, 0); y < std::min(start + height, rows_.input); ++y) {
       std::byte* const to = lines + (y - start) * line_bytes_ + left;
-      std::memset(filled, padding_byte_, to - filled);
+      std::memset(filled, padding, to - filled);
       std::memcpy(to, InputRow(job, image, y), inside);
       filled = to + inside;
     }
-    std::memset(filled, padding_byte_, lines + height * line_bytes_ - filled);
+    std::memset(filled, padding, lines + height * line_bytes_ - filled);
     return lines;
   }
 
@@ -114,7 +136,8 @@ class DirectConvLayer final : public Layer {
   Product product_;
   size_t pixel_bytes_, line_bytes_;
   uint64_t lines_offset_;
-  int padding_byte_;
+  int padding_byte_ = 0;
+  int terms_input_ = kAbsent;  // Each image's RowTerms, if the input is quantised as it comes.
   std::vector<int32_t> segments_;
   GemmArgs args_;
 };

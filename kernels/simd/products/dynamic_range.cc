@@ -1,46 +1,108 @@
 #include "kernels/simd/products/dynamic_range.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace flatrun::simd {
 namespace {
 
-// A row of zeros, or one with a NaN, is stored as its zero point, and its scale says which it was.
-float InverseOf(float scale) { return scale > 1e-30F ? 1 / scale : 0; }
+class QuantizeRowsLayer final : public Layer {
+ public:
+  QuantizeRowsLayer(int value, int count, int length, const Levels& levels)
+      : length_(length), levels_(levels) {
+    rows = count;
+    row_bytes = QuantizedRowBytes(length, levels.is_int16);
+    inputs = {{value, length * sizeof(float)}};
+    cost = (2.0 * length + 20) * count;
+  }
+
+  void Run(const Job& job) const override {
+    QuantizeRows(job.input<float>(0, job.rows.begin * inputs[0].row_bytes), job.rows.size(),
+                 length_, levels_, job.output(job.rows.begin * row_bytes));
+  }
+
+ private:
+  int length_;
+  Levels levels_;
+};
+
+// The MinMax of each line.
+class RangeLayer final : public Layer {
+ public:
+  RangeLayer(int value, int lines, int length) {
+    rows = lines;
+    row_bytes = sizeof(MinMax);
+    inputs = {{value, length * sizeof(float)}};
+    cost = (1.0 * length + 40) * lines;
+  }
+
+  void Run(const Job& job) const override {
+    const size_t line_bytes = inputs[0].row_bytes;
+    for (int line = job.rows.begin; line < job.rows.end; ++line) {
+      *job.output<MinMax>(line * row_bytes) =
+          FindMinMax(job.input<float>(0, line * line_bytes), line_bytes / sizeof(float));
+    }
+  }
+};
+
+// The RowTerms of each image, from the ranges of its lines.
+class TermsLayer final : public Layer {
+ public:
+  TermsLayer(int ranges, int images, int lines, const Levels& levels) : levels_(levels) {
+    rows = images;
+    row_bytes = sizeof(RowTerms);
+    inputs = {{ranges, lines * sizeof(MinMax)}};
+    cost = (2.0 * lines + 60) * images;
+  }
+
+  void Run(const Job& job) const override {
+    const size_t bytes = inputs[0].row_bytes;
+    for (int image = job.rows.begin; image < job.rows.end; ++image) {
+      const MinMax range = FindMinMax(job.input<float>(0, image * bytes), bytes / sizeof(float));
+      *job.output<RowTerms>(image * row_bytes) = TermsFor(range, levels_);
+    }
+  }
+
+ private:
+  Levels levels_;
+};
+
+class QuantizeLinesLayer final : public Layer {
+ public:
+  QuantizeLinesLayer(int value, int terms, int images, int lines, int length, const Levels& levels)
+      : lines_(lines), length_(length), levels_(levels) {
+    rows = images * lines;
+    row_bytes = size_t{1} * length * (levels.is_int16 ? 2 : 1);
+    inputs = {{value, length * sizeof(float)}, {terms}};
+    cost = 1.0 * rows * length;
+  }
+
+  void Run(const Job& job) const override {
+    for (int line = job.rows.begin, count = 0; line < job.rows.end; line += count) {
+      count = std::min(lines_ - line % lines_, job.rows.end - line);
+      QuantizeRun(job.input<float>(0, line * inputs[0].row_bytes), size_t{1} * count * length_,
+                  job.input<RowTerms>(1)[line / lines_], levels_, job.output(line * row_bytes));
+    }
+  }
+
+ private:
+  int lines_, length_;
+  Levels levels_;
+};
 
 }  // namespace
 
-DynamicQuantizer::DynamicQuantizer(Arithmetic arithmetic, int depth)
-    : is_int16_(arithmetic != Arithmetic::kQuads) {
-  if (is_int16_) {
-    // As many bits as the sums have room for.
-    greatest_ = std::min(INT32_MAX / 128 / depth, INT16_MAX);
-    least_ = -greatest_;
-  } else if (MachineQuadDot() == QuadDot::kSigned) {
-    // Without -128, no pair of products can pass the 16 bits in which Arm may add them.
-    least_ = -127;
-    greatest_ = 127;
-  } else {
-    least_ = 0;
-    greatest_ = 255;
-  }
+int AddQuantizedRows(Lowering& lowering, int value, int rows, int length, const Levels& levels) {
+  return lowering.AddOnce({value, length, levels.greatest}, [&] {
+    return lowering.Add<QuantizeRowsLayer>(value, rows, length, levels);
+  });
 }
 
-RowTerms DynamicQuantizer::Choose(MinMax range) const {
-  const auto [min, max] = range;
-  if (is_int16_) return {std::max(max, -min) / greatest_, 0};
-  const auto steps = static_cast<float>(greatest_ - least_);
-  const float scale = max / steps - min / steps, inverse = InverseOf(scale);
-  return {scale, inverse == 0 ? 0 : least_ + static_cast<int>(std::lrint(-min * inverse))};
-}
-
-Finish DynamicQuantizer::FinishFor(RowTerms terms) const {
-  return {.mode = is_int16_ ? Finish::kToInt16 : Finish::kToByte,
-          .min = kRoundingBias + least_,
-          .max = kRoundingBias + greatest_,
-          .inverse_scale = InverseOf(terms.scale),
-          .bias = kRoundingBias + terms.term};
+QuantizedImages AddQuantizedImages(Lowering& lowering, int value, int images, int lines,
+                                   int line_length, const Levels& levels) {
+  const int ranges = lowering.Add<RangeLayer>(value, images * lines, line_length);
+  const int terms = lowering.Add<TermsLayer>(ranges, images, lines, levels);
+  return {lowering.Add<QuantizeLinesLayer>(value, terms, images, lines, line_length, levels),
+          terms};
 }
 
 }  // namespace flatrun::simd

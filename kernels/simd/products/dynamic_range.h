@@ -1,24 +1,21 @@
 #pragma once
 
-#include "kernels/simd/micro/pack.h"
+// The layers that quantise a dynamic-range layer's float input in each run.
+
+#include "kernels/simd/micro/quantize.h"
+#include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
 
-// Quantises the float input of a dynamic-range layer in each run, to meet its integer weights.
-// Bytes always get a zero point, whatever the file's asymmetric_quantize_inputs says: activations
-// are often lopsided, and a symmetric range would waste up to half of the steps.
-class DynamicQuantizer {
- public:
-  // `depth` is the number of products in a sum.
-  DynamicQuantizer(Arithmetic arithmetic, int depth);
+// Each row by its own range, as QuantizeRows writes them. Layers that read the same rows share it.
+int AddQuantizedRows(Lowering& lowering, int value, int rows, int length, const Levels& levels);
 
-  // The scale and the zero point for numbers in this range.
-  RowTerms Choose(MinMax range) const;
-  Finish FinishFor(RowTerms terms) const;
-
- private:
-  bool is_int16_;
-  int least_, greatest_;  // Stored values.
+// Each image by its own range, since a window adds up products from several pixels.
+struct QuantizedImages {
+  int elements;  // The value of the integers.
+  int terms;     // The value of each image's RowTerms.
 };
+QuantizedImages AddQuantizedImages(Lowering& lowering, int value, int images, int lines,
+                                   int line_length, const Levels& levels);
 
 }  // namespace flatrun::simd

@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/graph/options.h"
+#include "kernels/ops/layers/geometry.h"
 #include "kernels/ops/layers/parameters.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/pack.h"
 #include "kernels/simd/products/dense.h"
+#include "kernels/simd/products/pack_layer.h"
 
 namespace flatrun::simd {
 namespace {
-
-// A batch of [height, depth] x [depth, columns]. The batch dimensions broadcast.
-struct Matrices {
-  Shape batch, left_batch, right_batch;
-  int height = 0, depth = 0, columns = 0;
-  bool left_is_transposed = false, right_is_transposed = false;
-};
 
 // Which of an operand's matrices goes into output matrix `index`.
 int MatrixFor(int index, const Shape& batch, const Shape& operand) {
@@ -31,45 +24,19 @@ int MatrixFor(int index, const Shape& batch, const Shape& operand) {
   return found;
 }
 
-class PackLayer final : public Layer {
- public:
-  PackLayer(int value, const Matrices& matrices, const Panels& panels)
-      : matrices_(matrices), panels_(panels) {
-    rows = Count(matrices.right_batch);
-    row_bytes = panels.bytes();
-    output_bytes = panels.bytes() * rows;
-    inputs = {{value, sizeof(float) * matrices.depth * matrices.columns}};
-    cost = static_cast<double>(output_bytes) / 4;
-  }
-
-  void Run(const Job& job) const override {
-    const int depth = matrices_.depth, columns = matrices_.columns;
-    for (int i = job.rows.begin; i < job.rows.end; ++i) {
-      const std::byte* in = job.input(0, i * inputs[0].row_bytes);
-      panels_.ForEach([&](int column, int vectors, size_t offset) {
-        std::byte* panel = job.output(i * row_bytes + offset);
-        if (matrices_.right_is_transposed) {
-          PackColumns(in + sizeof(float) * column * depth, sizeof(float) * depth,
-                      std::min(4 * vectors, columns), depth, vectors, panel);
-        } else {
-          PackRows(in + sizeof(float) * column, sizeof(float) * columns, depth, vectors, panel);
-        }
-      });
-    }
-  }
-
- private:
-  Matrices matrices_;
-  Panels panels_;
-};
+// The right-hand sides as [matrices, columns, depth].
+View ColumnsOf(const MatMul& sizes) {
+  const int count = Count(sizes.right_batch);
+  return sizes.right_is_transposed ? View::Dense(count * sizes.columns * sizes.depth)
+                                   : View::Transposing(count, sizes.depth, sizes.columns);
+}
 
 class MatMulLayer final : public Layer {
  public:
-  MatMulLayer(const OpContext& op, const Matrices& matrices, const Finish& finish,
-              Lowering& lowering)
+  MatMulLayer(const OpContext& op, const MatMul& matrices, const Finish& finish, Lowering& lowering)
       : matrices_(matrices),
-        panels_(Arithmetic::kFloat, matrices.columns, matrices.depth, matrices.height) {
-    args_.columns = matrices.columns;
+        right_(lowering, lowering.Read(op.input(1)), ColumnsOf(matrices), matrices.columns,
+               matrices.depth, matrices.rows) {
     // Columns that change from run to run must not each leave their zeros with the model.
     if (const Tensor* bias = op.optional_input(2)) {
       args_.bias = PackBias(lowering, op, op.input(0), op.input(1), bias, matrices.columns);
@@ -80,7 +47,7 @@ class MatMulLayer final : public Layer {
     args_.out_stride = size_t{1} * matrices.columns * finish.element_size();
     if (matrices.left_is_transposed) {
       // Each step is a segment of its own.
-      for (int k = 0; k < matrices.depth; ++k) segments_.push_back(k * matrices.height * 4);
+      for (int k = 0; k < matrices.depth; ++k) segments_.push_back(k * matrices.rows * 4);
       args_.segments = segments_;
       args_.steps = 1;
     } else {
@@ -89,21 +56,20 @@ class MatMulLayer final : public Layer {
     }
     args_.a_stride = args_.steps * sizeof(float);
 
-    rows = Count(matrices.batch) * matrices.height;
+    rows = Count(matrices.batch) * matrices.rows;
     row_bytes = args_.out_stride;
     const bool by_rows =
         !matrices.left_is_transposed && Count(matrices.left_batch) == Count(matrices.batch);
-    inputs = {{lowering.Read(op.input(0)), by_rows ? args_.a_stride : 0},
-              {lowering.Add<PackLayer>(lowering.Read(op.input(1)), matrices, panels_), 0}};
-    cost = panels_.cost() * rows;
-    grain = std::min(kGemmGrain, matrices.height);
-    max_parts = panels_.max_parts();
+    inputs = {{lowering.Read(op.input(0)), by_rows ? args_.a_stride : 0}, {right_.value()}};
+    cost = right_.panels().cost() * rows;
+    grain = std::min(kGemmGrain, matrices.rows);
+    max_parts = right_.panels().max_parts();
   }
 
   void Run(const Job& job) const override {
     const Shape &batch = matrices_.batch, &left = matrices_.left_batch,
                 &right = matrices_.right_batch;
-    const int height = matrices_.height, depth = matrices_.depth;
+    const int height = matrices_.rows, depth = matrices_.depth;
     GemmArgs args = args_;
     if (args.bias == nullptr)
       args.bias = static_cast<float*>(std::memset(job.scratch, 0, scratch_bytes));
@@ -113,92 +79,74 @@ class MatMulLayer final : public Layer {
       args.a = job.input(0, sizeof(float) * MatrixFor(index, batch, left) * height * depth +
                                 first * args.a_stride);
       args.out = job.output(row * row_bytes);
-      panels_.Multiply(args, job.input(1, MatrixFor(index, batch, right) * panels_.bytes()), count,
-                       {job.part, job.parts});
+      right_.Multiply(args, job.input(1), MatrixFor(index, batch, right), count,
+                      {job.part, job.parts});
     }
   }
 
  private:
-  Matrices matrices_;
-  Panels panels_;
-
+  MatMul matrices_;
+  PackedInRun right_;
   std::vector<int32_t> segments_;
   GemmArgs args_;
 };
 
-bool IsFullyConnected(const OpContext& op) {
-  return op.node().op == schema::BuiltinOperator_FULLY_CONNECTED;
+// A BATCH_MATMUL has no activation.
+FullyConnectedGeometry GeometryOf(const OpContext& op) {
+  const auto* product = op.description().As<MatMul>();
+  return product != nullptr ? FullyConnectedGeometry{*product}
+                            : *op.description().As<FullyConnectedGeometry>();
 }
 
-Matrices MatricesOf(const OpContext& op) {
-  const auto [left, right] = op.inputs<2>();
-  if (IsFullyConnected(op)) {
-    return {{}, {}, {}, left.count() / right.dim(1), right.dim(1), right.dim(0), false, true};
-  }
-  const auto& options = op.options<schema::BatchMatMulOptions>();
-  const auto batch = [](const Tensor& tensor) { return tensor.dims().first(tensor.rank() - 2); };
-  const Dims sides = op.output(0).dims().last(2);
-  return {batch(op.output(0)),
-          batch(left),
-          batch(right),
-          sides[0],
-          left.dims().last(2)[options.adj_x() ? 0 : 1],
-          sides[1],
-          options.adj_x(),
-          options.adj_y()};
+// For a right-hand side that is one matrix.
+MatrixSpec MatrixOf(const OpContext& op) {
+  const MatMul sizes = GeometryOf(op).product;
+  return {.input = &op.input(0),
+          .weights = &op.input(1),
+          .bias = op.optional_input(2),
+          .shape = {.order =
+                        sizes.right_is_transposed ? MatrixShape::kByColumns : MatrixShape::kBySteps,
+                    .columns = sizes.columns,
+                    .segment_length = sizes.depth},
+          .may_quantize_input = true,
+          .rows = op.input(0).count() / sizes.depth};
 }
 
-// Nothing, unless the right-hand side is one constant matrix.
-std::optional<MatrixSpec> ConstantMatrix(const OpContext& op, const Subgraph& subgraph) {
-  const Matrices matrices = MatricesOf(op);
-  if (!IsConstant(op, subgraph, 1) || Count(matrices.right_batch) > 1 ||
-      matrices.left_is_transposed) {
-    return std::nullopt;
-  }
-  return MatrixSpec{.input = &op.input(0),
-                    .weights = &op.input(1),
-                    .bias = op.optional_input(2),
-                    .packing = matrices.right_is_transposed ? Packing::kRows : Packing::kColumns,
-                    .columns = matrices.columns,
-                    .segment_length = matrices.depth,
-                    .may_quantize_input = true};
+bool HasConstantMatrix(const OpContext& op, const Subgraph& subgraph) {
+  const MatMul sizes = GeometryOf(op).product;
+  return IsConstant(op, subgraph, 1) && Count(sizes.right_batch) == 1 && !sizes.left_is_transposed;
 }
 
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
-  const auto& options = op.options<schema::FullyConnectedOptions>();
+  const auto [sizes, activation] = GeometryOf(op);
+  const bool is_constant = HasConstantMatrix(op, subgraph);
   if (op.output_count() != 1) return "its weights are shuffled";
   if (op.optional_input(2) != nullptr && !IsConstant(op, subgraph, 2)) {
     return "its bias is not constant";
   }
-  if (const char* why = DeclineTypes(op, ConstantMatrix(op, subgraph) ? 1 : 2)) return why;
-  if (HoldsSignedBytes(op.input(1)) && op.input(0).type() == Type::kFloat32 &&
-      !ConstantMatrix(op, subgraph)) {
+  if (const char* why = DeclineTypes(op, is_constant ? 1 : 2)) return why;
+  if (HoldsSignedBytes(op.input(1)) && op.input(0).type() == Type::kFloat32 && !is_constant) {
     return "its uint8 weights hold signed bytes, and are not constant";
   }
-  const Matrices matrices = MatricesOf(op);
-  if (const char* why = DeclineDepth(op, matrices.depth)) return why;
-  if (matrices.left_is_transposed && matrices.depth > kMostSegments) return "it is too deep";
-  return DeclineActivation(IsFullyConnected(op) ? options.fused_activation_function() : 0);
+  if (const char* why = DeclineDepth(op, sizes.depth)) return why;
+  if (sizes.left_is_transposed && sizes.depth > kMostSegments) return "it is too deep";
+  return activation.kind == Activation::kClamp ? nullptr : "only activations that clamp are tuned";
 }
 
 void Lower(const OpContext& op, Lowering& lowering) {
-  const auto& options = op.options<schema::FullyConnectedOptions>();
-  const Activation activation =
-      Activation::Of(IsFullyConnected(op) ? options.fused_activation_function() : 0).value;
-  const std::optional<MatrixSpec> spec = ConstantMatrix(op, lowering.subgraph());
-  const std::optional<Epilogue> epilogue =
-      TakeEpilogue(op, activation, spec ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
+  const auto [sizes, activation] = GeometryOf(op);
+  const bool is_constant = HasConstantMatrix(op, lowering.subgraph());
+  const std::optional<Epilogue> epilogue = TakeEpilogue(
+      op, activation, is_constant ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
   if (!epilogue) return;
-  if (spec) return epilogue->Define(lowering, AddDense(op, *spec, 1, *epilogue, lowering));
   epilogue->Define(lowering,
-                   lowering.Add<MatMulLayer>(op, MatricesOf(op), epilogue->finish, lowering));
+                   is_constant ? AddDense(op, MatrixOf(op), 1, *epilogue, lowering)
+                               : lowering.Add<MatMulLayer>(op, sizes, epilogue->finish, lowering));
 }
 
 Coding Reads(const OpContext& op, const Tensor& input) {
   if (&input != &op.input(0) || !op.input(1).info().is_constant) return kReal;
-  const MatrixSpec spec = {&input, &op.input(1),        nullptr, Packing::kRows, 1, 1,
-                           1,      MatricesOf(op).depth};
-  return InputCoding(input, ChooseArithmetic(spec));
+  return InputCoding(input, ChooseArithmetic(op, MatrixOf(op)));
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "kernels/simd/products/panels.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/base/allocator.h"
-#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/xnnpack/microkernels.h"
 
 namespace flatrun::simd {
@@ -15,135 +14,186 @@ constexpr int kPanelsBytes = 16 << 10;
 // and the next panels meet the same rows while those are in L2.
 constexpr int kBlockBytes = 96 << 10;
 constexpr int kLeastWideningRows = 8 * kGemmGrain;
+// A row or two go through this many panels in one call. It is a multiple of every PanelsForOneRow.
+constexpr int kPanelsForFewRows = 12;
+constexpr int kWidestVectors = 3;
 
 }  // namespace
 
-Panels::Panels(Arithmetic arithmetic, int columns, int steps, int rows, int bits)
-    : arithmetic_(arithmetic),
-      columns_(columns),
-      steps_(steps),
-      block_rows_(std::max(kBlockBytes / 4 / (steps + columns) / kGemmGrain, 4) * kGemmGrain),
-      bits_(bits < 8 * static_cast<int>(weight_size()) ? bits : 0) {
-  // Each block of rows widens all the weights again.
-  if (bits_ > 0) block_rows_ = std::max(block_rows_, kLeastWideningRows);
-  int vectors = DivideUp(columns, 4);
-  // 3 x 12 takes about 8% fewer instructions than 4 x 8, and as many as 6 x 8, unless it computes
+int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows) {
+  const Target& target = CurrentTarget();
+  // 3 x 3 takes about 8% fewer instructions than 4 x 2, and as many as 6 x 2, unless it computes
   // more rows twice, or turns one call for a shallow matrix into two.
-  const bool is_tall = kHasTallTile && arithmetic == Arithmetic::kFloat && rows > 40;
-  if (rows < 3) {
-    style_ = Style::kOneRow;
-  } else if (is_tall || !kWideTileFits ||
-             (rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108) ||
-             (steps <= 32 && vectors <= 8 && vectors % 3 != 0)) {
-    style_ = Style::kEightColumns;
-  }
-  if (style_ == Style::kOneRow) {
-    AddRun(8, columns / 32);
-    vectors -= columns / 32 * 8;
-  }
-  if (columns < 8 || vectors == 1) {
+  const int vectors = DivideUp(columns, target.lanes);
+  const bool is_tall = target.has_tall_tile && arithmetic == Arithmetic::kFloat && rows > 40;
+  const bool repeats_rows =
+      rows >= kFewRows && rows < 64 && RoundUp(rows, 3) * 100 > RoundUp(rows, 4) * 108;
+  const bool is_shallow = steps <= 32 && vectors <= 8 && vectors % 3 != 0;
+  const bool suits_one_row = rows < kFewRows && vectors < 48 && vectors % 9 != 0;
+  return is_tall || !target.has_wide_tile || repeats_rows || is_shallow || suits_one_row ? 2 : 3;
+}
+
+Panels::Panels(const Spec& spec)
+    : spec_(spec),
+      block_rows_(std::max(kBlockBytes / 4 / (spec.steps + spec.columns) / kGemmGrain, 4) *
+                  kGemmGrain) {
+  // Each block of rows widens all the weights again.
+  if (is_narrow()) block_rows_ = std::max(block_rows_, kLeastWideningRows);
+  const int lanes = CurrentTarget().lanes, vectors = DivideUp(spec.columns, lanes);
+  if (spec.columns < 2 * lanes) {
     AddRun(1, vectors);
-    return;
+  } else {
+    int threes = spec.vectors == 2 ? vectors % 2 : vectors / 3 - (vectors % 3 == 1 ? 1 : 0);
+    if (spec.columns < 3 * lanes || spec.blocks.values != nullptr) threes = 0;
+    AddRun(3, threes);
+    AddRun(2, DivideUp(vectors - 3 * threes, 2));
   }
-  int threes =
-      style_ == Style::kEightColumns ? vectors % 2 : vectors / 3 - (vectors % 3 == 1 ? 1 : 0);
-  if (columns < 12) threes = 0;
-  AddRun(3, threes);
-  AddRun(2, DivideUp(vectors - 3 * threes, 2));
+  if (!is_narrow()) return;
+  scales_offset_ = spare_offset_ + uint64_t{1} * kWidestVectors * lanes * depth();
+  if (spec.blocks.values != nullptr) {
+    // As the file has them, and as the kernels read them.
+    scale_bytes_ =
+        2ULL * sizeof(float) * PanelsForOneRow(2) * 2 * lanes * (depth() / spec.blocks.depth);
+  }
+}
+
+bool Panels::is_narrow() const {
+  const bool is_as_read =
+      spec_.storage == Storage::kAsRead ||
+      (spec_.storage == Storage::kInt8 && spec_.arithmetic == Arithmetic::kDotInt8);
+  return !is_as_read || spec_.blocks.values != nullptr;
 }
 
 void Panels::AddRun(int vectors, int count) {
   if (count == 0) return;
-  const int width = 4 * vectors;
+  const int lanes = CurrentTarget().lanes, width = lanes * vectors;
   const int column =
-      runs_.empty() ? 0 : runs_.back().column + runs_.back().count * 4 * runs_.back().vectors;
+      runs_.empty() ? 0 : runs_.back().column + runs_.back().count * lanes * runs_.back().vectors;
   // A panel that would pass the last column is moved back to end there, so no kernel has a tail.
-  if (count > 1 && column + count * width > columns_) {
+  if (count > 1 && column + count * width > spec_.columns) {
     AddRun(vectors, count - 1);
     AddRun(vectors, 1);
     return;
   }
-  const uint64_t wide_bytes = WeightCount(vectors) * weight_size();
-  const uint64_t panel_bytes = bits_ > 0 ? WeightCount(vectors) * bits_ / 8 : wide_bytes;
-  // A panel of nibbles may have some to spare, and then the next does not follow on.
-  const int at_once = bits_ == 4 ? 1 : std::clamp<int>(kPanelsBytes / wide_bytes, 1, count);
-  if (bits_ > 0) scratch_bytes_ = std::max(scratch_bytes_, wide_bytes * at_once);
-  runs_.push_back({vectors, count, at_once, count_, std::max(std::min(column, columns_ - width), 0),
+  const uint64_t wide_bytes = uint64_t{4} * width * spec_.steps;
+  const uint64_t panel_bytes =
+      IsInteger(spec_.storage)
+          ? uint64_t{4} * width * DivideUp(depth() / 4, WeightsPerByte(spec_.storage))
+          : wide_bytes / (spec_.storage == Storage::kFloat16 ? 2 : 1);
+  const int most = spec_.blocks.values != nullptr ? PanelsForOneRow(2) : count;
+  const int at_once = std::clamp<int>(kPanelsBytes / wide_bytes, 1, std::min(most, count));
+  spare_offset_ = std::max(spare_offset_, wide_bytes * at_once);
+  runs_.push_back({vectors, count, at_once, count_,
+                   std::max(std::min(column, spec_.columns - width), 0),
                    static_cast<size_t>(bytes_), static_cast<size_t>(panel_bytes)});
   count_ += count;
   bytes_ += panel_bytes * count;
 }
 
-uint64_t Panels::WeightCount(int vectors) const {
-  return RoundUp(uint64_t{4} * vectors * steps_ * ElementsPerStep(arithmetic_),
-                 bits_ == 4 ? 16 : 1);
+void Panels::MoveLastPanel(const std::byte* to) {
+  Run last = runs_.back();
+  const int before = last.count - 1;
+  if (before > 0) runs_.insert(runs_.end() - 1, last)->count = before;
+  last.count = 1;
+  last.first_panel += before;
+  last.column += before * last.vectors * CurrentTarget().lanes;
+  last.offset += before * last.panel_bytes;
+  last.moved_to = to;
+  runs_.back() = last;
 }
 
 // The last panel may overlap the one before, so no part has only one.
 int Panels::max_parts() const { return std::max(count_ / 2, 1); }
 
 double Panels::cost() const {
-  const bool is_fused = arithmetic_ == Arithmetic::kFloat || arithmetic_ == Arithmetic::kQuads;
-  return DivideUp(columns_, 4) * (steps_ * (is_fused ? 2.0 : 3.0) + 8);
+  const double per_step = spec_.arithmetic == Arithmetic::kDotInt16 ? 3 : 2;
+  return DivideUp(spec_.columns, CurrentTarget().lanes) * (spec_.steps * per_step + 8);
 }
 
 void Panels::ForEach(FunctionRef<void(int, int, size_t)> visit) const {
-  for (const Run& run : runs_) {
-    for (int i = 0; i < run.count; ++i) {
-      visit(run.column + i * 4 * run.vectors, run.vectors, run.offset + i * run.panel_bytes);
+  const int lanes = CurrentTarget().lanes;
+  for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
+    for (int i = run->count; i-- > 0;) {
+      visit(run->column + i * lanes * run->vectors, run->vectors,
+            run->offset + i * run->panel_bytes);
     }
   }
 }
 
-void Panels::Keep(const std::byte* panel, int vectors, std::byte* to) const {
-  const size_t count = WeightCount(vectors);
-  if (bits_ == 4) {
-    PackNibbles(panel, weight_size(), count, to);
-  } else if (bits_ == 16) {
-    NarrowHalves(reinterpret_cast<const float*>(panel), count, to);
-  } else if (bits_ == 8) {
-    NarrowWeights(reinterpret_cast<const int16_t*>(panel), count, reinterpret_cast<int8_t*>(to));
-  } else {
-    std::memcpy(to, panel, count * weight_size());
+const float* Panels::ReadBlockScales(const PanelRun& panels, std::byte* scratch) const {
+  const Target& target = CurrentTarget();
+  const auto [values, are_float16, block_depth] = spec_.blocks;
+  if (values == nullptr) return nullptr;
+  const int blocks = depth() / block_depth, vectors = panels.count * panels.vectors;
+  std::byte *const packed = scratch + scales_offset_, *const floats = packed + scale_bytes_ / 2;
+  const std::byte* columns = values + size_t{1} * panels.column * blocks * (are_float16 ? 2 : 4);
+  if (are_float16) {
+    xnnpack::HalfToFloat(columns, size_t{1} * vectors * target.lanes * blocks,
+                         reinterpret_cast<float*>(floats));
+    columns = floats;
+  }
+  target.pack_columns(columns, sizeof(float) * blocks, vectors * target.lanes, blocks, vectors,
+                      packed);
+  return reinterpret_cast<const float*>(packed);
+}
+
+void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
+                            std::byte* scratch, ByColumn by_column) const {
+  const Target& target = CurrentTarget();
+  const bool in_registers =
+      by_column.zeros == nullptr && target.widens_in_registers(args, panels, rows.size());
+  if (in_registers) at_once = spec_.blocks.values == nullptr ? panels.count : PanelsForOneRow(2);
+  for (int next = 0; next < panels.count; next += at_once) {
+    // The kernel that widens has no tail either.
+    const int first = in_registers ? std::min(next, panels.count - at_once) : next;
+    PanelRun some = panels;
+    some.weights += first * panels.panel_bytes;
+    some.column += first * panels.vectors * target.lanes;
+    some.count = std::min(at_once, panels.count - first);
+    some.block_scales = ReadBlockScales(some, scratch);
+    const bool is_as_read =
+        some.storage == Storage::kInt8 && spec_.arithmetic == Arithmetic::kDotInt8;
+    if (!in_registers && !is_as_read) {
+      target.widen(
+          some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales, spec_.blocks.depth},
+          scratch + spare_offset_, scratch);
+      some.weights = scratch;
+      some.panel_bytes = size_t{4} * target.lanes * some.vectors * spec_.steps;
+      if (spec_.arithmetic == Arithmetic::kFloat) some.has_blocks = false;
+    }
+    if (!in_registers) some.storage = Storage::kAsRead;
+    target.multiply(args, some, rows.begin, rows.end);
   }
 }
 
-void Panels::MultiplyKept(const GemmArgs& args, PanelRun panels, Range rows,
-                          std::byte* scratch) const {
-  if (bits_ >= 8 && panels.vectors == 8) {
-    return MultiplyPanels(bits_ == 8 ? Arithmetic::kBytePairs : Arithmetic::kHalves, args, panels,
-                          rows.begin, rows.end);
-  }
-  const size_t count = WeightCount(panels.vectors) * panels.count;
-  if (bits_ == 4) {
-    UnpackNibbles(panels.weights, weight_size(), count, scratch);
-  } else if (bits_ == 16) {
-    xnnpack::HalfToFloat(reinterpret_cast<const Float16*>(panels.weights), count,
-                         reinterpret_cast<float*>(scratch));
-  } else {
-    WidenWeights(panels.weights, true, 0, count, reinterpret_cast<int16_t*>(scratch));
-  }
-  panels.weights = scratch;
-  MultiplyPanels(arithmetic_, args, panels, rows.begin, rows.end);
-}
-
-void Panels::Multiply(const GemmArgs& args, const std::byte* weights, int rows, Share share,
-                      std::byte* scratch) const {
+void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share share,
+                      std::byte* scratch, ByColumn by_column) const {
+  const Target& target = CurrentTarget();
+  args.arithmetic = spec_.arithmetic;
+  args.block_steps = spec_.blocks.depth / ElementsPerStep(spec_.arithmetic);
   const auto [part, parts] = share;
   const int begin = parts == 1 ? 0 : static_cast<int>(int64_t{count_} * part / parts);
   const int end = parts == 1 ? count_ : static_cast<int>(int64_t{count_} * (part + 1) / parts);
+  const bool narrow = is_narrow();
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
     for (const Run& run : runs_) {
       const int run_end = std::min(end - run.first_panel, run.count);
-      for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += run.at_once) {
-        const PanelRun panels = {weights + run.offset + i * run.panel_bytes, run.vectors,
-                                 run.column + i * 4 * run.vectors,
-                                 std::min(run.at_once, run_end - i)};
-        if (bits_ > 0) {
-          MultiplyKept(args, panels, {first, next}, scratch);
+      const int at_once = rows < kFewRows ? kPanelsForFewRows : run.at_once;
+      for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += at_once) {
+        const PanelRun panels = {.weights = run.moved_to != nullptr
+                                                ? run.moved_to
+                                                : weights + run.offset + i * run.panel_bytes,
+                                 .storage = narrow ? spec_.storage : Storage::kAsRead,
+                                 .vectors = run.vectors,
+                                 .column = run.column + i * target.lanes * run.vectors,
+                                 .count = std::min(at_once, run_end - i),
+                                 .panel_bytes = run.panel_bytes,
+                                 .has_blocks = spec_.blocks.values != nullptr};
+        if (narrow) {
+          MultiplyNarrow(args, panels, run.at_once, {first, next}, scratch, by_column);
         } else {
-          MultiplyPanels(arithmetic_, args, panels, first, next);
+          target.multiply(args, panels, first, next);
         }
       }
     }

@@ -18,58 +18,83 @@ constexpr int kMostSegments = 1 << 14;
 // A multiple of every tile's height.
 constexpr int kGemmGrain = 12;
 
+// How many vectors wide panels are best, if `rows` rows are multiplied at a time. Any number of
+// rows can use either width, and gets the same bits.
+int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows);
+
+// A scale for each block of each column, where the file has them: [columns, blocks].
+struct BlockScales {
+  const std::byte* values = nullptr;
+  bool are_float16 = false;
+  int depth = 0;  // Of a block.
+};
+
 // How the columns of a matrix of weights are cut into panels for the kernels.
 class Panels {
  public:
+  struct Spec {
+    Arithmetic arithmetic = Arithmetic::kFloat;
+    Storage storage = Storage::kAsRead;
+    int columns = 0;
+    int steps = 0;    // Of a whole column, in this arithmetic.
+    int vectors = 2;  // Of most panels.
+    BlockScales blocks;
+  };
   // With `parts` above 1, only one share of the columns is computed.
   struct Share {
     int part, parts;
   };
+  // What widening narrow integers needs, by column. Either may be null where Widening allows it.
+  struct ByColumn {
+    const int32_t* zeros;
+    const float* scales;
+  };
 
-  // `steps` is a whole column's. `rows` is how many are multiplied at a time, and picks the tiles.
-  // Weights that fit in `bits`, 4, 8 or 16, are kept so, and widened as they are needed.
-  Panels(Arithmetic arithmetic, int columns, int steps, int rows, int bits = 0);
+  explicit Panels(const Spec& spec);
 
-  // Tells apart the layouts that the same matrix can have.
-  int layout() const {
-    return bits_ * 8 + static_cast<int>(arithmetic_) * 4 + static_cast<int>(style_);
-  }
+  int columns() const { return spec_.columns; }
+  int steps() const { return spec_.steps; }
+  int count() const { return count_; }
   uint64_t bytes() const { return bytes_; }
-  uint64_t scratch_bytes() const { return scratch_bytes_; }
+  uint64_t last_panel_bytes() const { return runs_.back().panel_bytes; }
+  uint64_t scratch_bytes() const { return scales_offset_ + scale_bytes_; }
   int max_parts() const;
   // Vector instructions for each row.
   double cost() const;
 
-  // Calls visit(first column, vectors, offset of its bytes) for each panel.
+  // Calls visit(first column, vectors, offset of its bytes) for each panel, from the last back.
   void ForEach(FunctionRef<void(int, int, size_t)> visit) const;
-  // Keeps a panel that is as the kernels read it.
-  void Keep(const std::byte* panel, int vectors, std::byte* to) const;
+  // From now on the last panel is here, and not after the others.
+  void MoveLastPanel(const std::byte* to);
+
   // Computes the first `rows` rows.
-  void Multiply(const GemmArgs& args, const std::byte* weights, int rows, Share share = {0, 1},
-                std::byte* scratch = nullptr) const;
+  void Multiply(GemmArgs args, const std::byte* weights, int rows, Share share = {0, 1},
+                std::byte* scratch = nullptr, ByColumn by_column = {}) const;
 
  private:
-  enum class Style : uint8_t { kTwelveColumns, kEightColumns, kOneRow };
   // Panels of one width, side by side.
   struct Run {
     int vectors, count, at_once;
     int first_panel, column;
     size_t offset, panel_bytes;
+    const std::byte* moved_to = nullptr;
   };
 
   void AddRun(int vectors, int count);
-  size_t weight_size() const { return 4 / ElementsPerStep(arithmetic_); }
-  // Of a panel. Nibbles come in sixteens.
-  uint64_t WeightCount(int vectors) const;
-  void MultiplyKept(const GemmArgs& args, PanelRun panels, Range rows, std::byte* scratch) const;
+  // The weights of a column, with their padding.
+  int depth() const { return spec_.steps * ElementsPerStep(spec_.arithmetic); }
+  bool is_narrow() const;
+  const float* ReadBlockScales(const PanelRun& panels, std::byte* scratch) const;
+  void MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
+                      std::byte* scratch, ByColumn by_column) const;
 
-  Arithmetic arithmetic_;
-  Style style_ = Style::kTwelveColumns;
-  int columns_, steps_, block_rows_;
-  int bits_;  // 0 if the weights are kept as the kernels read them.
+  Spec spec_;
+  int block_rows_;
   std::vector<Run> runs_;
   int count_ = 0;
-  uint64_t bytes_ = 0, scratch_bytes_ = 0;
+  uint64_t bytes_ = 0;
+  // Scratch has the widened panels, then one as int8, and then the scales of blocks.
+  uint64_t spare_offset_ = 0, scales_offset_ = 0, scale_bytes_ = 0;
 };
 
 }  // namespace flatrun::simd

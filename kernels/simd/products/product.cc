@@ -3,102 +3,137 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/ops/common/scale_grid.h"
 #include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
 
 // A sum of this many products of bytes cannot overflow.
 constexpr int kMostIntegerDepth = 1 << 15;
-// Fewer weights than this are not worth quantising a float input for.
-constexpr int kLeastHybridWeights = 4096;
+// Quantising a float input pays for this many weights, or for fewer if they meet many rows.
+constexpr int kLeastHybridWeights = 4096, kLeastBusyHybridWeights = 256, kManyRows = 1024;
 // Fewer than this are not worth widening in each run.
 constexpr int kLeastNarrowWeights = 16384;
-constexpr int kWidestPanel = 32;
+
+constexpr TypeSet kSignedWeightTypes = {Type::kInt8, Type::kInt4, Type::kInt2};
 
 bool HasZeroPoints(const Tensor& weights) {
   return std::ranges::any_of(weights.quantization().zero_points, [](int64_t z) { return z != 0; });
 }
 
-// What is taken off a column's weights when they are packed. For kQuads they must stay bytes.
-int PackedZero(const Tensor& weights, Arithmetic arithmetic, int column) {
-  if (arithmetic != Arithmetic::kQuads) return weights.quantization().zero_point(column);
-  return weights.type() == Type::kUInt8 ? 128 : 0;
-}
-
-// The bits in which a matrix is kept, or 0 for as wide as the kernels read it.
-int KeptBits(const Tensor& weights, Arithmetic arithmetic, int rows, Lowering& lowering) {
-  if (weights.count() < kLeastNarrowWeights) return 0;
-  if (arithmetic == Arithmetic::kFloat) {
-    return rows == 1 && IsFiniteHalves(weights, lowering) ? 16 : 0;
+// The scales of signed weights in blocks along each column, with no zero points. Any other blocks
+// are left to StoredWeights::Reals.
+BlockScales BlocksOf(const OpContext& op, const Tensor& weights, const MatrixShape& shape) {
+  const Quantization& quantization = weights.quantization();
+  if (!quantization.in_tensors() || quantization.zero_points_tensor != kAbsent ||
+      !kSignedWeightTypes.Has(weights.type()) || weights.rank() != 2 ||
+      shape.order != MatrixShape::kByColumns || shape.columns < 2 * CurrentTarget().lanes) {
+    return {};
   }
-  if (weights.type() == Type::kUInt8 || HasZeroPoints(weights)) return 0;
-  return std::max(BitsOf(weights.type()), 4);
+  const Tensor& scales = op.tensor(quantization.scales_tensor);
+  const int depth = ScaleGrid(op, weights).RunAt(0).length;
+  const bool fits = depth % 8 == 0 && shape.depth() % depth == 0 &&
+                    scales.count() == weights.count() / depth &&
+                    TypeSet{Type::kFloat16, Type::kFloat32}.Has(scales.type());
+  return fits ? BlockScales{scales.bytes(), scales.type() == Type::kFloat16, depth} : BlockScales{};
 }
 
-struct Location {
-  int first, step;
-};
-
-Location Locate(const MatrixSpec& spec, int column) {
-  const int depth = spec.segments * spec.segment_length;
-  if (spec.packing == Packing::kColumns) return {column, spec.groups * spec.columns};
-  if (spec.packing == Packing::kRows) return {column * depth, 1};
-  const int channels = spec.weights->dim(0);
-  return {(column % channels * (spec.columns / channels) + column / channels) * depth, 1};
+// Whether they are integers of at most a byte, with one scale and zero point in each column or
+// block.
+bool AreScaledByColumn(const OpContext& op, const Tensor& weights, const MatrixShape& shape) {
+  const Quantization& quantization = weights.quantization();
+  if (quantization.in_tensors()) return BlocksOf(op, weights, shape).values != nullptr;
+  const int axis = shape.order == MatrixShape::kBySteps ? weights.rank() - 1 : 0;
+  const bool is_by_rows =
+      shape.order == MatrixShape::kByColumns && quantization.axis == weights.rank() - 2;
+  return weights.is_quantized() &&
+         (!quantization.per_channel() || quantization.axis == axis ||
+          (is_by_rows && weights.dims().back() == shape.depth() &&
+           std::cmp_equal(quantization.scales.size(), shape.columns))) &&
+         (kEightBitTypes.Has(weights.type()) ||
+          (kSignedWeightTypes.Has(weights.type()) && !HasZeroPoints(weights)));
 }
 
 // Whether two weights of -128 can meet in one step of the int8 dot product.
-bool HasLeastPair(const OpContext& op, const MatrixSpec& spec, Lowering& lowering) {
-  const Tensor& weights = *spec.weights;
-  const auto least = std::byte(weights.type() == Type::kUInt8 ? 0 : 0x80);
-  const int reach = 3 * Locate(spec, 0).step;
-  const auto fill = [&](std::byte* out) {
-    return ConstantReader::With(lowering, op, weights, [&](const ConstantReader& reader) {
-      const std::byte *at = reader.tensor().bytes(), *end = at + weights.count();
-      *out = {};
-      for (const std::byte* before = nullptr; (at = std::find(at, end, least)) != end;
-           before = at++) {
-        if (before != nullptr && at - before <= reach) *out = std::byte{1};
-      }
-    });
+bool HasLeastPair(const StoredWeights& weights, const MatrixShape& shape, Lowering& lowering) {
+  struct LeastPair {
+    int count, reach;
   };
-  const std::byte* answer =
-      lowering.Packed(weights, Variant(Packing::kLeastPair, 0, reach), 1, fill);
-  return answer != nullptr && *answer != std::byte{};
+  const LeastPair fact = {weights.tensor().count(), 3 * shape.Locate(0).step};
+  return weights.Remember(fact, lowering, [&] {
+    const auto least = std::byte(weights.is_unsigned() ? 0 : 0x80);
+    const std::byte *at = weights.tensor().bytes(), *end = at + fact.count;
+    for (const std::byte* before = nullptr; (at = std::find(at, end, least)) != end;
+         before = at++) {
+      if (before != nullptr && at - before <= fact.reach) return 1;
+    }
+    return 0;
+  }) != 0;
 }
 
 // Without its dot product extension, and in V8's first tier, Arm adds two products in 16 bits. That
 // wraps only for -128 * -128 twice. A float input is never quantised to -128, but any other may be.
-Arithmetic ExactArithmetic(const OpContext& op, const MatrixSpec& spec, Lowering& lowering) {
-  const Arithmetic chosen = ChooseArithmetic(spec);
-  const bool may_wrap = chosen == Arithmetic::kQuads && MachineQuadDot() == QuadDot::kSigned &&
-                        spec.input->type() != Type::kFloat32 &&
-                        kEightBitTypes.Has(spec.weights->type());
-  return may_wrap && HasLeastPair(op, spec, lowering) ? Arithmetic::kPairs : chosen;
+Arithmetic ExactArithmetic(const StoredWeights& weights, const MatrixSpec& spec,
+                           Lowering& lowering) {
+  const Arithmetic chosen = ChooseArithmetic(weights.op(), spec);
+  const bool may_wrap =
+      chosen == Arithmetic::kDotInt8 && CurrentTarget().int8_dot == Int8Dot::kSigned &&
+      spec.input->type() != Type::kFloat32 &&
+      (kSubByteTypes.Has(spec.weights->type()) || HasLeastPair(weights, spec.shape, lowering));
+  return may_wrap ? Arithmetic::kDotInt16 : chosen;
+}
+
+// As narrow as the file has them, unless they are few, or are float16 that many rows meet.
+Storage ChooseStorage(const StoredWeights& weights, const MatrixShape& shape, Arithmetic arithmetic,
+                      int rows, Lowering& lowering) {
+  const Tensor& stored = weights.tensor();
+  const bool are_many = stored.count() >= kLeastNarrowWeights;
+  if (are_many && rows == 1 && AreFiniteHalves(weights, lowering)) return Storage::kFloat16;
+  if (!AreScaledByColumn(weights.op(), stored, shape)) return Storage::kAsRead;
+  // Widening would turn the zeros that fill up a segment into other numbers.
+  const bool may_widen = are_many && shape.segment_length % 4 == 0;
+  const bool has_integer_blocks =
+      stored.quantization().in_tensors() && arithmetic != Arithmetic::kFloat;
+  if (!may_widen && arithmetic != Arithmetic::kDotInt8 && !has_integer_blocks)
+    return Storage::kAsRead;
+  const int bits = BitsOf(stored.type());
+  return bits == 8 ? Storage::kInt8 : bits == 4 ? Storage::kInt4 : Storage::kInt2;
 }
 
 }  // namespace
 
-Arithmetic ChooseArithmetic(const MatrixSpec& spec) {
+Arithmetic ChooseArithmetic(const OpContext& op, const MatrixSpec& spec) {
   const Tensor &input = *spec.input, &weights = *spec.weights;
-  const bool is_hybrid = input.type() == Type::kFloat32;
-  const bool is_signed = TypeSet{Type::kInt8, Type::kInt4, Type::kInt2}.Has(weights.type());
-  const bool fits =
-      is_hybrid ? spec.may_quantize_input && is_signed && !HasZeroPoints(weights) &&
-                      weights.count() >= kLeastHybridWeights
-                : kEightBitTypes.Has(input.type()) && (is_signed || weights.type() == Type::kUInt8);
-  if (!fits || !weights.is_quantized() || spec.packing == Packing::kTransposedConv ||
-      spec.segments * spec.segment_length > kMostIntegerDepth) {
+  const int least = spec.rows >= kManyRows ? kLeastBusyHybridWeights : kLeastHybridWeights;
+  const bool fits = input.type() == Type::kFloat32
+                        ? spec.may_quantize_input && kSignedWeightTypes.Has(weights.type()) &&
+                              !HasZeroPoints(weights) && weights.count() >= least
+                        : kEightBitTypes.Has(input.type()) && !weights.quantization().in_tensors();
+  if (!fits || !AreScaledByColumn(op, weights, spec.shape) ||
+      spec.shape.order == MatrixShape::kByTaps || spec.shape.depth() > kMostIntegerDepth) {
     return Arithmetic::kFloat;
   }
-  return MachineQuadDot() == QuadDot::kUnusable ? Arithmetic::kPairs : Arithmetic::kQuads;
+  return CurrentTarget().int8_dot == Int8Dot::kUnusable ? Arithmetic::kDotInt16
+                                                        : Arithmetic::kDotInt8;
 }
 
 Coding InputCoding(const Tensor& input, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat) return kReal;
-  if (arithmetic != Arithmetic::kQuads) return CodingAs(input, Type::kInt16);
-  return CodingAs(input, MachineQuadDot() == QuadDot::kSigned ? Type::kInt8 : Type::kUInt8);
+  if (arithmetic == Arithmetic::kDotInt16) return CodingAs(input, Type::kInt16);
+  return CodingAs(input, CurrentTarget().int8_dot == Int8Dot::kSigned ? Type::kInt8 : Type::kUInt8);
+}
+
+Levels InputLevels(Arithmetic arithmetic, int depth) {
+  if (arithmetic == Arithmetic::kDotInt16) {
+    // As many bits as the sums have room for.
+    const int most = std::min(INT32_MAX / 128 / depth, INT16_MAX);
+    return {true, -most, most};
+  }
+  // Without -128, no pair of products can pass the 16 bits in which Arm may add them.
+  return CurrentTarget().int8_dot == Int8Dot::kSigned ? Levels{false, -127, 127}
+                                                      : Levels{false, 0, 255};
 }
 
 GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job) {
@@ -112,152 +147,172 @@ GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job) {
 
 Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Epilogue& epilogue,
                  Lowering& lowering)
-    : arithmetic_(ExactArithmetic(op, spec, lowering)),
-      groups_(spec.groups),
-      columns_(spec.columns),
-      segment_length_(spec.segment_length),
-      is_single_column_(arithmetic_ == Arithmetic::kFloat && groups_ * columns_ == 1 &&
-                        segment_length_ >= 4 && epilogue.residual == kAbsent &&
-                        epilogue.finish.mode != Finish::kPrelu),
-      steps_(DivideUp(segment_length_, ElementsPerStep(arithmetic_))),
-      panels_(arithmetic_, columns_, steps_ * spec.segments, rows,
-              KeptBits(*spec.weights, arithmetic_, rows, lowering)),
-      group_bytes_(is_single_column_ ? 4ULL * RoundUp(steps_, 4) * spec.segments
-                                     : panels_.bytes()) {
-  const Tensor& weights = *spec.weights;
-  for (int i = 0; i < std::max<int>(weights.quantization().zero_points.size(), 1); ++i) {
-    needs_row_sums_ |= PackedZero(weights, arithmetic_, i) != weights.quantization().zero_point(i);
+    : shape_(spec.shape) {
+  const StoredWeights weights(op, *spec.weights, lowering.subgraph());
+  const int count = shape_.groups * shape_.columns;
+  arithmetic_ = ExactArithmetic(weights, spec, lowering);
+  if (arithmetic_ != Arithmetic::kFloat && spec.input->type() == Type::kFloat32)
+    lowering.NoteRoundingToBytes();
+  const bool is_single_column = arithmetic_ == Arithmetic::kFloat && count == 1 &&
+                                shape_.segment_length >= 4 && epilogue.residual == kAbsent &&
+                                epilogue.finish.mode != Finish::kPrelu;
+  storage_ = is_single_column ? Storage::kAsRead
+                              : ChooseStorage(weights, shape_, arithmetic_, rows, lowering);
+  steps_ = StepsOf(shape_.segment_length, arithmetic_, storage_);
+  if (is_single_column) {
+    single_column_ = PackSingleColumn(weights, lowering);
+  } else {
+    const BlockScales blocks =
+        IsInteger(storage_) ? BlocksOf(op, weights.tensor(), shape_) : BlockScales{};
+    const int steps = steps_ * shape_.segments;
+    has_blocks_ = blocks.values != nullptr;
+    const int vectors =
+        has_blocks_ ? 2 : BestPanelVectors(arithmetic_, shape_.columns, steps, rows);
+    matrix_.emplace(weights, shape_,
+                    Panels::Spec{arithmetic_, storage_, shape_.columns, steps, vectors, blocks},
+                    lowering);
   }
-  const int64_t variant = Variant(is_single_column_ ? Packing::kSingleColumn : spec.packing,
-                                  panels_.layout(), int64_t{groups_} << 26 | spec.segments);
-  weights_ = PackedWeights(lowering, op, weights, variant, group_bytes_ * groups_,
-                           [&](std::byte* out) { return PackWeights(op, spec, out, lowering); });
-  const int arrays = arithmetic_ == Arithmetic::kFloat ? 1 : 3;
+  for (size_t i = 0; IsInteger(storage_) &&
+                     i < std::max<size_t>(weights.tensor().quantization().zero_points.size(), 1);
+       ++i) {
+    has_zero_points_ |= weights.ZeroOf(static_cast<int>(i)) != 0;
+  }
+
+  struct Columns {
+    int arithmetic, is_narrow, has_bias;
+  };
+  const Columns layout = {static_cast<int>(arithmetic_), IsInteger(storage_) ? 1 : 0,
+                          spec.bias != nullptr ? 1 : 0};
+  const int arrays = arithmetic_ == Arithmetic::kFloat && !IsInteger(storage_) ? 1 : 3;
   const std::byte* column_data = lowering.Packed(
-      op.output(0),
-      Variant(Packing::kBias, 1 + static_cast<int>(arithmetic_), spec.bias != nullptr),
-      4ULL * arrays * groups_ * columns_,
-      [&](std::byte* out) { return PackColumnData(op, spec, ColumnsAt(out), lowering); });
+      {lowering.SourceOf(op), layout}, 4ULL * arrays * count,
+      [&](std::byte* out) { return FillColumnData(weights, spec, ColumnsAt(out), lowering); });
   if (column_data != nullptr) column_data_ = ColumnsAt(column_data);
 }
 
 Product::ColumnData Product::ColumnsAt(const std::byte* bytes) const {
   auto* floats = reinterpret_cast<float*>(const_cast<std::byte*>(bytes));
-  const int apart = arithmetic_ == Arithmetic::kFloat ? 0 : groups_ * columns_;
+  const bool has_scales = arithmetic_ != Arithmetic::kFloat || IsInteger(storage_);
+  const int apart = has_scales ? shape_.groups * shape_.columns : 0;
   return {floats, floats + apart, reinterpret_cast<int32_t*>(floats + 2 * apart)};
 }
 
-Status Product::PackWeights(const OpContext& op, const MatrixSpec& spec, std::byte* out,
-                            Lowering& lowering) const {
-  const size_t segment_bytes = size_t{4} * (is_single_column_ ? RoundUp(steps_, 4) : steps_);
-  const uint64_t column_bytes = uint64_t{segment_bytes} * spec.segments;
-  // One panel's columns, with the zeros that fill up each segment, and then the panel itself.
-  const uint64_t columns_bytes = column_bytes * std::min(RoundUp(columns_, 4), kWidestPanel);
-  Buffer room;
-  FLATRUN_TRY(room.Reserve(op.allocator(), 2 * columns_bytes + kAlignment));
-  std::memset(room.data(), 0, room.size());
-  std::byte* const panel = room.data() + columns_bytes;
-  const auto read = [&](const ConstantReader& reader, int column, std::byte* to) {
-    const auto [first, step] = Locate(spec, column);
-    for (int i = 0; i < spec.segments; ++i, to += segment_bytes) {
-      const int at = first + i * segment_length_ * step;
-      if (arithmetic_ == Arithmetic::kFloat) {
-        reader.Reals(at, step, std::span(reinterpret_cast<float*>(to), segment_length_));
-        continue;
-      }
-      const bool narrows = arithmetic_ == Arithmetic::kQuads;
-      auto* wide = reinterpret_cast<int16_t*>(narrows ? panel : to);
-      reader.Integers(at, step, PackedZero(*spec.weights, arithmetic_, column),
-                      std::span(wide, segment_length_));
-      if (narrows) NarrowWeights(wide, segment_length_, reinterpret_cast<int8_t*>(to));
-    }
+const std::byte* Product::PackSingleColumn(const StoredWeights& weights, Lowering& lowering) const {
+  struct SingleColumn {
+    MatrixShape shape;
   };
-  return ConstantReader::With(lowering, op, *spec.weights, [&](const ConstantReader& reader) {
-    if (is_single_column_) {
-      read(reader, 0, room.data());
-      std::memcpy(out, room.data(), column_bytes);
-      return;
-    }
-    for (int group = 0; group < groups_; ++group) {
-      panels_.ForEach([&](int first, int vectors, size_t offset) {
-        const int count = std::min(4 * vectors, columns_);
-        for (int i = 0; i < count; ++i) {
-          read(reader, group * columns_ + first + i, room.data() + i * column_bytes);
-        }
-        PackColumns(room.data(), column_bytes, count, steps_ * spec.segments, vectors, panel);
-        panels_.Keep(panel, vectors, out + group * group_bytes_ + offset);
+  const size_t padded = RoundUp(shape_.segment_length, CurrentTarget().lanes);
+  const uint64_t bytes = uint64_t{sizeof(float)} * padded * shape_.segments;
+  return lowering.Packed(
+      {weights.Source(lowering), SingleColumn{shape_}}, bytes, [&](std::byte* out) {
+        std::memset(out, 0, bytes);
+        return weights.With(lowering, [&] {
+          for (int i = 0; i < shape_.segments; ++i) {
+            weights.Reals(
+                i * shape_.segment_length, 1,
+                std::span(reinterpret_cast<float*>(out) + i * padded, shape_.segment_length));
+          }
+        });
       });
-    }
-  });
 }
 
-// With a the input, w the packed weights, and d what their zero point is above the packed one:
+// With a the input, w the packed weights, and d their zero point, the int8 dot product has
 //   sum of (a - zero) (w - d) = sum of a w - zero * sum of (w - d) - d * sum of a.
 // A float input has a zero of its own in each row, and never a d.
-Status Product::PackColumnData(const OpContext& op, const MatrixSpec& spec, const ColumnData& out,
-                               Lowering& lowering) const {
-  const Tensor &input = *spec.input, &weights = *spec.weights;
-  const int count = groups_ * columns_, depth = spec.segments * segment_length_;
-  const int biases = spec.packing == Packing::kTransposedConv ? weights.dim(0) : count;
-  FLATRUN_TRY(ReadBias(lowering, op, input, weights, spec.bias, std::span(out.bias, biases)));
-  for (int c = biases; c < count; ++c) out.bias[c] = out.bias[c - biases];
-  if (arithmetic_ == Arithmetic::kFloat) return Ok();
-  const Quantization& quantization = weights.quantization();
+Status Product::FillColumnData(const StoredWeights& weights, const MatrixSpec& spec,
+                               const ColumnData& out, Lowering& lowering) const {
+  const Tensor& input = *spec.input;
+  const int count = shape_.groups * shape_.columns;
+  if (arithmetic_ == Arithmetic::kDotInt8) FLATRUN_TRY(SumColumns(weights.op(), out));
+  const int channels = shape_.order == MatrixShape::kByTaps ? shape_.channels : count;
+  FLATRUN_TRY(ReadBias(lowering, input, *spec.weights, spec.bias, std::span(out.bias, channels)));
+  for (int c = channels; c < count; ++c) out.bias[c] = out.bias[c - channels];
+  if (out.scales == out.bias) return Ok();
+
+  const float input_scale = arithmetic_ == Arithmetic::kFloat ? 1 : input.quantization().scale();
   for (int c = 0; c < count; ++c) {
-    out.scales[c] = input.quantization().scale() * quantization.scale(c);
-  }
-  if (arithmetic_ != Arithmetic::kQuads) return Ok();
-  Buffer column;
-  FLATRUN_TRY(column.Reserve(op.allocator(), 2ULL * depth));
-  return ConstantReader::With(lowering, op, weights, [&](const ConstantReader& reader) {
-    for (int c = 0; c < count; ++c) {
-      const auto [first, step] = Locate(spec, c);
-      const int zero = quantization.zero_point(c);
-      reader.Integers(first, step, zero, std::span(column.data<int16_t>(), depth));
-      const int32_t sum = SumOf(column.data<int16_t>(), depth);
-      if (input.type() == Type::kFloat32) {
-        out.terms[c] = -sum;
-      } else {
-        out.terms[c] = PackedZero(weights, arithmetic_, c) - zero;
-        out.bias[c] -=
-            static_cast<float>(1.0 * InputCoding(input, arithmetic_).zero * sum * out.scales[c]);
-      }
+    const int channel = shape_.ChannelOf(c), zero = weights.ZeroOf(channel);
+    out.scales[c] = input_scale * weights.tensor().quantization().scale(channel) /
+                    static_cast<float>(UnitOf(storage_));
+    float& sum = reinterpret_cast<float*>(out.terms)[c];
+    if (arithmetic_ != Arithmetic::kDotInt8) {
+      out.terms[c] = zero;
+    } else if (has_blocks_) {
+      sum = -sum;
+    } else if (input.type() == Type::kFloat32) {
+      out.terms[c] = -static_cast<int32_t>(sum);
+    } else {
+      const double centered = sum - 1.0 * zero * shape_.depth();
+      out.bias[c] -=
+          static_cast<float>(InputCoding(input, arithmetic_).zero * centered * out.scales[c]);
+      out.terms[c] = -zero;
     }
-  });
+  }
+  return Ok();
+}
+
+// The weights may exist only as panels by now, so their sums are their product with a row of ones.
+// Writes them to `terms` as floats, in which they are exact.
+Status Product::SumColumns(const OpContext& op, const ColumnData& out) const {
+  const Panels& panels = matrix_->panels();
+  Buffer ones, scratch;
+  FLATRUN_TRY(ones.Reserve(op.allocator(), 4ULL * panels.steps()));
+  FLATRUN_TRY(scratch.Reserve(op.allocator(), panels.scratch_bytes()));
+  std::memset(ones.data(), 1, ones.size());
+  std::fill_n(out.bias, shape_.columns, 0.0F);
+  std::fill_n(out.scales, shape_.columns, 1.0F);
+  for (int group = 0; group < shape_.groups; ++group) {
+    panels.Multiply({.a = ones.data(),
+                     .segments = kOneSegment,
+                     .steps = panels.steps(),
+                     .columns = shape_.columns,
+                     .bias = out.bias,
+                     .scales = out.scales,
+                     .out = reinterpret_cast<std::byte*>(out.terms + group * shape_.columns)},
+                    matrix_->group(group), 1, {0, 1}, scratch.data());
+  }
+  return Ok();
 }
 
 uint64_t Product::scratch_bytes(int rows_at_once) const {
-  return panels_.scratch_bytes() +
-         (needs_row_sums_ ? uint64_t{sizeof(RowTerms)} * rows_at_once : 0);
+  const bool sums_rows = has_zero_points_ && arithmetic_ == Arithmetic::kDotInt8;
+  return (matrix_ ? matrix_->panels().scratch_bytes() : 0) +
+         (sums_rows ? uint64_t{sizeof(RowTerms)} * rows_at_once : 0);
 }
 
 void Product::Describe(Layer& layer, int64_t rows) const {
-  layer.cost = panels_.cost() * groups_ * static_cast<double>(rows) / (is_single_column_ ? 3 : 1);
-  layer.weight_bytes = group_bytes_ * groups_;
-  layer.max_parts = panels_.max_parts();
+  const double row_cost =
+      matrix_ ? matrix_->panels().cost() * shape_.groups : 0.7 * shape_.depth() + 3;
+  layer.cost = row_cost * static_cast<double>(rows);
+  layer.weight_bytes = matrix_ ? matrix_->panels().bytes() * shape_.groups : 4ULL * shape_.depth();
+  layer.max_parts = matrix_ ? matrix_->panels().max_parts() : 1;
 }
 
 void Product::Multiply(GemmArgs args, int rows, const Job& job, std::byte* scratch) const {
   args.steps = steps_;
-  args.columns = columns_;
-  for (int group = 0; group < groups_; ++group) {
-    args.bias = column_data_.bias + group * columns_;
-    args.scales = column_data_.scales + group * columns_;
-    args.column_terms = column_data_.terms + group * columns_;
-    if (is_single_column_) {
-      return MultiplyByColumn(args, reinterpret_cast<const float*>(weights_), 0, rows);
-    }
-    if (needs_row_sums_) {
-      std::byte* const terms = scratch + panels_.scratch_bytes();
-      SumRows(args, segment_length_, rows, reinterpret_cast<RowTerms*>(terms));
+  args.columns = shape_.columns;
+  args.bias = column_data_.bias;
+  if (!matrix_)
+    return MultiplyByColumn(args, reinterpret_cast<const float*>(single_column_), 0, rows);
+  const Panels& panels = matrix_->panels();
+  for (int group = 0, first = 0;; ++group, first += shape_.columns) {
+    args.bias = column_data_.bias + first;
+    args.scales = column_data_.scales + first;
+    args.column_terms = column_data_.terms + first;
+    Panels::ByColumn by_column = {nullptr, args.scales};
+    if (has_zero_points_ && arithmetic_ == Arithmetic::kDotInt8) {
+      std::byte* const terms = scratch + panels.scratch_bytes();
+      SumRows(args, shape_.segment_length, rows, reinterpret_cast<RowTerms*>(terms));
       args.row_terms = terms;
       args.row_terms_stride = sizeof(RowTerms);
+    } else if (has_zero_points_) {
+      by_column.zeros = column_data_.terms + first;
     }
-    panels_.Multiply(args, weights_ + group * group_bytes_, rows, {job.part, job.parts}, scratch);
-    if (group + 1 == groups_) return;
-    args.a += segment_length_ * element_size();
-    args.out += columns_ * args.finish.element_size();
-    if (args.finish.slopes != nullptr) args.finish.slopes += columns_;
+    panels.Multiply(args, matrix_->group(group), rows, {job.part, job.parts}, scratch, by_column);
+    if (group + 1 == shape_.groups) return;
+    args.a += shape_.segment_length * element_size();
+    args.out += shape_.columns * args.finish.element_size();
+    if (args.finish.slopes != nullptr) args.finish.slopes += shape_.columns;
   }
 }
 

@@ -1,32 +1,31 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
-#include "kernels/simd/products/fusion.h"
-#include "kernels/simd/products/panels.h"
-#include "kernels/simd/products/weights.h"
+#include "kernels/simd/micro/quantize.h"
+#include "kernels/simd/products/epilogue.h"
+#include "kernels/simd/products/matrix.h"
 
 namespace flatrun::simd {
 
-// Where the matrix of a product is in a constant tensor. Its columns are in `groups`, each of which
-// meets its own rows.
+// A product of rows with a constant matrix.
 struct MatrixSpec {
   const Tensor* input = nullptr;
   const Tensor* weights = nullptr;
   const Tensor* bias = nullptr;
-  // kRows: [column][depth]. kColumns: [depth][column]. kTransposedConv: [channel][tap][depth], of
-  // which the columns are made tap by tap.
-  Packing packing = Packing::kRows;
-  int groups = 1, columns = 0;  // Columns in each group.
-  int segments = 1, segment_length = 0;
+  MatrixShape shape;
   // Whether a float input may be quantised as it comes, to meet integer weights.
   bool may_quantize_input = false;
+  int64_t rows = 0;  // In all.
 };
 
 // Integer arithmetic where input and weights allow it, and else float on the reals.
-Arithmetic ChooseArithmetic(const MatrixSpec& spec);
-// How a product wants an input that is quantised in the file.
+Arithmetic ChooseArithmetic(const OpContext& op, const MatrixSpec& spec);
+// How a product wants an input that is quantised in the file,
 Coding InputCoding(const Tensor& input, Arithmetic arithmetic);
+// and what a float input is quantised to, if `depth` products go into a sum.
+Levels InputLevels(Arithmetic arithmetic, int depth);
 
 // Points `args` at a job's rows of a layer whose inputs are the rows and perhaps a residual.
 GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job);
@@ -52,23 +51,25 @@ class Product {
   // By column, over all groups.
   struct ColumnData {
     float *bias, *scales;
+    // The zero points of narrow weights. For the int8 dot product, GemmArgs::column_terms.
     int32_t* terms;
   };
 
   ColumnData ColumnsAt(const std::byte* bytes) const;
-  Status PackWeights(const OpContext& op, const MatrixSpec& spec, std::byte* out,
-                     Lowering& lowering) const;
-  Status PackColumnData(const OpContext& op, const MatrixSpec& spec, const ColumnData& out,
+  const std::byte* PackSingleColumn(const StoredWeights& weights, Lowering& lowering) const;
+  Status FillColumnData(const StoredWeights& weights, const MatrixSpec& spec, const ColumnData& out,
                         Lowering& lowering) const;
+  Status SumColumns(const OpContext& op, const ColumnData& out) const;
 
+  MatrixShape shape_;
   Arithmetic arithmetic_;
-  int groups_, columns_, segment_length_;
-  bool is_single_column_;
-  int steps_;                    // Of a segment.
-  bool needs_row_sums_ = false;  // Whether the packed weights still have a zero point.
-  Panels panels_;
-  uint64_t group_bytes_;
-  const std::byte* weights_;
+  Storage storage_;
+  bool has_blocks_ = false;
+  bool has_zero_points_ = false;  // Whether the packed weights still have any.
+  int steps_;                     // Of a segment.
+  // One of these two is used.
+  std::optional<PackedMatrix> matrix_;
+  const std::byte* single_column_ = nullptr;
   ColumnData column_data_{};
 };
 

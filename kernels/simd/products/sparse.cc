@@ -18,36 +18,34 @@ constexpr int kSample = 1024;
 
 // Calls visit(weights) for each block and column, in the order of a SparseMatrix, until it says
 // stop.
-Status ForEachBlock(const OpContext& op, const MatrixSpec& spec, Lowering& lowering,
-                    FunctionRef<bool(std::span<const float>)> visit) {
-  return ConstantReader::With(lowering, op, *spec.weights, [&](const ConstantReader& reader) {
-    std::array<float, kStripSteps + kSpareBytes / sizeof(float)> room{};
-    const int depth = spec.segment_length;
-    for (int step = 0; step < depth; step += kStripSteps) {
-      const std::span weights(room.data(), std::min(kStripSteps, depth - step));
-      for (int column = 0; column < spec.columns; ++column) {
-        reader.Reals(column * depth + step, 1, weights);
-        if (!visit(weights)) return;
-      }
+void ForEachBlock(const StoredWeights& stored, const MatrixShape& shape,
+                  FunctionRef<bool(std::span<const float>)> visit) {
+  std::array<float, kStripSteps + kSpareBytes / sizeof(float)> room{};
+  const int depth = shape.segment_length;
+  for (int step = 0; step < depth; step += kStripSteps) {
+    const std::span weights(room.data(), std::min(kStripSteps, depth - step));
+    for (int column = 0; column < shape.columns; ++column) {
+      stored.Reals(column * depth + step, 1, weights);
+      if (!visit(weights)) return;
     }
-  });
+  }
 }
 
 // Or kAbsent, for a matrix that is plainly dense.
-int CountNonZeros(const OpContext& op, const MatrixSpec& spec, Lowering& lowering) {
-  const auto fill = [&](std::byte* out) {
-    int& found = *reinterpret_cast<int*>(out) = 0;
-    int seen = 0;
-    return ForEachBlock(op, spec, lowering, [&](std::span<const float> weights) {
+int CountNonZeros(const StoredWeights& stored, const MatrixShape& shape, Lowering& lowering) {
+  struct NonZeroCount {
+    MatrixShape shape;
+  };
+  return stored.Remember(NonZeroCount{shape}, lowering, [&] {
+    int found = 0, seen = 0;
+    ForEachBlock(stored, shape, [&](std::span<const float> weights) {
       seen += static_cast<int>(weights.size());
       for (const float weight : weights) found += weight != 0 ? 1 : 0;
       if (seen >= kSample && found > seen - seen / 4) found = kAbsent;
       return found != kAbsent;
     });
-  };
-  const std::byte* count = PackedWeights(lowering, op, *spec.weights,
-                                         Variant(Packing::kNonZeroCount), sizeof(int), fill);
-  return count == nullptr ? kAbsent : *reinterpret_cast<const int*>(count);
+    return found;
+  });
 }
 
 class SparseLayer final : public Layer {
@@ -55,41 +53,48 @@ class SparseLayer final : public Layer {
   SparseLayer(const OpContext& op, const MatrixSpec& spec, int non_zeros, int unit,
               const Epilogue& epilogue, Lowering& lowering)
       : unit_(unit) {
-    const int count = spec.input->count() / spec.segment_length;
+    const int count = static_cast<int>(spec.rows);
     const uint64_t entry_bytes = uint64_t{sizeof(NonZero)} * non_zeros;
-    weight_bytes = entry_bytes + 1ULL * DivideUp(spec.segment_length, kStripSteps) * spec.columns;
+    weight_bytes =
+        entry_bytes + 1ULL * DivideUp(spec.shape.segment_length, kStripSteps) * spec.shape.columns;
+    const StoredWeights stored(op, *spec.weights, lowering.subgraph());
     const auto fill = [&](std::byte* out) {
       auto* entry = reinterpret_cast<NonZero*>(out);
       auto* counts = reinterpret_cast<uint8_t*>(out + entry_bytes);
-      return ForEachBlock(op, spec, lowering, [&](std::span<const float> weights) {
+      const auto append = [&](std::span<const float> weights) {
         const NonZero* const first = entry;
         for (int step = 0; step < std::ssize(weights); ++step) {
           if (weights[step] != 0) *entry++ = {step, weights[step]};
         }
         *counts++ = entry - first;
         return true;
-      });
+      };
+      return stored.With(lowering, [&] { ForEachBlock(stored, spec.shape, append); });
     };
-    if (const std::byte* packed = PackedWeights(lowering, op, *spec.weights,
-                                                Variant(Packing::kSparse), weight_bytes, fill)) {
+    struct NonZeros {
+      MatrixShape shape;
+    };
+    if (const std::byte* packed =
+            lowering.Packed({stored.Source(lowering), NonZeros{spec.shape}}, weight_bytes, fill)) {
       matrix_ = {reinterpret_cast<const uint8_t*>(packed + entry_bytes),
                  reinterpret_cast<const NonZero*>(packed)};
     }
-    args_ = {.a_stride = sizeof(float) * spec.segment_length,
-             .steps = spec.segment_length,
-             .columns = spec.columns,
-             .bias = PackBias(lowering, op, *spec.input, *spec.weights, spec.bias, spec.columns),
-             .residual = {.columns = epilogue.residual_columns},
-             .finish = epilogue.finish,
-             .out_stride = size_t{1} * spec.columns * epilogue.finish.element_size()};
+    args_ = {
+        .a_stride = sizeof(float) * spec.shape.segment_length,
+        .steps = spec.shape.segment_length,
+        .columns = spec.shape.columns,
+        .bias = PackBias(lowering, op, *spec.input, *spec.weights, spec.bias, spec.shape.columns),
+        .residual = {.columns = epilogue.residual_columns},
+        .finish = epilogue.finish,
+        .out_stride = size_t{1} * spec.shape.columns * epilogue.finish.element_size()};
 
     rows = count / unit;
     row_bytes = unit * args_.out_stride;
     inputs = {{lowering.Read(*spec.input), unit * args_.a_stride}};
     epilogue.AddResidualInput(*this, unit);
     grain = DivideUp(kMostStripRows * 2 / 3, unit);
-    scratch_bytes = SparseScratchBytes(spec.columns);
-    cost = (0.6 * non_zeros + 2.0 * (spec.segment_length + spec.columns)) * count;
+    scratch_bytes = SparseScratchBytes(spec.shape.columns);
+    cost = (0.6 * non_zeros + 2.0 * (spec.shape.segment_length + spec.shape.columns)) * count;
   }
 
   void Run(const Job& job) const override {
@@ -106,14 +111,17 @@ class SparseLayer final : public Layer {
 
 std::optional<int> AddSparse(const OpContext& op, const MatrixSpec& spec, int unit,
                              const Epilogue& epilogue, Lowering& lowering) {
-  const double most =
-      kMostDensity * spec.weights->count() - kTransposeCost * (spec.segment_length + spec.columns);
-  if (spec.weights->type() != Type::kFloat32 || spec.packing != Packing::kRows ||
-      spec.columns < 4 || spec.input->count() / spec.segment_length < kLeastRows || most < 0) {
+  const double most = kMostDensity * spec.weights->count() -
+                      kTransposeCost * (spec.shape.segment_length + spec.shape.columns);
+  const StoredWeights stored(op, *spec.weights, lowering.subgraph());
+  // Integers take less room as they are.
+  if (!kFloatTypes.Has(stored.tensor().type()) || spec.shape.order != MatrixShape::kByColumns ||
+      spec.shape.columns < 4 || most < 0) {
     return std::nullopt;
   }
-  const int non_zeros = CountNonZeros(op, spec, lowering);
-  if (non_zeros == kAbsent || non_zeros > most) return std::nullopt;
+  // Even for a few rows: once the weights are packed in place, counting them is slow.
+  const int non_zeros = CountNonZeros(stored, spec.shape, lowering);
+  if (non_zeros == kAbsent || non_zeros > most || spec.rows < kLeastRows) return std::nullopt;
   return lowering.Add<SparseLayer>(op, spec, non_zeros, unit, epilogue, lowering);
 }
 

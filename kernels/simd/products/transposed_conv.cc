@@ -113,25 +113,25 @@ class TilingLayer final : public Layer {
   size_t run_bytes_;
 };
 
-ConvGeometry GeometryOf(const OpContext& op) {
-  return (op.node().is_custom() ? ReadConvolution2DTransposeBias(op) : ReadTransposeConv(op)).value;
-}
+const ConvGeometry& GeometryOf(const OpContext& op) { return *op.description().As<ConvGeometry>(); }
 
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
-  const ConvGeometry geometry = GeometryOf(op);
+  const ConvGeometry& geometry = GeometryOf(op);
   if (!HasCoding(op.input(geometry.input))) return "its input's type is not tuned";
   if (const char* why = DeclineTypes(op, 0)) return why;
   return DeclineWeights(op, subgraph, geometry.filter, geometry.bias);
 }
 
 void Lower(const OpContext& op, Lowering& lowering) {
-  const ConvGeometry geometry = GeometryOf(op);
+  const ConvGeometry& geometry = GeometryOf(op);
   const Tensor &input = op.input(geometry.input), &weights = op.input(geometry.filter);
   MatrixSpec spec = {.input = &input,
                      .weights = &weights,
-                     .packing = Packing::kTransposedConv,
-                     .columns = geometry.sliding.taps() * geometry.output_channels,
-                     .segment_length = geometry.input_channels};
+                     .shape = {.order = MatrixShape::kByTaps,
+                               .columns = geometry.sliding.taps() * geometry.output_channels,
+                               .segment_length = geometry.input_channels,
+                               .channels = geometry.output_channels},
+                     .rows = input.count() / geometry.input_channels};
   const Epilogue epilogue = *TakeEpilogue(op, geometry.activation, Fuse::kUniform, lowering);
   if (IsTiling(geometry.sliding.rows()) && IsTiling(geometry.sliding.columns())) {
     spec.bias = op.optional_input(geometry.bias);

@@ -3,109 +3,119 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/runtime/interpreter.h"
 #include "kernels/ops/common/reals.h"
 #include "kernels/ops/layers/parameters.h"
-#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/narrow.h"
 #include "kernels/xnnpack/microkernels.h"
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
-namespace {
 
-// The index of the float16 tensor that this one is the DEQUANTIZE of, or else its own.
-int StoredIndex(const Tensor& tensor, Lowering& lowering) {
-  const int index = lowering.IndexOf(tensor);
-  const int producer = lowering.subgraph().tensor_state(index).producer;
-  if (producer == kAbsent) return index;
-  const OpContext& source = lowering.subgraph().node(producer).op;
-  const bool widens = source.node().op == schema::BuiltinOperator_DEQUANTIZE &&
-                      source.input(0).type() == Type::kFloat16;
-  return widens ? source.node().inputs[0] : index;
+StoredWeights::StoredWeights(const OpContext& op, const Tensor& input, Subgraph& subgraph)
+    : op_(&op), tensor_(&input) {
+  const int producer = subgraph.tensor_state(IndexOf(subgraph, input)).producer;
+  const OpContext* source = producer == kAbsent ? nullptr : &subgraph.node(producer).op;
+  if (source != nullptr && source->node().op == schema::BuiltinOperator_DEQUANTIZE &&
+      !subgraph.interpreter().options().resolver.Overrides(source->node()) &&
+      input.type() == Type::kFloat32 &&
+      TypeSet{Type::kFloat16, kEightBitTypes, kSubByteTypes}.Has(source->input(0).type())) {
+    tensor_ = &source->input(0);
+    is_operand_ = false;
+  }
+  holds_signed_bytes_ =
+      is_operand_ && HoldsSignedBytes(input) && op.output(0).type() == Type::kFloat32;
 }
 
-// Whether this node reads uint8 weights as signed bytes. One with a quantised input never does.
-bool ReadsAsHybrid(const OpContext& op, const Tensor& weights) {
-  return HoldsSignedBytes(weights) && op.output(0).type() == Type::kFloat32;
+int StoredWeights::ZeroOf(int channel) const {
+  return tensor_->quantization().zero_point(channel) - (is_unsigned() ? 128 : 0);
 }
 
-}  // namespace
-
-const std::byte* PackedWeights(Lowering& lowering, const OpContext& op, const Tensor& weights,
-                               int64_t variant, uint64_t bytes,
-                               FunctionRef<Status(std::byte*)> fill) {
-  return lowering.Packed(weights, ReadsAsHybrid(op, weights) ? -variant : variant, bytes, fill);
+WeightStore::Source StoredWeights::Source(Lowering& lowering, bool as_reals) const {
+  Subgraph& subgraph = lowering.subgraph();
+  const int index = IndexOf(subgraph, *tensor_);
+  // Tensors that share their bytes need not share their scales.
+  const bool is_scaled = as_reals && !kFloatTypes.Has(tensor_->type());
+  return (is_scaled ? WeightStore::Source::Of(subgraph.index(), index) : subgraph.SourceOf(index))
+      .ReadAs(2 * static_cast<int>(tensor_->type()) + (holds_signed_bytes_ ? 1 : 0));
 }
 
-bool IsFiniteHalves(const Tensor& tensor, Lowering& lowering) {
-  const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
-  const TensorInfo& info = stored.info();
-  if (info.type != Type::kFloat16 || !info.is_constant || info.sparsity != nullptr) return false;
-  const std::byte* answer =
-      lowering.Packed(stored, Variant(Packing::kIsFinite), 1, [&](std::byte* out) {
-        *out = std::byte{AreFiniteHalves(stored.bytes(), stored.count())};
-        return Ok();
-      });
-  return answer != nullptr && *answer != std::byte{0};
-}
-
-Status ConstantReader::With(Lowering& lowering, const OpContext& op, const Tensor& tensor,
-                            FunctionRef<void(const ConstantReader&)> use) {
-  return lowering.subgraph().Peek(StoredIndex(tensor, lowering), [&](const Tensor& stored) {
-    use(ConstantReader(op, stored));
+Status StoredWeights::With(Lowering& lowering, FunctionRef<void()> use) const {
+  return lowering.subgraph().Peek(IndexOf(lowering.subgraph(), *tensor_), [&](const Tensor&) {
+    use();
     return Ok();
   });
 }
 
-ConstantReader ConstantReader::Kept(Lowering& lowering, const OpContext& op, const Tensor& tensor) {
-  const Tensor& stored = lowering.subgraph().tensor(StoredIndex(tensor, lowering));
-  lowering.Constant(stored);
-  return {op, stored};
-}
-
-void ConstantReader::Reals(int first, int step, std::span<float> out) const {
-  if (step != 1 && tensor_.type() == Type::kFloat32) {
-    for (size_t i = 0; i < out.size(); ++i) out[i] = tensor_.data<float>()[first + i * step];
+void StoredWeights::Reals(int first, int step, std::span<float> out) const {
+  const Tensor& stored = *tensor_;
+  if (step != 1 && stored.type() == Type::kFloat32) {
+    for (size_t i = 0; i < out.size(); ++i) out[i] = stored.data<float>()[first + i * step];
   } else if (step != 1) {
     for (size_t i = 0; i < out.size(); ++i) Reals(first + i * step, 1, out.subspan(i, 1));
-  } else if (tensor_.type() == Type::kFloat32) {
-    std::memcpy(out.data(), tensor_.data<float>() + first, out.size_bytes());
-  } else if (tensor_.type() == Type::kFloat16) {
-    xnnpack::HalfToFloat(tensor_.data<Float16>() + first, out.size(), out.data());
-  } else if (ReadsAsHybrid(op_, tensor_)) {
-    ReadHybridWeights(op_, tensor_, first, out);
+  } else if (stored.type() == Type::kFloat32) {
+    std::memcpy(out.data(), stored.data<float>() + first, out.size_bytes());
+  } else if (stored.type() == Type::kFloat16) {
+    xnnpack::HalfToFloat(stored.data<Float16>() + first, out.size(), out.data());
+  } else if (holds_signed_bytes_) {
+    ReadHybridWeights(*op_, stored, first, out);
   } else {
-    ReadReals(op_, tensor_, first, out);
+    ReadReals(*op_, stored, first, out);
   }
 }
 
-void ConstantReader::Integers(int first, int step, int zero, std::span<int16_t> out) const {
-  if (step == 1 && kEightBitTypes.Has(tensor_.type())) {
-    WidenWeights(tensor_.bytes() + first, tensor_.type() == Type::kInt8, zero, out.size(),
-                 out.data());
-    return;
+void StoredWeights::Int8(int first, int step, std::span<int8_t> out) const {
+  const size_t run = step == 1 ? out.size() : 1;
+  const int bits = BitsOf(tensor_->type());
+  for (size_t i = 0; i < out.size(); i += run) {
+    ReadInt8(tensor_->bytes(), bits, is_unsigned(), first + i * step, run, &out[i]);
   }
-  for (size_t i = 0; i < out.size(); ++i) out[i] = tensor_.IndexAt(first + i * step) - zero;
 }
 
-Status ReadBias(Lowering& lowering, const OpContext& op, const Tensor& input, const Tensor& weights,
-                const Tensor* bias, std::span<float> out) {
+int StoredWeights::Remember(const WeightStore::Key& key, Lowering& lowering,
+                            FunctionRef<int()> find) const {
+  const std::byte* fact = lowering.Packed(key, sizeof(int), [&](std::byte* out) {
+    return With(lowering, [&] { *reinterpret_cast<int*>(out) = find(); });
+  });
+  if (fact == nullptr) return 0;
+  lowering.store().Keep(key);
+  return *reinterpret_cast<const int*>(fact);
+}
+
+bool AreFiniteHalves(const StoredWeights& weights, Lowering& lowering) {
+  const Tensor& stored = weights.tensor();
+  struct AreFinite {
+    int count;
+  };
+  return stored.type() == Type::kFloat16 &&
+         weights.Remember(AreFinite{stored.count()}, lowering, [&] {
+           return AreFiniteHalves(stored.bytes(), stored.count()) ? 1 : 0;
+         }) != 0;
+}
+
+Status ReadBias(Lowering& lowering, const Tensor& input, const Tensor& weights, const Tensor* bias,
+                std::span<float> out) {
   if (bias == nullptr) {
     std::ranges::fill(out, 0.0F);
     return Ok();
   }
-  return ConstantReader::With(lowering, op, *bias, [&](const ConstantReader& reader) {
-    flatrun::ReadBias(input, weights, reader.tensor(), out);
+  return lowering.subgraph().Peek(IndexOf(lowering.subgraph(), *bias), [&](const Tensor& values) {
+    flatrun::ReadBias(input, weights, values, out);
+    return Ok();
   });
 }
 
 const float* PackBias(Lowering& lowering, const OpContext& op, const Tensor& input,
                       const Tensor& weights, const Tensor* bias, int channels) {
+  struct Bias {
+    int channels;
+  };
   const auto fill = [&](std::byte* bytes) {
-    return ReadBias(lowering, op, input, weights, bias,
+    return ReadBias(lowering, input, weights, bias,
                     std::span(reinterpret_cast<float*>(bytes), channels));
   };
   return reinterpret_cast<const float*>(
-      lowering.Packed(op.output(0), Variant(Packing::kBias, 0, channels), 4ULL * channels, fill));
+      lowering.Packed({lowering.SourceOf(op), Bias{channels}}, 4ULL * channels, fill));
 }
 
 }  // namespace flatrun::simd

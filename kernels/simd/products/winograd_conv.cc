@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <optional>
 
 #include "kernels/simd/micro/pack.h"
 #include "kernels/simd/micro/winograd.h"
@@ -21,16 +20,26 @@ constexpr int kLeastTiles = 12;
 // With fewer channels the transforms cost as much as they save.
 constexpr int kLeastChannels = 16;
 constexpr int kMostWeights = 9 * 512 * 512;
+// Transformed, a byte takes sixteen, so larger filters of integers are left as narrow as they are.
+constexpr int kMostIntegerWeights = 9 * 32 * 32;
 
 int TilesOf(const Conv& conv, int side) {
   return conv.batch * DivideUp(conv.rows.output, side) * DivideUp(conv.columns.output, side);
 }
 
 // Of the direct products, the share that Winograd's float ones and their transforms must beat.
-double WorthwhileShare(const Conv& conv) {
-  if (conv.input->type() == Type::kFloat32) return 0.8;
+double WorthwhileShare(const OpContext& op, const Conv& conv) {
+  const Arithmetic direct = ChooseArithmetic(op, MatrixOf(conv));
+  if (direct == Arithmetic::kFloat) return conv.input->type() == Type::kFloat32 ? 0.8 : 0;
   const bool is_wide = std::min(conv.input_channels(), conv.output_channels) >= 2 * kLeastChannels;
-  return is_wide && ChooseArithmetic(MatrixOf(conv)) == Arithmetic::kPairs ? 0.35 : 0;
+  return is_wide && direct == Arithmetic::kDotInt16 ? 0.35 : 0;
+}
+
+Panels PanelsFor(const Conv& conv, int rows) {
+  const int columns = conv.output_channels, steps = conv.input_channels();
+  return Panels({.columns = columns,
+                 .steps = steps,
+                 .vectors = BestPanelVectors(Arithmetic::kFloat, columns, steps, rows)});
 }
 
 // An odd number of cache lines, so that the points of a tile do not fall into one set of L1.
@@ -43,7 +52,7 @@ class WinogradLayer final : public Layer {
   WinogradLayer(const OpContext& op, const Conv& conv, const Epilogue& epilogue, Lowering& lowering)
       : rows_(conv.rows),
         columns_(conv.columns),
-        side_(WinogradTile(conv)),
+        side_(WinogradTile(op, conv)),
         points_((side_ + 2) * (side_ + 2)),
         down_(DivideUp(rows_.output, side_)),
         across_(DivideUp(columns_.output, side_)),
@@ -52,15 +61,18 @@ class WinogradLayer final : public Layer {
         in_stride_(PointStride(kBlockTiles * 3 / 2, in_channels_)),
         out_stride_(PointStride(kBlockTiles * 3 / 2, out_channels_)),
         kernels_(WinogradFor(side_)),
-        panels_(Arithmetic::kFloat, out_channels_, in_channels_,
-                std::min(TilesOf(conv, side_), kBlockTiles)),
+        panels_(PanelsFor(conv, std::min(TilesOf(conv, side_), kBlockTiles))),
         point_bytes_(panels_.bytes()),
-        finish_(epilogue.finish) {
+        finish_(epilogue.finish),
+        filters_(op, *conv.weights, lowering.subgraph()) {
     weight_bytes = uint64_t{point_bytes_} * points_;
-    weights_ = PackedWeights(lowering, op, *conv.weights,
-                             Variant(Packing::kWinograd, panels_.layout(), side_), weight_bytes,
-                             [&](std::byte* out) { return Pack(op, conv, out, lowering); });
-    filters_.emplace(ConstantReader::Kept(lowering, op, *conv.weights));
+    struct Transformed {
+      int side, in_channels, out_channels, panels;
+    };
+    lowering.Constant(filters_.tensor());
+    weights_ = lowering.Packed({filters_.Source(lowering),
+                                Transformed{side_, in_channels_, out_channels_, panels_.count()}},
+                               weight_bytes, [&](std::byte* out) { return Pack(op, out); });
     bias_ = PackBias(lowering, op, *conv.input, *conv.weights, conv.bias, out_channels_);
 
     // Rows of tiles can be the layer's rows only if each image is a whole number of them.
@@ -166,7 +178,7 @@ class WinogradLayer final : public Layer {
         for (int c = 0; c < out_channels_; ++c) {
           float sum = inputs.size() > 1 ? *job.input<float>(1, (at + c) * sizeof(float)) : 0;
           for (int tap = 0; tap < 9 && !std::isnan(sum); ++tap) {
-            filters_->Reals((c * 9 + tap) * in_channels_, 1, std::span(weights, in_channels_));
+            filters_.Reals((c * 9 + tap) * in_channels_, 1, std::span(weights, in_channels_));
             const float* pixel = pixels[(y + tap / 3) * (side_ + 2) + x + tap % 3];
             for (int i = 0; i < in_channels_; ++i) sum += pixel[i] * weights[i];
           }
@@ -200,7 +212,7 @@ class WinogradLayer final : public Layer {
                     finish_, pixels.data());
   }
 
-  Status Pack(const OpContext& op, const Conv& conv, std::byte* out, Lowering& lowering) const {
+  Status Pack(const OpContext& op, std::byte* out) const {
     constexpr int kWidestPanel = 12;
     const size_t column_bytes = sizeof(float) * in_channels_;
     const size_t stride = PointStride(kWidestPanel, in_channels_);
@@ -208,18 +220,17 @@ class WinogradLayer final : public Layer {
     FLATRUN_TRY(room.Reserve(op.allocator(), points_ * stride + 9 * column_bytes));
     const std::span taps(reinterpret_cast<float*>(room.data() + points_ * stride),
                          9 * in_channels_);
-    return ConstantReader::With(lowering, op, *conv.weights, [&](const ConstantReader& reader) {
-      panels_.ForEach([&](int first, int vectors, size_t offset) {
-        for (int i = 0; i < 4 * vectors; ++i) {
-          reader.Reals((first + i) * 9 * in_channels_, 1, taps);
-          kernels_.weights(taps.data(), in_channels_, room.data() + i * column_bytes, stride);
-        }
-        for (int point = 0; point < points_; ++point) {
-          PackColumns(room.data() + point * stride, column_bytes, 4 * vectors, in_channels_,
-                      vectors, out + point * point_bytes_ + offset);
-        }
-      });
+    panels_.ForEach([&](int first, int vectors, size_t offset) {
+      for (int i = 0; i < 4 * vectors; ++i) {
+        filters_.Reals((first + i) * 9 * in_channels_, 1, taps);
+        kernels_.weights(taps.data(), in_channels_, room.data() + i * column_bytes, stride);
+      }
+      for (int point = 0; point < points_; ++point) {
+        PackColumns(room.data() + point * stride, column_bytes, 4 * vectors, in_channels_, vectors,
+                    out + point * point_bytes_ + offset);
+      }
     });
+    return Ok();
   }
 
   Window rows_, columns_;
@@ -229,24 +240,25 @@ class WinogradLayer final : public Layer {
   Panels panels_;
   size_t point_bytes_;
   Finish finish_;
+  StoredWeights filters_;
   const std::byte* weights_;
-  std::optional<ConstantReader> filters_;  // As the file has them.
   const float* bias_;
   bool rows_are_images_;
 };
 
 }  // namespace
 
-int WinogradTile(const Conv& conv) {
+int WinogradTile(const OpContext& op, const Conv& conv) {
   const auto fits = [](const Window& w) { return w.taps == 3 && w.stride == 1 && w.dilation == 1; };
   if (!fits(conv.rows) || !fits(conv.columns) || conv.groups != 1 ||
-      conv.weights->count() > kMostWeights ||
+      conv.weights->count() > (conv.has_integer_weights ? kMostIntegerWeights : kMostWeights) ||
       std::min(conv.input_channels(), conv.output_channels) < kLeastChannels) {
     return 0;
   }
   int best = 0;
   // In products for each pair of channels.
-  double least = WorthwhileShare(conv) * 9 * conv.batch * conv.rows.output * conv.columns.output;
+  double least =
+      WorthwhileShare(op, conv) * 9 * conv.batch * conv.rows.output * conv.columns.output;
   for (const int side : {2, 4}) {
     const double products = 1.0 * TilesOf(conv, side) * (side + 2) * (side + 2);
     if (TilesOf(conv, side) < kLeastTiles || products >= least) continue;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::test {
 namespace {
@@ -261,7 +261,8 @@ TEST(TunedMatMul, WithInt4Weights) {
 // tested on any machine.
 #ifndef __wasm__
 TEST(TunedMatMul, OnTheFourWayDotProduct) {
-  const simd::QuadDot probed = std::exchange(simd::MachineQuadDot(), simd::QuadDot::kUnsigned);
+  const simd::Int8Dot probed =
+      std::exchange(simd::CurrentTarget().int8_dot, simd::Int8Dot::kUnsigned);
   RunTrials({60, 0, {Type::kInt8, Type::kUInt8, Type::kFloat32}}, [](Trial& trial) {
     const bool is_hybrid = trial.type == Type::kFloat32;
     if (is_hybrid || trial.OneIn(3)) {
@@ -276,18 +277,19 @@ TEST(TunedMatMul, OnTheFourWayDotProduct) {
     spec.outputs = groups * Channels(trial, 28);
     trial.Check({Conv(trial, x, spec)}, kSummed);
   });
-  simd::MachineQuadDot() = probed;
+  simd::CurrentTarget().int8_dot = probed;
 }
 
 // Whole numbers from 0 to 255 fit the steps of an asymmetric range exactly, and no symmetric one.
 TEST(TunedMatMul, QuantisesLopsidedRowsWithAllSteps) {
-  const simd::QuadDot probed = std::exchange(simd::MachineQuadDot(), simd::QuadDot::kUnsigned);
+  const simd::Int8Dot probed =
+      std::exchange(simd::CurrentTarget().int8_dot, simd::Int8Dot::kUnsigned);
   RunTrials({4, 0, {Type::kFloat32}}, [](Trial& trial) {
     const int x = trial.Input(F32({1, 256}, Iota(256, -trial.Between(0, 40))));
     const int weights = trial.Constant(trial.Fill(I8({}).Quantized(0x1p-7F), {32, 256}, -1, 1));
     trial.Check({trial.Compute("FULLY_CONNECTED", {}, {x, weights, -1})}, kRounded);
   });
-  simd::MachineQuadDot() = probed;
+  simd::CurrentTarget().int8_dot = probed;
 }
 #endif
 

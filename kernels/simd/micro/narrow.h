@@ -1,0 +1,39 @@
+#pragma once
+
+// Between the forms in which weights are kept and those in which the kernels read them.
+
+#include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/tile.h"
+
+namespace flatrun::simd {
+
+// The int8 weights of step `part` of a word of Storage::kInt4 or kInt2, times its unit.
+template <Storage kStorage>
+FLATRUN_INLINE I32x4 Int8Part(I32x4 packed, int part, I32x4 high_bits) {
+  constexpr int kBits = 8 / WeightsPerByte(kStorage);
+  return packed << (8 - kBits * (part + 1)) & high_bits;
+}
+
+// The first or the last two weights of each word of Storage::kInt8, as int16.
+FLATRUN_INLINE I16x8 Int16Part(I32x4 words, int part) {
+  const auto sorted = As<I8x16>(Pick(As<U8x16>(words), kTileConstants.halves_apart));
+  return part == 0 ? WidenLow(sorted) : WidenHigh(sorted);
+}
+
+// See Target.
+void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, std::byte* out);
+
+// Writes `count` weights of 8, 4 or 2 bits as int8, from element `first` on. Unsigned bytes have
+// 128 taken off.
+void ReadInt8(const std::byte* in, int bits, bool is_unsigned, size_t first, size_t count,
+              int8_t* out);
+// out[i] = in[i] - zero
+void WidenInt8(const int8_t* in, int zero, size_t count, int16_t* out);
+
+// Writes a panel of `steps` steps, each `vectors` wide, as `storage` keeps it. It holds floats for
+// float16, and int8 for integers.
+void NarrowPanel(const std::byte* panel, int steps, int vectors, Storage storage, std::byte* out);
+
+bool AreFiniteHalves(const std::byte* halves, size_t count);
+
+}  // namespace flatrun::simd
