@@ -27,6 +27,7 @@ async function weigh(path) {
 }
 
 await main(async () => {
+  /** @type {string[]} */
   const downloads = await withBrowser(FOLDERS, async ({ newPage, requested }) => {
     const page = await newPage();
     await page.addScriptTag({ url: "/dist/flatrun.min.js" });

@@ -37,7 +37,10 @@ test("one thread takes one binary and no worker", async () => {
   const requested = [];
   page.on("request", (request) => requested.push(request.url().split("/").at(-1)));
   expect(await page.evaluate(runSums, 1)).toEqual([1, 1]);
-  expect(requested.sort()).toEqual([expect.stringMatching(/^flatrun-\w+-common\.wasm$/), "sums.tflite"]);
+  expect(requested.sort()).toEqual([
+    expect.stringMatching(/^flatrun-\w+-common\.wasm$/),
+    "sums.tflite",
+  ]);
   expect(page.workers()).toEqual([]);
 });
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "core/graph/options.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/domain.h"
 #include "kernels/ops/einsum/labels.h"
@@ -35,6 +36,7 @@ struct Einsum {
   static constexpr TypeSet kTypes = {kFloatTypes, kComplexTypes, Type::kInt32, Type::kInt64};
   static constexpr Signature kSignature = {{{{"lhs", kTypes}, {"rhs", kTypes, kOptional}}}};
   Result<Labels> (*read)(const OpContext&);
+  bool takes_adjoints;  // An operand that BatchMatMulOptions transposes is conjugated too.
   Domain domain;
   Walk walk;
 
@@ -101,6 +103,12 @@ struct Einsum {
     std::memset(data[kOutput], 0, next - data[kOutput]);
     for (int i = 0; i < op.input_count(); next += op.input(i++).count() * SizeOf(domain)) {
       Widen(domain, op.input(i), 0, op.input(i).count(), data[i] = next);
+      const auto& options = op.options<schema::BatchMatMulOptions>();
+      if (takes_adjoints && domain == Domain::kComplex &&
+          (i == 0 ? options.adj_x() : options.adj_y())) {
+        for (Complex& z : std::span(reinterpret_cast<Complex*>(next), op.input(i).count()))
+          z.y = -z.y;
+      }
     }
     const auto add_row =
         Loops<decltype(&AddRow<double>)>{nullptr, AddRow<double>, AddRow<int64_t>, AddRow<Complex>}
@@ -121,5 +129,7 @@ struct Einsum {
 FLATRUN_CUSTOM_OP(FlexEinsum, einsum::Einsum{einsum::ReadEquation});
 FLATRUN_OP(STABLEHLO_DOT_GENERAL, einsum::Einsum{einsum::ReadDotGeneral});
 FLATRUN_DEFINE_FACTORY(flex::ExactMatMul, einsum::Einsum{einsum::ReadBatchMatMul});
+FLATRUN_DEFINE_FACTORY(flex::AdjointMatMul,
+                       einsum::Einsum{einsum::ReadBatchMatMul, /*takes_adjoints=*/true});
 
 }  // namespace flatrun

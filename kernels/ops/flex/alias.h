@@ -32,11 +32,13 @@ std::unique_ptr<Kernel> MakeAlias(Op twin, KernelFactory create_twin, const Diff
 }  // namespace flatrun::flex
 
 // Registers "Flex" + name. The fields of Differences follow the twin's name.
-#define FLATRUN_FLEX_ALIAS(name, twin, ...)                                   \
-  std::unique_ptr<Kernel> CreateOp_##twin();                                  \
-  std::unique_ptr<Kernel> CreateCustomOp_Flex##name() {                       \
-    using namespace flex;                                                     \
-    static constexpr Differences kRule = {__VA_ARGS__};                       \
-    return MakeAlias(schema::BuiltinOperator_##twin, CreateOp_##twin, kRule); \
-  }                                                                           \
+#define FLATRUN_FLEX_ALIAS(name, twin, ...)                                 \
+  namespace flex {                                                          \
+  constexpr Differences kDifferencesOf##name = {__VA_ARGS__};               \
+  }                                                                         \
+  std::unique_ptr<Kernel> CreateOp_##twin();                                \
+  std::unique_ptr<Kernel> CreateCustomOp_Flex##name() {                     \
+    return flex::MakeAlias(schema::BuiltinOperator_##twin, CreateOp_##twin, \
+                           flex::kDifferencesOf##name);                     \
+  }                                                                         \
   static_assert(true)

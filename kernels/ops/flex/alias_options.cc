@@ -84,11 +84,8 @@ Result<Options> MatMulOptions(OptionsSource& from) {
 }
 
 Result<Options> BatchMatMulOptions(OptionsSource& from) {
-  const bool adj_x = from.attributes.Bool("adj_x"), adj_y = from.attributes.Bool("adj_y");
-  if ((adj_x || adj_y) && kComplexTypes.Has(from.op.input(0).type())) {
-    return Unsupported("it takes the adjoint of a complex matrix");
-  }
-  return Make(from, schema::CreateBatchMatMulOptions, adj_x, adj_y, false);
+  return Make(from, schema::CreateBatchMatMulOptions, from.attributes.Bool("adj_x"),
+              from.attributes.Bool("adj_y"), false);
 }
 
 Result<Options> PoolFromInputsOptions(OptionsSource& from) {

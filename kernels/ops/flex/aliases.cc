@@ -80,8 +80,8 @@ FLATRUN_FLEX_ALIAS(LogSoftmax, LOG_SOFTMAX, .otherwise = WideSoftmax);
 FLATRUN_FLEX_ALIAS(LRN, LOCAL_RESPONSE_NORMALIZATION, .options = ResponseNormalizationOptions);
 
 // Comparisons, logic and bits.
-FLATRUN_FLEX_ALIAS(Equal, EQUAL);
-FLATRUN_FLEX_ALIAS(NotEqual, NOT_EQUAL);
+FLATRUN_FLEX_ALIAS(Equal, EQUAL, .otherwise = CompareComplex);
+FLATRUN_FLEX_ALIAS(NotEqual, NOT_EQUAL, .otherwise = CompareComplex);
 FLATRUN_FLEX_ALIAS(Less, LESS);
 FLATRUN_FLEX_ALIAS(LessEqual, LESS_EQUAL);
 FLATRUN_FLEX_ALIAS(Greater, GREATER);
@@ -123,11 +123,11 @@ FLATRUN_FLEX_ALIAS(UnsortedSegmentMin, UNSORTED_SEGMENT_MIN);
 FLATRUN_FLEX_ALIAS(MatMul, BATCH_MATMUL, .options = MatMulOptions, .twin_types = kFloatTypes,
                    .otherwise = ExactMatMul);
 FLATRUN_FLEX_ALIAS(BatchMatMul, BATCH_MATMUL, .options = BatchMatMulOptions,
-                   .twin_types = kFloatTypes, .otherwise = ExactMatMul);
+                   .twin_types = kFloatTypes, .otherwise = AdjointMatMul);
 FLATRUN_FLEX_ALIAS(BatchMatMulV2, BATCH_MATMUL, .options = BatchMatMulOptions,
-                   .twin_types = kFloatTypes, .otherwise = ExactMatMul);
+                   .twin_types = kFloatTypes, .otherwise = AdjointMatMul);
 FLATRUN_FLEX_ALIAS(BatchMatMulV3, BATCH_MATMUL, .options = BatchMatMulOptions,
-                   .twin_types = kFloatTypes, .otherwise = ExactMatMul);
+                   .twin_types = {kFloatTypes, Type::kInt8}, .otherwise = AdjointMatMul);
 FLATRUN_FLEX_ALIAS(MaxPoolV2, MAX_POOL_2D, .options = PoolFromInputsOptions, .trailing_settings = 2,
                    .otherwise = WideMaxPool);
 FLATRUN_FLEX_ALIAS(ResizeNearestNeighbor, RESIZE_NEAREST_NEIGHBOR, .options = ResizeNearestOptions);

@@ -5,6 +5,7 @@
 
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/blocks.h"
+#include "kernels/ops/common/domain.h"
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/op.h"
 #include "schema/codes_generated.h"
@@ -74,6 +75,31 @@ struct RealRange {
   }
 };
 
+struct ComplexEquality {
+  static constexpr Signature kSignature = {{{{"x", kComplexTypes}, {"y", kComplexTypes}}}};
+
+  static Status Prepare(OpContext& op) {
+    const auto [x, y] = op.inputs<2>();
+    FLATRUN_TRY(ExpectSameType(x, y));
+    FLATRUN_TRY_ASSIGN(const Shape shape, BroadcastShapes(x.dims(), y.dims()));
+    return op.SetOutput(0, Type::kBool, shape);
+  }
+
+  static Status Run(OpContext& op) {
+    Tensor& output = op.output(0);
+    const bool wants_equal = op.node().op == schema::BuiltinOperator_EQUAL;
+    const Walk walk = Walk::Broadcasting(output.dims(), {op.input(0).dims(), op.input(1).dims()});
+    return ForEachBlock(op, output.count(), [&](int first, int count) {
+      for (int i = first; i < first + count; ++i) {
+        std::array<Complex, 2> z;
+        for (const int side : {0, 1})
+          Widen(Domain::kComplex, op.input(side), walk.At(i)[side], 1, &z[side]);
+        output.data<bool>()[i] = (z[0].x == z[1].x && z[0].y == z[1].y) == wants_equal;
+      }
+    });
+  }
+};
+
 struct StringSelect {
   static constexpr Signature kSignature = {
       {{{"condition", Type::kBool}, {"x", Type::kString}, {"y", Type::kString}}}};
@@ -103,6 +129,7 @@ struct StringSelect {
 
 }  // namespace
 
+FLATRUN_DEFINE_FACTORY(CompareComplex, ComplexEquality{});
 FLATRUN_DEFINE_FACTORY(WideSoftmax, SoftmaxOfDoubles{});
 FLATRUN_DEFINE_FACTORY(RangeOfReals, RealRange{});
 FLATRUN_DEFINE_FACTORY(SelectStrings, StringSelect{});

@@ -30,6 +30,7 @@ std::unique_ptr<Kernel> RoundIntegers();
 std::unique_ptr<Kernel> TruncateDivReals();
 
 // In other_types.cc.
+std::unique_ptr<Kernel> CompareComplex();
 std::unique_ptr<Kernel> WideSoftmax();
 std::unique_ptr<Kernel> RangeOfReals();
 std::unique_ptr<Kernel> SelectStrings();
@@ -38,6 +39,7 @@ std::unique_ptr<Kernel> SelectStrings();
 std::unique_ptr<Kernel> AddStrings();
 std::unique_ptr<Kernel> RunningProduct();
 std::unique_ptr<Kernel> ExactMatMul();
+std::unique_ptr<Kernel> AdjointMatMul();
 std::unique_ptr<Kernel> WideMaxPool();
 std::unique_ptr<Kernel> BilinearToFloat();
 std::unique_ptr<Kernel> BicubicToFloat();

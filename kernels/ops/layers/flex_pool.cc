@@ -81,7 +81,10 @@ struct PoolWithArgmax {
 
   Status Prepare(OpContext& op) {
     FLATRUN_TRY_ASSIGN(const auto attributes, FlexAttributes::Read(op.node()));
-    if (attributes.Text("padding") == "EXPLICIT") return Invalid("its padding cannot be EXPLICIT");
+    // With either, a window could miss the input.
+    if (attributes.Text("padding") == "EXPLICIT" || attributes.Has("dilations")) {
+      return Invalid("it takes no explicit padding and no dilations");
+    }
     counts_batch = attributes.Bool("include_batch_in_index");
     FLATRUN_TRY_ASSIGN(sliding, PreparePool(op, 4));
     op.RequestScratch(uint64_t{sizeof(int64_t)} * op.input(0).count());

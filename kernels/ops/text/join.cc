@@ -104,6 +104,7 @@ struct ReduceJoin {
 // Each run of n tokens of a ragged row, for each n in turn. The row is first padded at both ends
 // with pad_width tokens, or n - 1 if that is less or pad_width is -1.
 struct StringNGrams {
+  static constexpr int kWidest = 1024;
   static constexpr Signature kSignature = {
       {{{"data", Type::kString}, {"splits", kIndexTypes}}}, 2, kDynamicOutputs};
   std::string_view separator, left_pad, right_pad;
@@ -118,10 +119,14 @@ struct StringNGrams {
     separator = attributes.Text("separator");
     left_pad = attributes.Text("left_pad");
     right_pad = attributes.Text("right_pad");
-    pad_width = std::min(attributes.Int("pad_width"), kMaxTensorSize);
+    pad_width = attributes.Int("pad_width");
     keeps_short_rows = attributes.Bool("preserve_short_sequences");
     if (std::ranges::any_of(widths.dims(), [](int n) { return n < 1; }))
       return Invalid("ngram_widths {} must be positive", widths);
+    if (pad_width > kWidest ||
+        std::ranges::any_of(widths.dims(), [](int n) { return n > kWidest; })) {
+      return OverLimit("an n-gram or its padding is wider than {}", kWidest);
+    }
     FLATRUN_TRY(op.SetOutput(0, Type::kString, {0}));
     return SetIndexOutput(op, 1, op.input(1).shape());
   }

@@ -36,8 +36,9 @@ Status SplitAtText(std::string_view text, std::string_view separator, int64_t cu
     const auto* found = static_cast<const char*>(
         memmem(text.data(), text.size(), separator.data(), separator.size()));
     if (found == nullptr) break;
-    FLATRUN_TRY(tokens.Finish({text.data(), found}));
-    text.remove_prefix(found - text.data() + separator.size());
+    const size_t size = found - text.data();
+    FLATRUN_TRY(tokens.Finish(text.substr(0, size)));
+    text.remove_prefix(size + separator.size());
   }
   return tokens.Finish(text);
 }

@@ -207,6 +207,22 @@ const OpCases kFlexAliases("FlexAliases", {
     {"MatrixSetDiagV2Below", "FlexMatrixSetDiagV2", {},
      {F32({2, 2}, {3, 0.25, -1.75, 0.25}), F32({1}, {-1.25}), I32({}, {-1})},
      F32({2, 2}, {3, 0.25, -1.25, 0.25})},
+    {"BatchMatMulV2AdjointY", "FlexBatchMatMulV2",
+     FlexAttributes("BatchMatMulV2", {{"adj_x", false}, {"adj_y", true}}),
+     {C64({1, 2, 2}, {-2, 1.25, -2.5, -1.75, 1.5, 1.75, -2.75, -1.25}),
+      C64({2, 2}, {-1.75, -0.75, 2, -2, -2.75, -2.5, 0.5, 2})},
+     C64({1, 2, 2}, {1.0625, -12.1875, -2.375, -4.3125, -6.9375, -9.9375, -12.375, 3.8125})},
+    {"BatchMatMulV2AdjointX", "FlexBatchMatMulV2",
+     FlexAttributes("BatchMatMulV2", {{"adj_x", true}, {"adj_y", false}}),
+     {C64({1, 2, 2}, {-1.5, -0.5, 1.5, -1.75, -3, -0.75, 0.5, -2.75}),
+      C64({2, 2}, {-1, -2.75, -0.75, 1.75, -0.75, -0.5, -1.5, 2})},
+     C64({1, 2, 2}, {5.5, 4.5625, 3.25, -10.125, 4.3125, -8.1875, -10.4375, -1.8125})},
+    {"BatchMatMulV3Bytes", "FlexBatchMatMulV3", {},
+     {I8({1, 1, 2}, {4, 11}), I8({2, 2}, {-4, -11, 2, -11})}, I32({1, 1, 2}, {6, -165})},
+    {"EqualComplex", "FlexEqual", {}, {C64({3}, {1, 2, 1, -2, 0, 2}), C64({}, {1, 2})},
+     Bool({3}, {1, 0, 0})},
+    {"NotEqualComplex", "FlexNotEqual", {}, {C64({3}, {1, 2, 1, -2, 0, 2}), C64({}, {1, 2})},
+     Bool({3}, {0, 1, 1})},
 });
 // clang-format on
 

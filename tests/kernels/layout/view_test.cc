@@ -97,6 +97,8 @@ const OpCases kSlice("Slice", {
      F32({2, 3}, {1, 8, 3, 4, 9, 6})},
     {"UpdateHlo", "STABLEHLO_DYNAMIC_UPDATE_SLICE", {}, {kLine, List({8, 9}), I32({}, {4})},
      I32({5}, {0, 1, 2, 8, 9})},
+    {"UpdateFlex", "FlexXlaDynamicUpdateSlice", {}, {kLine, List({8, 9}), List({4})},
+     I32({5}, {0, 1, 2, 8, 9})},
     {"UpdateTooLarge", "DYNAMIC_UPDATE_SLICE", {}, {kLine, I32({6}), List({0})},
      Fails("does not fit")},
 });
