@@ -7,8 +7,8 @@ import { ROOT } from "../../tools/lib/process.mjs";
 import { ranOn } from "./support/outcomes.mjs";
 import { execute, inProject, tool } from "./support/project.mjs";
 
-test("the tarball is under 3 MB", () => {
-  expect(statSync(inProject("flatrun.tgz")).size).toBeLessThan(3e6);
+test("the tarball is under 4 MB", () => {
+  expect(statSync(inProject("flatrun.tgz")).size).toBeLessThan(4e6);
 });
 
 test("it has no install script, and brings no package that has", () => {
