@@ -6,9 +6,10 @@ import { inOrder, isForSignature, isRecord, listNames, type Named } from "./name
 import { checkAmount } from "./options.js";
 import type { EntryPoint } from "./runtime/model-file.js";
 import { type Feed, isGpuTensor, toFeed } from "./tensors/input.js";
+import { mismatch } from "./tensors/values.js";
 import type { GpuRunOptions, RunOptions, TensorInfo } from "./types.js";
 
-type Callee = Named & Pick<EntryPoint, "fault">;
+type Callee = Named & Pick<EntryPoint, "fault" | "carriedOutputs">;
 
 export interface Call<E = EntryPoint> {
   /** What is to run. */
@@ -45,6 +46,13 @@ function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipien
   });
 }
 
+/** A carried value is taken from the heap, which a GpuTensor never enters. */
+function checkCarriedInHeap(entry: Callee, feeds: readonly Feed[], toGpu: boolean): void {
+  const onGpu = [...entry.inputs.filter((_, i) => feeds[i].onGpu), ...(toGpu ? entry.outputs : [])];
+  const info = onGpu.find(({ index }) => entry.carriedOutputs?.has(index));
+  if (info) throw mismatch(info, "a tensor that is carried cannot be a GpuTensor", "unsupported");
+}
+
 /**
  * `signature` is the only one of the model whose first subgraph is `called`, and runs in its place
  * if the inputs have its names. The feeds may still view the caller's memory.
@@ -69,6 +77,8 @@ export function checkCall<E extends Callee>(
     const byName = isRecord(inputs, entry.inputs);
     const other = entry === called ? signature : undefined;
     const list = byName ? inOrder(inputs, entry, other) : Array.isArray(inputs) ? inputs : [inputs];
-    return { entry, feeds: feedsOf(list, entry.inputs, engine), byName, toGpu, timeoutMs, signal };
+    const feeds = feedsOf(list, entry.inputs, engine);
+    if (engine.device) checkCarriedInHeap(entry, feeds, toGpu);
+    return { entry, feeds, byName, toGpu, timeoutMs, signal };
   });
 }

@@ -1,6 +1,7 @@
 import { abortable, ignore } from "./abort.js";
 import { attemptLoad } from "./attempt.js";
 import { startBackend } from "./backend.js";
+import { takeCarried } from "./carry.js";
 import { makeRoom } from "./collector.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
@@ -39,13 +40,14 @@ export async function openEngine(
       (target) => abortable(transferFiles(files, target, transfer), signal),
       [...customOps.keys()],
     );
+    const carried = takeCarried(description, options.carry);
     if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
     const threads = await abortable(lease.runtime.startThreads(settings.threads), signal);
     const engine = await prepare({
       runtime: lease.runtime,
       file,
       maxMemoryBytes: maxBytes,
-      create: (gpu) => Interpreter.create(lease, file, { ...settings, threads, customOps, ...gpu }),
+      create: (gpu) => Interpreter.create(lease, file, { ...settings, threads, customOps, carried, ...gpu }),
     });
     return [engine, description];
   } finally {

@@ -51,6 +51,13 @@ function checkCustomOps(record: unknown): Record<string, CustomOp> {
   );
 }
 
+function checkCarry(carry: unknown): LoadOptions["carry"] {
+  if (carry === undefined || carry === "matching") return carry;
+  const names = kindOf(carry) === "Object" && { ...(carry as object) };
+  if (names && Object.values(names).every((name) => typeof name === "string")) return names;
+  throw invalidInput('carry must be "matching", or a record from input names to output names');
+}
+
 /** Reads each option once, and gives a plain copy that can be trusted. */
 export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOptions {
   return readArgument("the options", () => {
@@ -61,6 +68,7 @@ export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOption
       webgpu: checkWebGpu(options.webgpu ?? {}),
       threads: checkThreads(options.threads),
       resize: oneOf("resize", options.resize, ["dynamic", "any"]),
+      carry: checkCarry(options.carry),
       maxMemoryBytes: checkAmount("maxMemoryBytes", options.maxMemoryBytes),
       entry: checkKind("entry", options.entry, "string"),
       externalWeights: { ...checkKind("externalWeights", options.externalWeights, "object") },
@@ -79,7 +87,7 @@ function threadsFor({ backend, threads = -1 }: LoadOptions): number {
   return threads === -1 ? Math.min(platform.cores() || 1, MAX_DEFAULT_THREADS) : threads;
 }
 
-export function settingsOf(options: LoadOptions): Omit<InterpreterSettings, "customOps"> {
+export function settingsOf(options: LoadOptions): Omit<InterpreterSettings, "customOps" | "carried"> {
   return {
     backend: options.backend === "reference" ? "reference" : "cpu",
     threads: threadsFor(options),

@@ -138,6 +138,12 @@ export interface LoadOptions {
   /** Which dimensions an input may change: those the file marks dynamic (default), or any. */
   resize?: "dynamic" | "any";
   /**
+   * Inputs that the model feeds itself: for each input's name, the output whose value it has in the
+   * next run. `matching` pairs all that have the same name. They start as zeros, and leave `inputs`
+   * and `outputs`. Signatures share one of the same name, and a fork has its own.
+   */
+  carry?: Record<string, string> | "matching";
+  /**
    * For debugging: the outputs are followed by the results of every node. If `isolated`, the inputs
    * are followed by a value for each of those, which later nodes read in its place.
    */
@@ -217,7 +223,10 @@ export interface Runner {
 export interface MemoryUse {
   file: number;
   packed: number;
+  /** The tensors that this model holds now. A signature takes none until it runs. */
   arena: number;
+  /** About what inputs and arenas take once every signature has run, at the latest shapes. */
+  planned: number;
   heap: number;
   /** On WebGPU: the buffers of the model and its forks. */
   gpu?: number;
@@ -241,7 +250,7 @@ export interface Model extends Runner, Disposable {
   readonly metadata: ModelMetadata | undefined;
   /** The same weights, with state of its own. */
   fork(): Promise<Model>;
-  /** As just loaded: variables, tables, random streams, CALL_ONCE. */
+  /** As just loaded: carried inputs, variables, tables, random streams, CALL_ONCE. */
   reset(): Promise<void>;
   /** Frees the memory at once. A forgotten model is freed after garbage collection. */
   dispose(): void;

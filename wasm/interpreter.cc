@@ -33,14 +33,41 @@ Status ReserveForNodes(Headroom& headroom, const Interpreter& interpreter) {
   return headroom.Reserve(nodes * kBytesPerNode);
 }
 
+// What the inputs and the arenas take once every subgraph has run, at the present shapes.
+uint64_t PlannedBytes(const Interpreter& interpreter) {
+  uint64_t bytes = 0;
+  for (int i = 0; i < interpreter.subgraph_count(); ++i) {
+    Subgraph& subgraph = interpreter.subgraph(i);
+    if (subgraph.is_inlined_away()) continue;
+    for (int j = 0; j < subgraph.input_count(); ++j) bytes += subgraph.input(j).byte_size();
+    subgraph.executor().ForEachPlan(
+        [&](const Stage&, const Plan& plan) { bytes += plan.arena_bytes; });
+  }
+  // Subgraphs that share a carried value are listed together, and it is held once.
+  int counted = kAbsent;
+  for (const CarriedEnds& ends : interpreter.options().carried) {
+    if (ends.input == kAbsent || std::exchange(counted, ends.value) != ends.value) continue;
+    bytes -= interpreter.subgraph(ends.subgraph).tensor(ends.input).byte_size();
+  }
+  return bytes;
+}
+
 }  // namespace
 
+// The argument is an array of CarriedEnds.
 FLATRUN_EXPORT(interpreter_new)
 const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape,
                                int gpu) {
+  // Enough for the copy of each one's four words, and for the value that it may stand for.
+  constexpr uint64_t kBytesPerCarried = 64 + sizeof(Tensor);
+  const std::span carried(reinterpret_cast<const CarriedEnds*>(Argument().data()),
+                          Argument().size() / sizeof(CarriedEnds));
+  Headroom headroom;
+  if (!headroom.Reserve(carried.size() * kBytesPerCarried).ok()) return nullptr;
   InterpreterOptions options{.resolver = handle->resolver,
                              .pool = SharedPool(),
                              .threads = threads,
+                             .carried = {carried.begin(), carried.end()},
                              .fold = tuned,
                              .rewrite = tuned,
                              .any_input_shape = any_shape,
@@ -109,6 +136,7 @@ const uint32_t* InterpreterMemory(const Interpreter* interpreter) {
   const MemoryUse use = interpreter->memory();
   Reply out;
   for (const size_t bytes : {use.file, use.packed, use.arena}) out.Word(bytes);
+  out.Real(static_cast<double>(PlannedBytes(*interpreter)));
   return out.words();
 }
 

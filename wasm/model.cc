@@ -17,7 +17,7 @@
 namespace flatrun::wasm {
 namespace {
 
-void DescribeAll(Reply& out, const Graph& graph, const std::vector<int>& tensors) {
+void DescribeAll(Reply& out, const Graph& graph, std::span<const int> tensors) {
   out.Word(tensors.size());
   for (const int tensor : tensors) out.Describe(graph, tensor);
 }
@@ -134,18 +134,19 @@ FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle
   return out.words();
 }
 
-// Describes the first subgraph's new outputs, node by node, and then all of its inputs.
+// Describes the first subgraph's new outputs, node by node, and then its new inputs.
 FLATRUN_EXPORT(model_expose_intermediates)
 const uint32_t* ModelExposeIntermediates(ModelHandle* handle, bool isolate) {
   Graph& graph = handle->model->graphs[0];
   Headroom headroom;
   if (!headroom.Reserve(SizeOf(graph).bookkeeping_bytes()).ok()) return nullptr;
   Reply out;
+  const size_t own_inputs = graph.inputs.size();
   out.Word(graph.nodes.size());
   for (const std::vector<int>& results : ExposeIntermediates(graph, isolate)) {
     DescribeAll(out, graph, results);
   }
-  DescribeAll(out, graph, graph.inputs);
+  DescribeAll(out, graph, std::span(graph.inputs).subspan(own_inputs));
   return out.words();
 }
 

@@ -40,8 +40,9 @@ FLATRUN_EXPORT(tensor_reserve) Status TensorReserve(Tensor* tensor, double strin
   }
   view.data = tensor->bytes();
   if (status.ok()) return status;
-  // A signature may leave this input out, and its run would then read it as it is.
-  static_cast<void>(tensor->Resize(before));
+  // A signature may leave this input out. With no data, its run then reads it as zeros.
+  static_cast<void>(tensor->SetShape(before));
+  tensor->TakeBuffer();
   return status.At("\"{}\"", tensor->info().name);
 }
 

@@ -20,6 +20,16 @@ bool HasOpenShape(const Graph& graph) {
   });
 }
 
+// Zeros, which a quantised tensor holds as its zero point.
+Status StartAsZeros(Tensor& value) {
+  FLATRUN_TRY(value.SetShape(value.info().shape));
+  FLATRUN_TRY(value.Clear());
+  if (value.type() == Type::kUInt8) {
+    std::memset(value.bytes(), value.quantization().zero_point(), value.byte_size());
+  }
+  return Ok();
+}
+
 }  // namespace
 
 Interpreter::Interpreter(std::shared_ptr<const Model> model, InterpreterOptions options)
@@ -179,9 +189,7 @@ Status Interpreter::Run(int subgraph, const RunOptions& options) {
 Status Interpreter::FeedInputs(int subgraph) {
   for (const Carried& carried : carried_[subgraph]) {
     Tensor& value = *carried.value;
-    if (value.bytes() != nullptr) continue;
-    FLATRUN_TRY(value.Resize(value.info().shape));
-    if (value.type() != Type::kString) std::memset(value.bytes(), 0, value.byte_size());
+    if (value.bytes() == nullptr) FLATRUN_TRY(StartAsZeros(value).At("the carried {}", value));
   }
   FLATRUN_TRY(LendToInputs(carried_[subgraph]));
   lent_ = carried_[subgraph];
@@ -217,6 +225,11 @@ Status Interpreter::FinishRun(int subgraph, Status status) {
       if (output != nullptr) state_.WillOverwrite();
     }
     if (status.ok()) status = TakeFromOutputs(std::exchange(lent_, {}));
+    // An input that the subgraph passes on is an output too, which the host has yet to read.
+    for (const auto [value, input, output] : carried_[subgraph]) {
+      if (!status.ok() || (output != nullptr && output != input)) continue;
+      input->Borrow(value->bytes(), value->byte_size());
+    }
   }
   if (!status.ok() && status.code() != Code::kPaused) AbandonRun();
   return status;

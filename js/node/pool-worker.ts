@@ -95,7 +95,8 @@ export class PoolWorker {
     this.#cancelFlag = greeting.cancelFlag;
     this.#tickets = greeting.tickets;
     this.isStreaming = greeting.isStreaming;
-    this.#growth = new Growth(model.memory.heap, () => this.#retireIfDue());
+    const { heap, planned } = model.memory;
+    this.#growth = new Growth(heap + planned, () => this.#retireIfDue());
     port.on("message", (answer: PoolAnswer) => this.#receive(answer));
     // The port closes when the thread dies, and a call on the model then fails with the cause.
     port.on("close", () => {

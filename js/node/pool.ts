@@ -46,7 +46,7 @@ export async function readModel(
   source: Source,
   options: LoadOptions,
 ): Promise<{ file: Source; fileBytes: number; settings: WorkerOptions }> {
-  const { backend, resize, entry, maxMemoryBytes, customOps, onProgress } = options;
+  const { backend, resize, carry, entry, maxMemoryBytes, customOps, onProgress } = options;
   if (backend === "webgpu") {
     throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
   }
@@ -56,6 +56,7 @@ export async function readModel(
   });
   const settings: WorkerOptions = {
     resize,
+    carry,
     entry,
     maxMemoryBytes,
     customOps,

@@ -3,7 +3,7 @@ import type { LoadOptions, ModelMetadata, Runner } from "../types.js";
 
 export interface PoolOptions extends Pick<
   LoadOptions,
-  "resize" | "entry" | "externalWeights" | "signal" | "onProgress" | "maxMemoryBytes"
+  "resize" | "carry" | "entry" | "externalWeights" | "signal" | "onProgress" | "maxMemoryBytes"
 > {
   /** Worker threads, each with a copy of the model. By default one for each core. */
   size?: number;

@@ -1,3 +1,4 @@
+import type { CarriedEnds } from "../carry.js";
 import type { Engine } from "../engine.js";
 import { disposedError, overLimit } from "../errors.js";
 import type { Feed } from "../tensors/input.js";
@@ -19,6 +20,7 @@ export interface InterpreterSettings {
   anyShape: boolean;
   maxMemoryBytes: number;
   customOps: ReadonlyMap<string, CustomOp>;
+  carried: readonly CarriedEnds[];
   /** The number of the WebGPU backend that is offered each node first. */
   gpuBackend?: number;
   /** Why `auto` chose the CPU. */
@@ -48,9 +50,10 @@ export class Interpreter implements Engine {
 
   static create(lease: Lease, file: ModelFile, settings: InterpreterSettings): Interpreter {
     const { backend, threads, anyShape, gpuBackend = 0 } = settings;
-    return new Interpreter(lease, settings, (exports) =>
-      exports.interpreter_new(file.address, backend === "cpu", threads, anyShape, gpuBackend),
-    );
+    return new Interpreter(lease, settings, (exports) => {
+      lease.runtime.setArgument(new Uint8Array(Int32Array.from(settings.carried.flat()).buffer));
+      return exports.interpreter_new(file.address, backend === "cpu", threads, anyShape, gpuBackend);
+    });
   }
 
   private constructor(
@@ -200,7 +203,7 @@ export class Interpreter implements Engine {
     const { runtime } = this.#held();
     const reply = runtime.ask((exports) => exports.interpreter_memory(this.#address));
     const heap = runtime.heap.memory.buffer.byteLength;
-    return { file: reply.size(), packed: reply.size(), arena: reply.size(), heap };
+    return { file: reply.size(), packed: reply.size(), arena: reply.size(), planned: reply.real(), heap };
   }
 
   cancelFlag(): Int32Array {

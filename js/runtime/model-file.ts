@@ -13,6 +13,8 @@ export interface EntryPoint {
   subgraphOrder: Runner["subgraphOrder"];
   /** Why a signature cannot run, if it names a tensor that is not there. Else empty. */
   fault?: string;
+  /** By index, the tensors whose values `carry` keeps for the next run. */
+  carriedOutputs?: ReadonlySet<number>;
 }
 
 export interface Description {
@@ -120,9 +122,8 @@ export class ModelFile implements FileSink {
       exports.model_expose_intermediates(this.address, isolate),
     );
     const results = reply.list((node) => reply.list(() => ({ ...reply.tensorInfo(), node })));
-    const standIns = reply.list(() => reply.tensorInfo()).slice(main.inputs.length);
     main.outputs = [...main.outputs, ...results.flat()];
-    main.inputs = [...main.inputs, ...standIns];
+    main.inputs = [...main.inputs, ...reply.list(() => reply.tensorInfo())];
   }
 
   /** About how many multiplications a run takes, at the shapes that the file declares. */

@@ -137,9 +137,9 @@ export class Runtime {
     return address >>> 0;
   }
 
-  /** Sets the text that the next call reads as its `Argument()`. */
-  setArgument(text: string): void {
-    const bytes = new TextEncoder().encode(text);
+  /** Sets what the next call reads as its `Argument()`. */
+  setArgument(value: string | Uint8Array): void {
+    const bytes = typeof value === "string" ? new TextEncoder().encode(value) : value;
     const address = this.allocated(this.exports.argument_reserve(bytes.length));
     this.heap.bytes(address, bytes.length).set(bytes);
   }

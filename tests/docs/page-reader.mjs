@@ -4,6 +4,7 @@ import { join } from "node:path";
 import express from "express";
 import { launchChromium } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
+import { runningSum } from "../js/support/carrying.mjs";
 import { colourClassifier } from "../js/support/labelled.mjs";
 import { zip } from "../js/support/zips.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
@@ -33,6 +34,7 @@ function filesOfReader() {
     "/mobilenet.tflite": classifier,
     "/model.tflite": classifier,
     "/affine.tflite": affine(),
+    "/running-sum.tflite": runningSum(),
     "/scale.tflite": unary("Scale", vector, vector, writeFlexBuffer({ factor: 10 })),
     "/face_landmarker.task": zip({ "face_detector.tflite": classifier, "more.tflite": classifier }),
   };

@@ -1,4 +1,5 @@
 // What a run that ends early on the GPU does to a model's state.
+import { runningSum } from "../js/support/carrying.mjs";
 import { writeModel } from "../js/support/model-writer.mjs";
 import { newPage } from "./support/page.mjs";
 
@@ -87,4 +88,39 @@ test("auto keeps the state when it loses its device during a run", async () => {
     return [model.backend, first, await running, await add(), await add()];
   }, heavy);
   expect(seen).toEqual(["webgpu", 1, 2, 3, 4]);
+});
+
+test("a carried value goes through the GPU from run to run, and a failed run keeps it", async () => {
+  const inPage = await newPage();
+  const seen = await inPage(async ({ load, failureOf }, bytes) => {
+    const model = await load(bytes, { backend: "webgpu", carry: { sum_in: "sum_out" } });
+    const add = async (x) => (await model.run([[x]]))[0].data[0];
+    const sums = [await add(2), await add(3)];
+    await model.run([[4]], { outputs: "gpu" });
+    const late = failureOf(model.run([[100]], { timeoutMs: 50 }));
+    for (const end = performance.now() + 100; performance.now() < end;);
+    const failure = await late;
+    sums.push(await add(1));
+    await model.reset();
+    return [model.placement[0].backend, failure, ...sums, await add(7)];
+  }, runningSum());
+  expect(seen).toEqual(["webgpu", expect.stringMatching(/^timeout/), 2, 5, 10, 7]);
+});
+
+test("an output that is also carried is refused as a GpuTensor", async () => {
+  const twoNames = writeModel({
+    tensors: { x: row, a: row, b: row },
+    nodes: [{ op: "ADD", inputs: ["a", "x"], outputs: ["b"] }],
+    inputs: ["x", "a"],
+    outputs: ["b"],
+    signature: { key: "add", inputs: { x: "x", sum: "a" }, outputs: { sum: "b", y: "b" } },
+  });
+  const inPage = await newPage();
+  const seen = await inPage(async ({ load, failureOf }, bytes) => {
+    const model = await load(bytes, { backend: "webgpu", carry: "matching" });
+    await model.run([[2]]);
+    const failure = await failureOf(model.run([[1]], { outputs: "gpu" }));
+    return [failure, (await model.run([[3]]))[0].data[0]];
+  }, twoNames);
+  expect(seen).toEqual([expect.stringMatching(/^unsupported.*carried/), 5]);
 });

@@ -29,11 +29,10 @@ interface LargeRuns {
 
 const tensorsOf = ({ inputs, outputs }: EntryTensors): EntryTensors => ({ inputs, outputs });
 
-/** The most that loading took, and room to pack the weights again, for other shapes or signatures. */
+/** What loading took and the runs will, and room to pack the weights again for other shapes. */
 function ownNeeds({ memory, placement }: Model, fileBytes: number): number {
-  return (
-    memory.heap + Math.max(fileBytes, memory.file, memory.packed) + placement.length * NODE_BYTES
-  );
+  const { heap, planned, file, packed } = memory;
+  return heap + planned + Math.max(fileBytes, file, packed) + placement.length * NODE_BYTES;
 }
 
 export class ServedModel {
@@ -49,7 +48,7 @@ export class ServedModel {
       // A cap cannot be changed after a load, so a first one finds what the model needs.
       const [trial, model] = await startWorkers(file, settings, { ...options, size: 1 });
       const needs = ownNeeds(model, fileBytes);
-      const inputBytes = model.memory.arena + ORDINARY_INPUT_BYTES;
+      const inputBytes = model.memory.planned + ORDINARY_INPUT_BYTES;
       trial.dispose();
       collectGarbage();
       largeRuns = {
