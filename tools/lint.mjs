@@ -5,9 +5,11 @@ import { parseArgs } from "node:util";
 import which from "which";
 import { clangTidy } from "./lib/clang-tidy.mjs";
 import { main, outputOf, ROOT, run, runPackage, ToolError, userPath } from "./lib/process.mjs";
+import { condaEnvironment } from "./setup/conda.mjs";
 
 // Formatting changes between major versions.
 const LLVM = 22;
+const RUFF = "0.16.9";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,6 +23,13 @@ function llvmTool(name) {
     .find((it) => it && outputOf(it, ["--version"])?.includes(`version ${LLVM}.`));
   if (!path) throw new ToolError(`Install ${name} ${LLVM}: on Debian, ${name}-${LLVM}`);
   return path;
+}
+
+/** @param {string[]} args */
+async function ruff(args) {
+  const otherwise = "lint only folders that have no Python";
+  const folder = await condaEnvironment(`ruff-${RUFF}`, ["--no-deps", `ruff=${RUFF}`], otherwise);
+  await run(join(folder, "bin/ruff"), args);
 }
 
 /** @type {{ name: string, pattern: RegExp, check(files: string[]): Promise<void> }[]} */
@@ -42,6 +51,16 @@ const CHECKS = [
     pattern: /\.[cm]?[jt]s$/,
     check: (files) =>
       runPackage("eslint", [...(flags.fix ? ["--fix"] : []), "--max-warnings=0", ...files]),
+  },
+  {
+    name: "ruff check",
+    pattern: /\.py$/,
+    check: (files) => ruff(["check", "--quiet", ...(flags.fix ? ["--fix"] : []), ...files]),
+  },
+  {
+    name: "ruff format",
+    pattern: /\.py$/,
+    check: (files) => ruff(["format", "--quiet", ...(flags.fix ? [] : ["--diff"]), ...files]),
   },
   {
     name: "tsc on the library",
