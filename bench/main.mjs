@@ -1,4 +1,5 @@
-// npm run bench [-- --webgpu] [--threads N] [--rounds N] [--json FILE] [MODEL.tflite...]
+// npm run bench -- [--set NAME] [--webgpu] [--threads N] [--rounds N] [--starts N] [--json FILE]
+//                  [MODEL.tflite...]
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus } from "node:os";
@@ -6,27 +7,20 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { main, ROOT, ToolError, userPath } from "../tools/lib/process.mjs";
 import { countOf } from "./flags.mjs";
-import { race, scaling } from "./measure.mjs";
+import { lstmSteps, race, scaling } from "./measure.mjs";
 import { printReport } from "./report.mjs";
 import { withSession } from "./session.mjs";
+import { modelsOfSet } from "./sets.mjs";
 import { geometricMean } from "./statistics.mjs";
-
-const DEFAULT_MODELS = [
-  "face_detection/face_detection_short_range",
-  "face_detection/face_detection_full_range",
-  "hands/hand_landmark_lite",
-  "hands/hand_landmark_full",
-  "pose/pose_landmark_lite",
-  "pose/pose_landmark_full",
-  "selfie_segmentation/selfie_segmentation",
-].map((name) => join(ROOT, `node_modules/@mediapipe/${name}.tflite`));
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
+    set: { type: "string" },
     webgpu: { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
     rounds: { type: "string", default: "5" },
+    starts: { type: "string", default: "3" },
     json: { type: "string", default: join(ROOT, "build/bench/results.json") },
   },
 });
@@ -35,11 +29,14 @@ await main(async () => {
   const options = {
     threads: countOf(flags, "threads"),
     rounds: countOf(flags, "rounds"),
+    starts: countOf(flags, "starts"),
     webgpu: flags.webgpu,
   };
-  const paths = positionals.length > 0 ? positionals.map(userPath) : DEFAULT_MODELS;
-  const missing = paths.find((path) => !existsSync(path));
+  const given = positionals.map(userPath);
+  const missing = given.find((path) => !existsSync(path));
   if (missing) throw new ToolError(`There is no model at ${missing}`);
+  const set = flags.set ?? (given.length > 0 ? undefined : "mediapipe");
+  const paths = set === undefined ? given : [...(await modelsOfSet(set)), ...given];
   const manifest = await readFile(join(ROOT, "node_modules/@litertjs/core/package.json"), "utf8");
 
   /** @type {import("./measure.mjs").Results} */
@@ -61,7 +58,9 @@ await main(async () => {
       models,
       speedup: geometricMean(models.map(({ speedup }) => speedup)),
       simd128Speedup: geometricMean(models.map(({ simd128Speedup }) => simd128Speedup)),
+      firstResultSpeedup: geometricMean(models.map((model) => model.firstResultSpeedup)),
       chains: await scaling(session),
+      lstm: await lstmSteps(session, options.rounds),
     };
   });
 

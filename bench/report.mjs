@@ -1,9 +1,7 @@
 // Prints results as tables.
 
-/** The heap may exceed the file, the packed weights and the arena by this much. */
-const HEAP_ALLOWANCE = 8e6;
-
 const rounded = (/** @type {number} */ value) => Number(value.toPrecision(3));
+const times = (/** @type {number} */ ratio) => `${ratio.toFixed(2)}x`;
 const megabytes = (/** @type {number} */ bytes) => rounded(bytes / 1e6);
 
 /**
@@ -37,27 +35,34 @@ function printSpeed(results) {
     if (flatrun.error) console.log("flatrun fails on %j: %j", name, flatrun.error);
     if (litert.error) console.log("LiteRT.js fails on %j: %j", name, litert.error);
   }
-  if (results.speedup) console.log(`Speed-up, geometric mean: ${results.speedup.toFixed(2)}x`);
-  if (results.simd128Speedup)
-    console.log(`With the SIMD128 binary: ${results.simd128Speedup.toFixed(2)}x`);
+  const speedups = results.models.flatMap(({ speedup }) => speedup ?? []);
+  if (results.speedup) {
+    const worst = times(Math.min(...speedups));
+    console.log(`Speed-up: ${times(results.speedup)} by geometric mean, and ${worst} at worst`);
+  }
+  if (results.simd128Speedup) {
+    console.log(`With the SIMD128 binary, geometric mean: ${times(results.simd128Speedup)}`);
+  }
+  if (results.firstResultSpeedup) {
+    console.log(`To a first result, geometric mean: ${times(results.firstResultSpeedup)}`);
+  }
 }
 
 /** @param {import("./measure.mjs").Results} results */
 function printMemory({ models }) {
   console.log("\nMegabytes of flatrun's heap");
   console.table(
-    models.flatMap(({ name, memory }) => {
+    models.flatMap(({ name, bytes, memory }) => {
       if (!memory) return [];
       const { file, packed, arena, heap } = memory;
-      const rest = heap - file - packed - arena;
       return {
         model: name,
-        file: megabytes(file),
+        "file on disk": megabytes(bytes),
+        "file in the heap": megabytes(file),
         packed: megabytes(packed),
         arena: megabytes(arena),
         "heap at its peak": megabytes(heap),
-        "the rest": megabytes(rest),
-        [`within ${megabytes(HEAP_ALLOWANCE)} MB`]: rest <= HEAP_ALLOWANCE,
+        "(heap - arena) / file on disk": rounded((heap - arena) / bytes),
       };
     }),
   );
@@ -80,9 +85,22 @@ function printScaling({ chains: [smallest, base, ...larger] }) {
 }
 
 /** @param {import("./measure.mjs").Results} results */
+function printLstm({ lstm }) {
+  console.log("\nA Keras LSTM, on one thread");
+  console.table(
+    lstm.map(({ steps, stepMs }) => ({
+      steps,
+      "microseconds a step": rounded(stepMs * 1000),
+      "times the first": rounded(stepMs / lstm[0].stepMs),
+    })),
+  );
+}
+
+/** @param {import("./measure.mjs").Results} results */
 export function printReport(results) {
   console.log(`\n${describeSetting(results)}`);
   printSpeed(results);
   printMemory(results);
   printScaling(results);
+  printLstm(results);
 }

@@ -1,9 +1,12 @@
 // Opens the benchmark's pages in Chromium.
+import { statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { build } from "esbuild";
 import { withBrowser } from "../tools/lib/browser.mjs";
 import { ROOT } from "../tools/lib/process.mjs";
 import { writeChains } from "./chains.mjs";
+import { LSTM_STEPS, lstmModel } from "./lstm.mjs";
 
 /** @typedef {typeof import("./page/index.mjs")} PageExports */
 
@@ -17,7 +20,7 @@ import { writeChains } from "./chains.mjs";
 /**
  * @typedef {object} Session
  * @property {() => Promise<BenchPage>} open A new page, which shares nothing with the others.
- * @property {readonly { name: string, url: string }[]} models
+ * @property {readonly { name: string, url: string, bytes: number }[]} models
  * @property {string} version Chromium's.
  * @property {string} [adapter] Which one WebGPU gives, if that is wanted.
  */
@@ -33,6 +36,9 @@ export async function withSession(modelPaths, webgpu, body) {
   const entryPoints = [join(ROOT, "bench/page/index.mjs")];
   await build({ entryPoints, outdir, bundle: true, format: "esm" });
   await writeChains(outdir);
+  for (const steps of LSTM_STEPS) {
+    await writeFile(join(outdir, `lstm-${steps}.tflite`), lstmModel(steps));
+  }
 
   const folders = {
     "/bench": outdir,
@@ -43,6 +49,7 @@ export async function withSession(modelPaths, webgpu, body) {
   const models = modelPaths.map((path, i) => ({
     name: basename(path, ".tflite"),
     url: `/models/${i}/${encodeURIComponent(basename(path))}`,
+    bytes: statSync(path).size,
   }));
 
   // Without a GPU, Chromium then gives its software adapter.

@@ -10,8 +10,8 @@ const ROUND_MS = 250;
 let current;
 
 /**
- * Loads this page's model and warms it up. Returns the time to its first result, which includes
- * fetching and compiling the engine's wasm.
+ * Loads this page's model. Returns the time to its first result, which includes fetching and
+ * compiling the engine's wasm.
  * @param {keyof typeof ENGINES} engine
  * @param {string} url
  * @param {import("./engines.mjs").Setting} setting
@@ -20,10 +20,10 @@ export async function start(engine, url, setting) {
   const begin = performance.now();
   current = await ENGINES[engine](url, setting);
   await current.run();
-  const firstResultMs = performance.now() - begin;
-  await medianMs(current.run, WARM_UP_MS);
-  return firstResultMs;
+  return performance.now() - begin;
 }
+
+export const warmUp = () => medianMs(current.run, WARM_UP_MS);
 
 export async function describeAdapter() {
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
