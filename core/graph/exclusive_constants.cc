@@ -10,12 +10,9 @@
 namespace flatrun {
 namespace {
 
-// A copy of a smaller one costs little.
-constexpr size_t kLeastBytes = 16 << 10;
-
 class Finder {
  public:
-  Finder(const Model& model, Bytes file) : model_(model), file_(file) {}
+  Finder(const Model& model, Bytes file, size_t least_bytes) : model_(model), file_(file), least_bytes_(least_bytes) {}
 
   std::vector<Bytes> Find() {
     for (const Graph& graph : model_.graphs) {
@@ -56,8 +53,8 @@ class Finder {
   }
 
  private:
-  static bool IsCandidate(const TensorInfo& tensor) {
-    return tensor.data.size() >= kLeastBytes && BitsOf(tensor.type) > 0;
+  bool IsCandidate(const TensorInfo& tensor) const {
+    return tensor.data.size() >= least_bytes_ && BitsOf(tensor.type) > 0;
   }
 
   void CheckGraph(const Graph& graph) {
@@ -124,14 +121,15 @@ class Finder {
 
   const Model& model_;
   Bytes file_;
+  size_t least_bytes_;
   std::map<const std::byte*, size_t> sizes_;  // Of the candidates, by their first byte.
   bool is_tangled_ = false;
 };
 
 }  // namespace
 
-std::vector<Bytes> FindExclusiveConstants(const Model& model, Bytes file) {
-  return Finder(model, file).Find();
+std::vector<Bytes> FindExclusiveConstants(const Model& model, Bytes file, size_t least_bytes) {
+  return Finder(model, file, least_bytes).Find();
 }
 
 }  // namespace flatrun

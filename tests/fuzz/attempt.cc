@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/graph/exclusive_constants.h"
 #include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
 #include "core/graph/strings.h"
@@ -43,11 +44,14 @@ Attempt::Attempt(Bytes file, Backend backend, int threads, Results results)
 
 Status Attempt::Load(Backend backend, int threads, Results results) {
   FLATRUN_TRY(ReadModel({file_}, *model_));
+  const std::vector<Bytes> exclusive = FindExclusiveConstants(*model_, file_, kLeastOverwrittenBytes);
   // In allocations of their own, a read past their ends shows.
   for (Graph& graph : model_->graphs) {
     for (TensorInfo& tensor : graph.tensors) {
       if (tensor.data.empty()) continue;
+      const bool is_exclusive = std::ranges::count(exclusive, tensor.data.data(), &Bytes::data) > 0;
       FLATRUN_TRY_ASSIGN(tensor.data, model_->KeepCopy(tensor.data));
+      if (is_exclusive) model_->weights().AllowOverwriting(tensor.data);
     }
     for (Node& node : graph.nodes) {
       node.custom_options =

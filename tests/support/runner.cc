@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/graph/exclusive_constants.h"
 #include "core/graph/reader.h"
 #include "core/runtime/interpreter.h"
 #include "kernels/ops/builtin_ops.h"
@@ -50,6 +51,9 @@ Result<std::shared_ptr<const Model>> Read(const ModelFile& file) {
   const auto model = std::make_shared<Model>();
   FLATRUN_TRY_ASSIGN(const Bytes bytes, model->KeepCopy(file));
   FLATRUN_TRY(ReadModel({.flatbuffer = bytes, .have_spare_bytes = true}, *model));
+  for (const Bytes constant : FindExclusiveConstants(*model, bytes, kLeastOverwrittenBytes)) {
+    model->weights().AllowOverwriting(constant);
+  }
   return std::shared_ptr<const Model>(model);
 }
 

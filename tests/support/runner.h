@@ -24,6 +24,9 @@ const char* NameOf(Backend backend);
 // Every builtin kernel, and an arena filled with NaN.
 InterpreterOptions OptionsFor(Backend backend, int threads = 1);
 
+// Weights of this size may be packed in place, so that small tests and fuzzers reach that too.
+constexpr size_t kLeastOverwrittenBytes = 256;
+
 Result<std::shared_ptr<const Model>> Read(const ModelFile& file);
 Result<std::shared_ptr<Interpreter>> Load(const ModelFile& file, const InterpreterOptions& options);
 Result<std::shared_ptr<Interpreter>> Load(const ModelFile& file, Backend backend, int threads = 1);

@@ -67,6 +67,10 @@ const char* ToyDelegate::Decline(Subgraph& subgraph, int node) {
 }
 
 Result<std::unique_ptr<DelegateKernel>> ToyDelegate::Compile(const Subset& subset) {
+  if (std::ranges::count(subset.nodes, refused_node) > 0) {
+    subset.refused = {refused_node};
+    return OverLimit("the node is too large");
+  }
   subsets.push_back(subset);
   FLATRUN_TRY(after_compile());
   return std::unique_ptr<DelegateKernel>(new ToyKernel(*this, subset));

@@ -17,13 +17,15 @@ struct ToyDelegate final : Delegate {
 
   const char* name() const override { return "toy"; }
   bool allow_dynamic_tensors() const override { return is_dynamic; }
+  bool allow_cached_kernels() const override { return is_cached; }
   const char* Decline(Subgraph& subgraph, int node) override;
   Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override;
   Status CopyFromBuffer(BufferHandle handle, Tensor& tensor) override;
   void FreeBuffer(BufferHandle handle) override { freed.push_back(handle); }
 
   std::vector<std::string> ops;
-  bool is_dynamic = true;
+  bool is_dynamic = true, is_cached = false;
+  int refused_node = kAbsent;  // Compile fails for it.
   uint64_t scratch_bytes = 0;
   float error_in_square = 0;
   // Their results are returned once the work is done.

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "core/optimize/operators.h"
+#include "core/plan/optimize_subset.h"
 #include "core/runtime/placement.h"
 
 namespace flatrun::test {
@@ -165,6 +167,29 @@ void Trial::Check(Ints outputs, Tolerance tolerance) {
           << "on " << options_.threads << " threads " << Difference(got.value[i], first[i]);
     }
   }
+}
+
+std::string Trial::Optimized(const Ints& outputs) {
+  graph_.outputs = outputs;
+  const auto interpreter = Load(model_.Write(), options_);
+  EXPECT_TRUE(interpreter.status.ok()) << Status::message();
+  Subset subset = {.subgraph = &interpreter.value->subgraph(0), .outputs = outputs};
+  for (int i = 0; i < std::ssize(graph_.nodes); ++i) {
+    if (subset.subgraph->node(i).known == Known::kInRun) subset.nodes.push_back(i);
+  }
+  const Dataflow flow = OptimizeSubset(subset).value;
+  std::string names;
+  for (int i = 0; i < flow.size(); ++i) {
+    const Operation& operation = flow.operation(i);
+    if (operation.is_removed) continue;
+    const Map* map = operation.As<Map>();
+    if (!names.empty()) names += " ";
+    names += map != nullptr ? (!map->is_view() ? "Map" : map->operands[0].is_dense() ? "Reshape" : "View")
+             : operation.As<Norm>() != nullptr ? "Norm"
+             : operation.As<Attention>() != nullptr ? "Attention"
+                                                    : graph_.nodes[operation.node].op;
+  }
+  return names;
 }
 
 void RunTrials(const Trials& trials, const std::function<void(Trial&)>& run) {

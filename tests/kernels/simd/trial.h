@@ -62,6 +62,9 @@ class Trial {
   // are the same on one, two and three threads.
   void Check(Ints outputs, Tolerance tolerance);
 
+  // What the optimiser makes of the graph, as "Norm CONV_2D Map".
+  std::string Optimized(const Ints& outputs);
+
   const bool is_large;
   Type type = Type::kFloat32;  // Of activations.
 
