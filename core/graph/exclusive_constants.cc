@@ -12,7 +12,8 @@ namespace {
 
 class Finder {
  public:
-  Finder(const Model& model, Bytes file, size_t least_bytes) : model_(model), file_(file), least_bytes_(least_bytes) {}
+  Finder(const Model& model, Bytes file, size_t least_bytes)
+      : model_(model), file_(file), least_bytes_(least_bytes) {}
 
   std::vector<Bytes> Find() {
     for (const Graph& graph : model_.graphs) {

@@ -7,6 +7,7 @@
 #include "core/graph/intermediates.h"
 #include "core/graph/reader.h"
 #include "core/graph/strings.h"
+#include "core/runtime/placement.h"
 #include "core/runtime/subgraph.h"
 #include "kernels/simd/micro/target.h"
 #include "tests/fuzz/unpack.h"
@@ -44,7 +45,8 @@ Attempt::Attempt(Bytes file, Backend backend, int threads, Results results)
 
 Status Attempt::Load(Backend backend, int threads, Results results) {
   FLATRUN_TRY(ReadModel({file_}, *model_));
-  const std::vector<Bytes> exclusive = FindExclusiveConstants(*model_, file_, kLeastOverwrittenBytes);
+  const std::vector<Bytes> exclusive =
+      FindExclusiveConstants(*model_, file_, kLeastOverwrittenBytes);
   // In allocations of their own, a read past their ends shows.
   for (Graph& graph : model_->graphs) {
     for (TensorInfo& tensor : graph.tensors) {
@@ -105,6 +107,15 @@ void Attempt::RunOn(const Attempt& exposed) {
 
 void Attempt::Reset() {
   if (is_loaded()) Record(interpreter_->Reset());
+}
+
+std::vector<bool> Attempt::PlainNodes() const {
+  std::vector<bool> are_plain;
+  for (const std::vector<Placement>& nodes : PlacementOf(*interpreter_)) {
+    for (const Placement& node : nodes)
+      are_plain.push_back(!node.is_folded && node.delegate == nullptr);
+  }
+  return are_plain;
 }
 
 void Attempt::Record(Status status) {

@@ -29,9 +29,9 @@ class Attempt {
   bool ok() const { return code_ == Code::kOk; }
   bool met_a_limit() const { return code_ == Code::kLimit || code_ == Code::kTimeout; }
   const std::string& message() const { return message_; }
-  // Whether, in any run, the tuned path did not fit the memory cap and left its nodes to the plain
-  // kernels.
-  bool fell_back() const { return is_loaded() && !interpreter_->delegate_failures().empty(); }
+  // For each node, whether the latest run left it to its plain kernel. The memory cap can decide
+  // that.
+  std::vector<bool> PlainNodes() const;
 
   const Model& model() const { return *model_; }
   Interpreter& interpreter() const { return *interpreter_; }

@@ -90,7 +90,7 @@ bool FoldsANode(const Attempt& attempt) {
 std::string BeyondRounding(Bytes file, const Attempt& fused) {
   Attempt unfused(file, Backend::kCpu, 1, Results::kExposed);
   unfused.Run();
-  if (!unfused.ok() || unfused.fell_back() != fused.fell_back()) return "";
+  if (!unfused.ok() || unfused.PlainNodes() != fused.PlainNodes()) return "";
   Attempt plain(file, Backend::kReference, 1, Results::kIsolated);
   plain.RunOn(unfused);
   if (!plain.ok()) return "";
@@ -140,7 +140,7 @@ std::string Disagreement(Bytes file) {
   again.Run();
   if (again.met_a_limit() || DrawsAtRandom(cpu.model())) return "";
   if (again.ok() != cpu.ok()) return "only one run fails: " + cpu.message() + again.message();
-  const bool ran_alike = cpu.ok() && !cpu.fell_back() && !again.fell_back();
+  const bool ran_alike = cpu.ok() && cpu.PlainNodes() == again.PlainNodes();
   if (const Tensor* output = ran_alike ? FirstUnequal(cpu, again) : nullptr) {
     return Format("a second run changes {}", *output);
   }

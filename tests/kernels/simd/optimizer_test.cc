@@ -42,8 +42,10 @@ TEST(Optimizer, FindsAttentionInAnySpelling) {
 
 TEST(Optimizer, AttendsInInt16AfterALayerThatRoundsToBytes) {
   RunTrials({3, 0, kFloat}, [](Trial& trial) {
-    const int layer = FullyConnected(trial, trial.Input(F32({1, 64})), 64, "NONE", /*is_hybrid=*/true);
-    const AttentionSpec spec = {2, trial.Between(1, 2), trial.Between(48, 60), trial.Between(1, 70), trial.Between(1, 20)};
+    const int layer =
+        FullyConnected(trial, trial.Input(F32({1, 64})), 64, "NONE", /*is_hybrid=*/true);
+    const AttentionSpec spec = {2, trial.Between(1, 2), trial.Between(48, 60), trial.Between(1, 70),
+                                trial.Between(1, 20)};
     trial.Check({layer, SpelledAttention(trial, spec)}, {2e-3});
   });
 }
@@ -53,7 +55,8 @@ TEST(Optimizer, MakesOneMapOfARotaryEmbedding) {
     const int tokens = trial.Between(1, 9), half = trial.Between(2, 20);
     const int x = trial.Input({tokens, 3, 2 * half});
     const auto turned = [&](int first) {
-      const int part = trial.Move("SLICE", {}, {x, trial.List({0, 0, first}), trial.List({-1, -1, half})});
+      const int part =
+          trial.Move("SLICE", {}, {x, trial.List({0, 0, first}), trial.List({-1, -1, half})});
       return trial.Compute("MUL", {}, {part, trial.Input({tokens, 1, half})});
     };
     ExpectRewritten(trial, {trial.Compute("SUB", {}, {turned(0), turned(half)})}, "Map");
@@ -74,7 +77,8 @@ TEST(Optimizer, CancelsTransposesEvenAroundAnActivation) {
   RunTrials({4, 0, kFloat}, [](Trial& trial) {
     const int there = Transposed(trial, trial.Input({2, 3, 4, 5}), {0, 3, 1, 2});
     const bool activates = trial.OneIn(2);
-    const int back = Transposed(trial, activates ? trial.Compute("TANH", {}, {there}) : there, {0, 2, 3, 1});
+    const int back =
+        Transposed(trial, activates ? trial.Compute("TANH", {}, {there}) : there, {0, 2, 3, 1});
     ExpectRewritten(trial, {back}, activates ? "Map" : "Reshape");
   });
 }
@@ -83,7 +87,8 @@ TEST(Optimizer, GivesPaddingToTheConvolution) {
   RunTrials({5, 0}, [](Trial& trial) {
     const int x = trial.Input(trial.ImageDims(3));
     const int padded = trial.Move("PAD", {}, {x, trial.List({0, 0, 2, 1, 0, 3, 0, 0}, {4, 2})});
-    ExpectRewritten(trial, {Conv(trial, padded, {.outputs = 5, .height = 3, .width = 2})}, "CONV_2D");
+    ExpectRewritten(trial, {Conv(trial, padded, {.outputs = 5, .height = 3, .width = 2})},
+                    "CONV_2D");
   });
 }
 
@@ -114,7 +119,8 @@ int RandomView(Trial& trial, int x) {
 // Each keeps numbers of about 1 at about that size.
 int RandomFunction(Trial& trial, int x, const Ints& earlier) {
   if (trial.OneIn(2)) {
-    return trial.Compute(trial.OneOf({"ABS", "NEG", "LOGISTIC", "TANH", "RELU", "RELU6", "HARD_SWISH"}), {}, {x});
+    return trial.Compute(
+        trial.OneOf({"ABS", "NEG", "LOGISTIC", "TANH", "RELU", "RELU6", "HARD_SWISH"}), {}, {x});
   }
   Ints dims = trial.DimsOf(x);
   int other = earlier[trial.Between(0, static_cast<int>(earlier.size()) - 1)];
@@ -131,7 +137,8 @@ TEST(Optimizer, KeepsTheValuesOfAnyViewsAndFunctions) {
     Ints made = {trial.Input(trial.ImageDims(trial.Between(1, 9)))}, outputs;
     if (trial.OneIn(3)) made.push_back(Conv(trial, made[0], {.outputs = trial.DimsOf(made[0])[3]}));
     for (int steps = trial.Between(2, 7); steps > 0; --steps) {
-      made.push_back(trial.OneIn(2) ? RandomView(trial, made.back()) : RandomFunction(trial, made.back(), made));
+      made.push_back(trial.OneIn(2) ? RandomView(trial, made.back())
+                                    : RandomFunction(trial, made.back(), made));
       if (steps == 1 || trial.OneIn(6)) outputs.push_back(made.back());
     }
     trial.Check(outputs, {1e-4, 6});

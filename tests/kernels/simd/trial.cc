@@ -184,8 +184,10 @@ std::string Trial::Optimized(const Ints& outputs) {
     if (operation.is_removed) continue;
     const Map* map = operation.As<Map>();
     if (!names.empty()) names += " ";
-    names += map != nullptr ? (!map->is_view() ? "Map" : map->operands[0].is_dense() ? "Reshape" : "View")
-             : operation.As<Norm>() != nullptr ? "Norm"
+    names += map != nullptr                         ? (!map->is_view()               ? "Map"
+                                                       : map->operands[0].is_dense() ? "Reshape"
+                                                                                     : "View")
+             : operation.As<Norm>() != nullptr      ? "Norm"
              : operation.As<Attention>() != nullptr ? "Attention"
                                                     : graph_.nodes[operation.node].op;
   }
