@@ -15,13 +15,14 @@ namespace flatrun {
 namespace {
 
 TEST(Allocator, CountsAgainstItsParentAndGivesBack) {
-  Allocator parent(100), child(UINT64_MAX, &parent);
+  Allocator parent(100), child(UINT64_MAX, &parent), sibling(UINT64_MAX, &parent);
   Buffer first, second;
   ASSERT_TRUE(first.Reserve(child, 60).ok());
   EXPECT_EQ(second.Reserve(child, 41).code(), Code::kLimit);
   EXPECT_EQ(child.used(), 60U);
   EXPECT_TRUE(second.Reserve(child, 40).ok());
-  first.ChargeToParent();
+  first.ChargeTo(sibling);
+  EXPECT_EQ(sibling.used(), 60U);
   EXPECT_EQ(child.used(), 40U);
   EXPECT_EQ(parent.used(), 100U);
   first.Release();

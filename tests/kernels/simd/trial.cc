@@ -86,6 +86,8 @@ Literal Trial::Fill(const Literal& like, const Ints& dims, double least, double 
 }
 
 int Trial::Add(const Literal& value) {
+  // The graph puts them just before the tensor.
+  for (const Literal& scales : value.scale_tensors) values_.push_back(scales);
   values_.push_back(value);
   return graph_.AddTensor(value);
 }

@@ -111,10 +111,11 @@ TEST(PackedWeights, AreGivenBackToWhoeverAsksForTheTensor) {
     const Literal weights = StoredMatrix(trial, form++ % kForms, trial.Between(70, 90), kSide);
     const auto interpreter = Load(Multiplying(weights).Write(), Backend::kCpu).value;
     Subgraph& graph = interpreter->subgraph(0);
-    const Tensor& tensor = graph.tensor(1);
+    const int index = graph.graph().nodes[0].inputs[weights.type == Type::kFloat16 ? 0 : 1];
+    const Tensor& tensor = graph.tensor(index);
     EXPECT_EQ(interpreter->model().weights().UseOf(tensor.info().data),
               WeightStore::Use::kOverwritten);
-    ASSERT_TRUE(graph.Materialize(1).ok());
+    ASSERT_TRUE(graph.Materialize(index).ok());
     EXPECT_TRUE(std::ranges::equal(std::span(tensor.bytes(), tensor.byte_size()), weights.bytes))
         << "form " << form;
   });
