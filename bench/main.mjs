@@ -1,5 +1,5 @@
-// npm run bench -- [--set NAME] [--webgpu] [--threads N] [--rounds N] [--starts N] [--json FILE]
-//                  [MODEL.tflite...]
+// npm run bench -- [--set NAME] [--webgpu] [--threads N] [--rounds N] [--starts N]
+//                  [--no-simd128] [--json FILE] [MODEL.tflite...]
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus } from "node:os";
@@ -18,6 +18,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     set: { type: "string" },
     webgpu: { type: "boolean", default: false },
+    "no-simd128": { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
     rounds: { type: "string", default: "5" },
     starts: { type: "string", default: "3" },
@@ -31,6 +32,8 @@ await main(async () => {
     rounds: countOf(flags, "rounds"),
     starts: countOf(flags, "starts"),
     webgpu: flags.webgpu,
+    // The binary makes no difference to the GPU.
+    withSimd128: !flags["no-simd128"] && !flags.webgpu,
   };
   const given = positionals.map(userPath);
   const missing = given.find((path) => !existsSync(path));

@@ -10,9 +10,12 @@ import { median } from "./statistics.mjs";
  * each keeps its best round.
  * @param {Session} session
  * @param {Session["models"][number]} model
- * @param {{ threads: number, rounds: number, starts: number, webgpu: boolean }} options
+ * @param {{ threads: number, rounds: number, starts: number, webgpu: boolean,
+ *   withSimd128: boolean }} options
  */
-export async function race(session, { name, url, bytes }, { rounds, starts, ...setting }) {
+export async function race(session, { name, url, bytes }, options) {
+  const { rounds, starts, withSimd128, ...setting } = options;
+
   /** @param {"flatrun" | "simd128" | "litert"} engine */
   async function enter(engine) {
     const page = await session.open();
@@ -26,8 +29,7 @@ export async function race(session, { name, url, bytes }, { rounds, starts, ...s
   }
 
   const ours = await enter("flatrun");
-  // The binary makes no difference to the GPU.
-  const simd128 = setting.webgpu ? undefined : await enter("simd128");
+  const simd128 = withSimd128 ? await enter("simd128") : undefined;
   const theirs = await enter("litert");
   const entrants = [ours, simd128, theirs].filter((entrant) => entrant !== undefined);
   for (let round = 0; round < rounds; round++) {
