@@ -23,6 +23,7 @@ struct ResizeNearest {
   static constexpr Signature kSignature = {{{{"input", kByteSizedTypes}, kSize}}};
   ResizeGeometry resize;
 
+  Description description() const { return &resize; }
   Status Prepare(OpContext& op) { return PrepareResize(op, resize); }
 
   Status Run(OpContext& op) const {
@@ -53,6 +54,8 @@ struct ResizeBilinear {
   static constexpr Signature kSignature = {
       {{{"input", {Type::kFloat32, Type::kFloat16, Type::kBFloat16, kQuantizedTypes}}, kSize}}};
   ResizeGeometry resize;
+
+  Description description() const { return &resize; }
 
   Status Prepare(OpContext& op) {
     FLATRUN_TRY(PrepareResize(op, resize));

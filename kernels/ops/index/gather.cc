@@ -1,5 +1,7 @@
 // Operators that pick slices of a tensor by index.
 
+#include "kernels/ops/index/gather.h"
+
 #include "core/graph/options.h"
 #include "kernels/ops/common/axes.h"
 #include "kernels/ops/common/mover.h"
@@ -12,9 +14,10 @@ namespace {
 constexpr Signature kParamsAndIndices = {{{{"params", kValueTypes}, {"indices", kIndexTypes}}}};
 
 // output[b, o, i, ...] = params[b, o, indices[b, i], ...].
-struct Gather {
+struct Gather : GatherGeometry {
   static constexpr Signature kSignature = kParamsAndIndices;
-  int rows, rows_per_batch, picks, extent, slice;
+
+  const GatherGeometry* description() const { return this; }
 
   Status Prepare(OpContext& op) {
     const auto [params, indices] = op.inputs<2>();

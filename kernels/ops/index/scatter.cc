@@ -7,6 +7,7 @@
 #include "kernels/ops/index/combine.h"
 #include "kernels/ops/index/coordinates.h"
 #include "kernels/ops/op.h"
+#include "kernels/ops/reduce/along_axis.h"
 
 namespace flatrun {
 namespace {
@@ -90,22 +91,25 @@ struct OneHot {
                                              ShapingOperand("depth"),
                                              {"on_value", kValueTypes},
                                              {"off_value", kValueTypes}}}};
-  int depth, inner;
+  AlongAxis along;  // Of the output.
+
+  Description description() const { return &along; }
 
   Status Prepare(OpContext& op) {
     const auto [indices, depths, on, off] = op.inputs<4>();
     FLATRUN_TRY(ExpectScalarLike(on, off));
     FLATRUN_TRY(ExpectScalarLike(off, on));
-    FLATRUN_TRY_ASSIGN(depth, ReadInteger(depths));
+    FLATRUN_TRY_ASSIGN(const int depth, ReadInteger(depths));
     FLATRUN_TRY_ASSIGN(const int axis,
                        ResolveAxis(indices.rank() + 1, op.options<schema::OneHotOptions>().axis()));
-    const Dims after = indices.dims().subspan(axis);
-    inner = Count(after);
-    return op.SetOutput(0, on.type(), {indices.dims().first(axis), depth, after});
+    const Dims before = indices.dims().first(axis), after = indices.dims().subspan(axis);
+    along = {axis, Count(before), depth, Count(after)};
+    return op.SetOutput(0, on.type(), {before, depth, after});
   }
 
   Status Run(OpContext& op) const {
     const Tensor& indices = op.input(0);
+    const int depth = along.extent, inner = along.inner;
     Mover mover(op);
     mover.Fill(&op.input(3));
     for (int i = 0; i < indices.count(); ++i) {

@@ -30,6 +30,7 @@ struct Pool {
   PoolGeometry pool;
 
   Signature signature() const { return {{{{"input", types}}}}; }
+  Description description() const { return &pool; }
 
   Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);

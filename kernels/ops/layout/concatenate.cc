@@ -8,6 +8,7 @@
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/common/reals.h"
 #include "kernels/ops/op.h"
+#include "kernels/ops/reduce/along_axis.h"
 
 namespace flatrun {
 namespace {
@@ -60,8 +61,10 @@ void Rescale(const Tensor& input, const Runs& runs, Tensor& output) {
 struct Join {
   static constexpr Signature kSignature = {{{{"inputs", kValueTypes, kRepeated}}}};
   Result<Joint> (*read_joint)(const OpContext& op);
-  int rows;
+  AlongAxis along;  // Of the output.
   bool rescales;
+
+  Description description() const { return &along; }
 
   Status Prepare(OpContext& op) {
     const Tensor& first = op.input(0);
@@ -82,12 +85,14 @@ struct Join {
       extent += joint.is_new ? 1 : input.dim(axis);
       rescales |= NeedsRescaling(input, op.output(0));
     }
-    rows = Count(outer);
-    return op.SetOutput(0, first.type(), {outer, extent, inner});
+    FLATRUN_TRY(op.SetOutput(0, first.type(), {outer, extent, inner}));
+    along = AlongAxis::Of(op.output(0).dims(), axis);
+    return Ok();
   }
 
   Status Run(OpContext& op) const {
     Tensor& output = op.output(0);
+    const int rows = along.outer;
     Mover mover(op, output);
     for (int i = 0, to = 0; i < op.input_count() && output.count() > 0; ++i) {
       const Tensor& input = op.input(i);

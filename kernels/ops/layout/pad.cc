@@ -76,11 +76,11 @@ struct Pad {
   }
 };
 
-struct MirrorPad {
+struct MirrorPad : Mirroring {
   static constexpr Signature kSignature = {{{{"input", kByteSizedTypes}, kPaddings}}};
-  Padding padding;
   Walk interior;
-  int skipped;  // REFLECT does not repeat the element at the edge.
+
+  const Mirroring* description() const { return this; }
 
   Status Prepare(OpContext& op) {
     const auto [input, paddings] = op.inputs<2>();

@@ -6,6 +6,19 @@
 
 namespace flatrun {
 
+// What MIRROR_PAD adds.
+struct Mirroring {
+  Padding padding;
+  int skipped;  // 1 for REFLECT, which does not repeat the element at the edge, and else 0.
+};
+
+// Of SPACE_TO_BATCH_ND and its reverse, for each spatial axis: the side of a block, and how much is
+// padded or cropped.
+struct SpaceBlocks {
+  Shape block;
+  Padding edges;
+};
+
 // From a tensor of `rank` pairs of before and after, none negative.
 Result<Padding> ReadEdges(const Tensor& pairs, int rank);
 

@@ -9,12 +9,12 @@
 namespace flatrun {
 namespace {
 
-struct SpaceAndBatch {
+struct SpaceAndBatch : SpaceBlocks {
   static constexpr Signature kSignature = {
       {{{"input", kValueTypes}, ShapingOperand("block_shape"), ShapingOperand("edges")}}};
   bool to_batch;
-  Shape block;
-  Padding edges;
+
+  const SpaceBlocks* description() const { return this; }
 
   Status Prepare(OpContext& op) {
     const Tensor& input = op.input(0);
@@ -74,7 +74,7 @@ struct SpaceAndBatch {
 
 }  // namespace
 
-FLATRUN_OP(SPACE_TO_BATCH_ND, SpaceAndBatch{.to_batch = true});
-FLATRUN_OP(BATCH_TO_SPACE_ND, SpaceAndBatch{.to_batch = false});
+FLATRUN_OP(SPACE_TO_BATCH_ND, SpaceAndBatch{{}, /*to_batch=*/true});
+FLATRUN_OP(BATCH_TO_SPACE_ND, SpaceAndBatch{{}, /*to_batch=*/false});
 
 }  // namespace flatrun

@@ -5,6 +5,7 @@
 #include "kernels/ops/common/lists.h"
 #include "kernels/ops/common/mover.h"
 #include "kernels/ops/op.h"
+#include "kernels/ops/reduce/along_axis.h"
 
 namespace flatrun {
 namespace {
@@ -85,19 +86,21 @@ constexpr SplitForm kUnpack = {{{kInput}, Signature::kAnyCount}, 0, Layers};
 
 struct Split {
   const SplitForm* form;
-  int rows;
+  AlongAxis along;  // Of the input.
 
   Signature signature() const { return form->operands; }
+  Description description() const { return &along; }
 
   Status Prepare(OpContext& op) {
     const Tensor& input = op.input(form->input);
     FLATRUN_TRY_ASSIGN(const int axis, form->shape_outputs(op, input));
-    rows = Count(input.dims().first(axis));
+    along = AlongAxis::Of(input.dims(), axis);
     return Ok();
   }
 
   Status Run(OpContext& op) const {
     const Tensor& input = op.input(form->input);
+    const int rows = along.outer;
     for (int i = 0, from = 0; i < op.output_count() && rows > 0; ++i) {
       const int length = op.output(i).count() / rows;
       Mover mover(op, op.output(i));

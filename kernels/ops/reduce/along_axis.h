@@ -10,8 +10,10 @@ struct AlongAxis {
   static Result<AlongAxis> Of(const Tensor& tensor, const Tensor& axis_tensor) {
     if (axis_tensor.count() != 1) return Invalid("axis {} must hold one value", axis_tensor);
     FLATRUN_TRY_ASSIGN(const int axis, ResolveAxis(tensor.rank(), axis_tensor.IndexAt(0)));
-    const Dims dims = tensor.dims();
-    return AlongAxis{axis, Count(dims.first(axis)), dims[axis], Count(dims.subspan(axis + 1))};
+    return Of(tensor.dims(), axis);
+  }
+  static AlongAxis Of(Dims dims, int axis) {
+    return {axis, Count(dims.first(axis)), dims[axis], Count(dims.subspan(axis + 1))};
   }
 
   int axis, outer, extent, inner;

@@ -89,6 +89,8 @@ struct L2Normalization {
   static constexpr Signature kSignature = kRowSignature;
   Activation activation;
 
+  Description description() const { return &activation; }
+
   Status Prepare(OpContext& op) {
     const auto& options = op.options<schema::L2NormOptions>();
     FLATRUN_TRY_ASSIGN(activation, Activation::Of(options.fused_activation_function()));

@@ -60,6 +60,8 @@ struct ArgExtreme {
   int (*search)(const std::byte* values, int count, int stride);
   AlongAxis along;
 
+  Description description() const { return &along; }
+
   template <typename T>
   auto SearchFor() const {
     return greatest ? Search<T, true> : Search<T, false>;

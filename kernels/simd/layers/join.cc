@@ -1,27 +1,19 @@
 // Nodes that join tensors along an axis, or split one.
 
-#include "core/graph/options.h"
-#include "kernels/ops/common/axes.h"
+#include "kernels/ops/reduce/along_axis.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/layers/splice.h"
 #include "kernels/simd/plan/flat_layer.h"
+#include "schema/codes_generated.h"
 
 namespace flatrun::simd {
 namespace {
 
-// The tensor that has all the parts, around the axis along which they lie.
-struct Whole {
-  Whole(const Tensor& tensor, int64_t named_axis) {
-    const int axis = ResolveAxis(tensor.rank(), named_axis).value;
-    lines = Count(tensor.dims().first(axis));
-    inner = Count(tensor.dims().subspan(axis + 1));
-  }
-
-  int ExtentOf(const Tensor& part) const { return part.count() / lines / inner; }
-
-  int lines, inner;
-};
+// How much of the joined axis a part takes.
+int ExtentOf(const Tensor& part, const AlongAxis& whole) {
+  return part.count() / whole.outer / whole.inner;
+}
 
 const char* DeclineJoin(const OpContext& op, const Subgraph& /*subgraph*/) {
   if (op.input_count() > kMaxLayerInputs) return "it has too many inputs";
@@ -30,11 +22,9 @@ const char* DeclineJoin(const OpContext& op, const Subgraph& /*subgraph*/) {
 
 void LowerJoin(const OpContext& op, Lowering& lowering) {
   const Tensor& output = op.output(0);
-  const Whole whole(output, op.node().op == schema::BuiltinOperator_PACK
-                                ? op.options<schema::PackOptions>().axis()
-                                : op.options<schema::ConcatenationOptions>().axis());
+  const AlongAxis& whole = *op.description().As<AlongAxis>();
   const Coding coding = lowering.WantedCoding(output);
-  auto layer = std::make_unique<SpliceLayer>(whole.lines, whole.inner * coding.element_size());
+  auto layer = std::make_unique<SpliceLayer>(whole.outer, whole.inner * coding.element_size());
   for (int i = 0; i < op.input_count(); ++i) {
     const Tensor& part = op.input(i);
     const Lowering::Held held = lowering.Find(part);
@@ -42,20 +32,13 @@ void LowerJoin(const OpContext& op, Lowering& lowering) {
                           ? lowering.Read(part, coding)
                           : lowering.Add<RecodeLayer>(held.value, held.coding, part.count(),
                                                       FinishInto(output, coding));
-    layer->Copy(layer->AddInput(value, whole.ExtentOf(part)), 0, whole.ExtentOf(part));
+    layer->Copy(layer->AddInput(value, ExtentOf(part, whole)), 0, ExtentOf(part, whole));
   }
   lowering.Define(output, {lowering.Add(std::move(layer)), coding});
 }
 
 const Tensor& SplitInput(const OpContext& op) {
   return op.input(op.node().op == schema::BuiltinOperator_SPLIT ? 1 : 0);
-}
-
-int64_t SplitAxis(const OpContext& op) {
-  if (op.node().op == schema::BuiltinOperator_UNPACK) {
-    return op.options<schema::UnpackOptions>().axis();
-  }
-  return op.input(op.node().op == schema::BuiltinOperator_SPLIT ? 0 : 2).IndexAt(0);
 }
 
 const char* DeclineSplit(const OpContext& op, const Subgraph& /*subgraph*/) {
@@ -69,12 +52,12 @@ const char* DeclineSplit(const OpContext& op, const Subgraph& /*subgraph*/) {
 
 void LowerSplit(const OpContext& op, Lowering& lowering) {
   const Tensor& input = SplitInput(op);
-  const Whole whole(input, SplitAxis(op));
+  const AlongAxis& whole = *op.description().As<AlongAxis>();
   const auto [value, coding] = lowering.Find(input);
   if (op.output_count() == 1) return lowering.Define(op.output(0), {value, coding});
-  for (int i = 0, first = 0; i < op.output_count(); first += whole.ExtentOf(op.output(i++))) {
-    auto layer = std::make_unique<SpliceLayer>(whole.lines, whole.inner * coding.element_size());
-    layer->Copy(layer->AddInput(value, whole.ExtentOf(input)), first, whole.ExtentOf(op.output(i)));
+  for (int i = 0, first = 0; i < op.output_count(); first += ExtentOf(op.output(i++), whole)) {
+    auto layer = std::make_unique<SpliceLayer>(whole.outer, whole.inner * coding.element_size());
+    layer->Copy(layer->AddInput(value, whole.extent), first, ExtentOf(op.output(i), whole));
     lowering.Define(op.output(i), {lowering.Add(std::move(layer)), coding});
   }
 }

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/graph/options.h"
+#include "kernels/ops/layout/padding.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/layers/splice.h"
@@ -35,16 +35,15 @@ uint32_t PaddingWord(const OpContext& op, const Coding& coding, Lowering& loweri
 }
 
 void LowerPad(const OpContext& op, Lowering& lowering) {
-  const auto [input, paddings] = op.inputs<2>();
-  const Tensor& output = op.output(0);
+  const Tensor &input = op.input(0), &output = op.output(0);
   Lowering::Held held = FindStoredAs(input, output, lowering);
   const uint32_t word = PaddingWord(op, held.coding, lowering);
-  const bool mirrors = op.node().op == schema::BuiltinOperator_MIRROR_PAD;
-  const int skipped =
-      op.options<schema::MirrorPadOptions>().mode() == schema::MirrorPadMode_REFLECT ? 1 : 0;
+  const auto* mirroring = op.description().As<Mirroring>();
+  const bool mirrors = mirroring != nullptr;
+  const Padding& padding = mirrors ? mirroring->padding : *op.description().As<Padding>();
+  const int skipped = mirrors ? mirroring->skipped : 0;
   for (int axis = input.rank() - 1; axis >= 0; --axis) {
-    const int extent = input.dim(axis), before = static_cast<int>(paddings.IndexAt(2 * axis));
-    const int after = output.dim(axis) - extent - before;
+    const int extent = input.dim(axis), before = padding.before[axis], after = padding.after[axis];
     if (before + after == 0) continue;
     auto layer = std::make_unique<SpliceLayer>(
         Count(input.dims().first(axis)),

@@ -68,7 +68,7 @@ class PoolLayer final : public Layer {
 };
 
 void LowerMaxPool(const OpContext& op, Lowering& lowering) {
-  const auto [sliding, activation] = ReadPool2D(op).value;
+  const auto [sliding, activation] = *op.description().As<PoolGeometry>();
   auto [value, coding] = lowering.Find(op.input(0));
   const Fold::Op max = coding.type == Type::kFloat32 ? Fold::kMaxFloat
                        : coding.type == Type::kInt16 ? Fold::kMaxInt16
@@ -83,7 +83,7 @@ void LowerMaxPool(const OpContext& op, Lowering& lowering) {
 }
 
 void LowerAveragePool(const OpContext& op, Lowering& lowering) {
-  const auto [sliding, activation] = ReadPool2D(op).value;
+  const auto [sliding, activation] = *op.description().As<PoolGeometry>();
   const Tensor& input = op.input(0);
   const auto spans_all = [](const Window& window) {
     return window.output == 1 && window.taps - window.before >= window.input;

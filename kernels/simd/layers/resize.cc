@@ -124,7 +124,7 @@ void LowerNearest(const OpContext& op, Lowering& lowering) {
   const Tensor &input = op.input(0), &output = op.output(0);
   const Coding coding = lowering.WantedCoding(output);
   lowering.Define(output, {lowering.Add<NearestLayer>(lowering.Read(input, coding), input.dim(0),
-                                                      ReadResize(op).value,
+                                                      *op.description().As<ResizeGeometry>(),
                                                       input.dim(3) * coding.element_size()),
                            coding});
 }
@@ -134,7 +134,7 @@ void LowerNearest(const OpContext& op, Lowering& lowering) {
 int AddBilinear(const OpContext& resize, int value, int channels, const Finish& finish,
                 Lowering& lowering) {
   return lowering.Add<BilinearLayer>(value, resize.input(0).dim(0), channels,
-                                     ReadResize(resize).value, finish);
+                                     *resize.description().As<ResizeGeometry>(), finish);
 }
 
 const Rule kBilinearRule = {DeclineResize, LowerBilinear};
