@@ -4,10 +4,12 @@
 #include <forward_list>
 #include <string>
 
-#include "core/graph/options.h"
+#include "core/plan/optimize_subset.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
+#include "schema/codes_generated.h"
 #include "wasm/boundary.h"
+#include "wasm/gpu_operation.h"
 #include "wasm/model.h"
 
 namespace flatrun::wasm {
@@ -51,6 +53,7 @@ class GpuDelegate final : public Delegate {
 
   const char* name() const override { return "webgpu"; }
   bool allow_dynamic_tensors() const override { return true; }
+  bool optimizes() const override { return true; }
 
   const char* Decline(Subgraph& subgraph, int node) override {
     if (!subgraph.is_entry()) return "control flow runs on the CPU";
@@ -59,21 +62,32 @@ class GpuDelegate final : public Delegate {
   }
 
   const char* DeclineSubset(const Subset& subset) override {
-    return ReasonFor(Ask(Request::kDeclineSubset, subset, nullptr));
+    // If this fails, so will Compile, which can say why.
+    const Result<Dataflow> flow = OptimizeSubset(subset);
+    if (!flow.status.ok()) return nullptr;
+    return ReasonFor(Ask(Request::kDeclineSubset, subset, flow.value, nullptr));
   }
 
   Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override {
+    FLATRUN_TRY_ASSIGN(const Dataflow flow, OptimizeSubset(subset));
     std::unique_ptr<DelegateKernel> kernel(new GpuKernel(backend_, *subset.subgraph));
-    if (Ask(Request::kCompile, subset, kernel.get()) == 0) return kernel;
+    if (Ask(Request::kCompile, subset, flow, kernel.get()) == 0) return kernel;
     return Fail(Code::kFailed, "{}", {Argument()});
   }
 
  private:
-  int Ask(Request request, const Subset& subset, const void* kernel) const {
+  int Ask(Request request, const Subset& subset, const Dataflow& flow, const void* kernel) const {
     Reply out;
     out.Address(kernel);
     WriteList(out, subset.nodes);
     WriteList(out, subset.outputs);
+    for (int i = 0; i < flow.size(); ++i) {
+      const Operation& operation = flow.operation(i);
+      if (operation.is_removed) continue;
+      out.Word(1);
+      WriteOperation(out, subset.subgraph->graph(), operation);
+    }
+    out.Word(0);
     return AskBackend(backend_, request, subset.subgraph, reinterpret_cast<size_t>(out.words()));
   }
 
@@ -122,14 +136,8 @@ FLATRUN_EXPORT(gpu_model_work) double ModelWork(const ModelHandle* handle) {
 FLATRUN_EXPORT(gpu_describe_node) const uint32_t* DescribeNode(Subgraph* subgraph, int index) {
   const Node& node = subgraph->graph().nodes[index];
   Reply out;
-  out.Word(node.is_custom() ? 1 : 0);
-  out.CopyText(node.OpName());
-  out.Word(node.id.node);
-  WriteList(out, node.inputs);
-  WriteList(out, node.outputs);
-  out.Word(node.options.tag);
-  out.Address(node.options.table);
-  out.Address(node.custom_options.data());
+  const Description description = subgraph->node(index).op.description();
+  WriteOperation(out, subgraph->graph(), {node.op, index, node.inputs, node.outputs, description});
   return out.words();
 }
 

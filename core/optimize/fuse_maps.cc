@@ -82,6 +82,12 @@ bool IsWorthFusing(const Dataflow& flow, const Operation& operation, size_t oper
            (outer.is_view() ? flow.StoreAlike(tensor, operation.outputs[0])
                             : is_free || is_read_once);
   }
+  // A matrix product can read through a view, and then the inner Map can be an epilogue.
+  const Operation* reader = flow.SoleReader(operation.outputs[0]);
+  if (outer.is_view() && !outer.operands[0].is_contiguous() && reader != nullptr &&
+      reader->As<MatMul>() != nullptr) {
+    return false;
+  }
   // A quantised result is rounded, which an expression does not do.
   const Type type = flow.value(tensor).info->type;
   const bool is_exact = inner.is_int32

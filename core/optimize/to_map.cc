@@ -2,6 +2,20 @@
 #include "core/optimize/rewrite.h"
 
 namespace flatrun {
+namespace {
+
+// A Map computes in float32 or in int32. Other arithmetic on plain integers wraps, saturates or
+// has more digits, and a Map could not tell it from the same arithmetic after a cast to float.
+bool IsExactInMap(const Elementwise& elementwise, const TensorInfo& operand, Type output) {
+  const bool is_scaled = kQuantizedTypes.Has(operand.type) && !operand.quantization.scales.empty();
+  if (is_scaled || kFloatTypes.Has(operand.type) || output == Type::kInt32) return true;
+  const Function function = elementwise.function;
+  if (function == Function::kCopy) return !elementwise.clamps();
+  return operand.type == Type::kBool &&
+         (function == Function::kMinimum || function == Function::kMaximum);
+}
+
+}  // namespace
 
 Rewrite ToMap(const Dataflow& flow, const Operation& operation) {
   const auto* view = operation.As<View>();
@@ -19,6 +33,9 @@ Rewrite ToMap(const Dataflow& flow, const Operation& operation) {
     return Replace(flow, operation, std::move(map), {operation.inputs[0]}, operation.node);
   }
 
+  if (!IsExactInMap(*elementwise, *flow.value(operation.inputs.back()).info, output.info->type)) {
+    return Skip("it computes in another kind of integer");
+  }
   instruction = {*elementwise};
   map.is_int32 = output.info->type == Type::kInt32;
   for (size_t i = 0; i < operation.inputs.size(); ++i) {

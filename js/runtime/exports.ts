@@ -56,6 +56,7 @@ export interface Exports {
 
   gpu_model_work(model: Address): number;
   gpu_describe_node(subgraph: Address, index: number): ReplyAddress;
+  gpu_resize_source(axis: Address, blends: number, output: number): number;
   gpu_describe_tensor(subgraph: Address, index: number): ReplyAddress;
   gpu_peek(backend: number, subgraph: Address, index: number): Status;
   gpu_cpu_reads(interpreter: Address, subgraph: number, tensor: number, prepares: boolean): number;

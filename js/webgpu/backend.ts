@@ -1,7 +1,7 @@
 import { type FlatrunError, messageOf, wrapError } from "../errors.js";
 import type { Address } from "../runtime/exports.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { REQUESTS, SubgraphReader } from "./bridge.js";
+import { type OperationRecord, readOperation, REQUESTS, SubgraphReader } from "./bridge.js";
 import { BufferSet, maxTensorBytes, paddedBytes } from "./buffers.js";
 import type { Gpu } from "./device.js";
 import { Lowering } from "./graph/lowering.js";
@@ -82,7 +82,7 @@ export class Backend {
   #answer(request: (typeof REQUESTS)[number], subject: Address, detail: number): void {
     switch (request) {
       case "decline":
-        return this.#lowering(subject).add(detail);
+        return void this.#lowered(subject, [this.#reader(subject).node(detail)]);
       case "declineSubset":
         return this.#weigh(this.#subset(subject, detail)[1]);
       case "compile": {
@@ -115,11 +115,13 @@ export class Backend {
     return new SubgraphReader(this.#runtime, subgraph, this.#peek);
   }
 
-  #lowering(subgraph: Address): Lowering {
-    return new Lowering(this.#reader(subgraph), {
+  #lowered(subgraph: Address, operations: readonly OperationRecord[]): Lowering {
+    const lowering = new Lowering(this.#reader(subgraph), {
       allowsHalves: this.options.allowsHalves,
       maxBufferBytes: maxTensorBytes(this.gpu.device),
     });
+    for (const operation of operations) lowering.add(operation);
+    return lowering;
   }
 
   #subset(subgraph: Address, description: Address): [kernel: Address, Subset] {
@@ -129,8 +131,20 @@ export class Backend {
       reply.array(Int32Array),
       [...reply.array(Int32Array)],
     ];
-    const [lowering, reader] = [this.#lowering(subgraph), this.#reader(subgraph)];
-    for (const node of nodes) lowering.add(node);
+    const optimized: OperationRecord[] = [];
+    while (reply.int() !== 0) optimized.push(readOperation(reply, this.#runtime));
+    const reader = this.#reader(subgraph);
+    let lowering: Lowering;
+    try {
+      lowering = this.#lowered(subgraph, optimized);
+    } catch (error) {
+      if (!(error instanceof Declined)) throw error;
+      // An internal operator is past a limit, which none of the nodes that it stands for is.
+      lowering = this.#lowered(
+        subgraph,
+        Array.from(nodes, (node) => reader.node(node)),
+      );
+    }
     const wanted = outputs.map((index) => lowering.value(index).data);
     const { allowsHalves } = this.options;
     const maxBindings = this.gpu.device.limits.maxStorageBuffersPerShaderStage;

@@ -1,11 +1,11 @@
 // The other side of wasm/gpu.cc: what the interpreter knows of a subgraph's nodes and tensors.
 import type { Address } from "../runtime/exports.js";
+import type { Reply } from "../runtime/reply.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { countOf, ENCODINGS } from "../tensors/dtypes.js";
 import { unpackBits } from "../tensors/packing.js";
 import type { TensorInfo } from "../types.js";
-import type { Op } from "./graph/op.js";
-import { readTable } from "./graph/options.js";
+import { type Described, readDescription } from "./descriptions.js";
 import type { Constant } from "./graph/value.js";
 
 export const REQUESTS = [
@@ -19,7 +19,10 @@ export const REQUESTS = [
 ] as const;
 const KNOWN = ["atLoad", "inPrepare", "inRun"] as const;
 
-export interface NodeRecord extends Pick<Op, "options" | "customWord"> {
+/** A node of the file, or an internal operator that the optimiser has made of several. */
+export interface OperationRecord extends Described {
+  isInternal: boolean;
+  /** This and the next two are of the node, or of the one that does most of the work. */
   op: string;
   isCustom: boolean;
   /** Its number in the file, which rewrites do not change. */
@@ -27,6 +30,18 @@ export interface NodeRecord extends Pick<Op, "options" | "customWord"> {
   /** -1 for one that is left out. */
   inputs: number[];
   outputs: number[];
+}
+
+export function readOperation(reply: Reply, runtime: Runtime): OperationRecord {
+  return {
+    isInternal: reply.int() !== 0,
+    isCustom: reply.int() !== 0,
+    op: reply.text(),
+    fileIndex: reply.int(),
+    inputs: reply.list(() => reply.int()),
+    outputs: reply.list(() => reply.int()),
+    ...readDescription(reply, runtime),
+  };
 }
 
 /** Its `shape` is the present one. */
@@ -54,22 +69,10 @@ export class SubgraphReader {
     this.#peek = peek;
   }
 
-  node(index: number): NodeRecord {
+  node(index: number): OperationRecord {
     const runtime = this.#runtime;
     const reply = runtime.reply(runtime.exports.gpu_describe_node(this.#address, index));
-    const [isCustom, op, fileIndex] = [reply.int() !== 0, reply.text(), reply.int()];
-    const [inputs, outputs] = [[...reply.array(Int32Array)], [...reply.array(Int32Array)]];
-    const [tag, options, customOptions] = [reply.int(), reply.size(), reply.size()];
-    const heap = (): DataView => new DataView(runtime.heap.memory.buffer);
-    return {
-      op,
-      isCustom,
-      fileIndex,
-      inputs,
-      outputs,
-      options: (table) => readTable(heap(), table.tag === tag ? options : 0, table),
-      customWord: (word) => heap().getInt32(customOptions + 4 * word, true),
-    };
+    return readOperation(reply, runtime);
   }
 
   tensor(index: number): TensorRecord {

@@ -37,10 +37,6 @@ describe("stays on the CPU", () => {
     ["a zero point that its type cannot hold", negated(quantized("int8", 1, 200))],
     ["an extreme scale", negated(quantized("int8", 1e-40))],
     [
-      "values in a list of axes",
-      ({ op, input, ints }) => op("SUM", [input([4]), ints(Array(65).fill(0))]),
-    ],
-    [
       "pixels under a pool's window",
       ({ op, input }) => op("MAX_POOL_2D", [input([1, 600, 600, 1], unfilled)], pooling(600)),
     ],

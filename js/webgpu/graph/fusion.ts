@@ -24,7 +24,10 @@ interface Member {
 
 // These keep shaders quick to compile.
 const MAX_COPIES = 4;
-const MAX_MEMBERS = 24;
+const MAX_FORMULAS = 48;
+
+const formulasOf = (members: readonly Data[]): number =>
+  members.reduce((sum, { step }) => sum + (step!.formulas ?? 1), 0);
 
 const loadsOf = ({ step }: Data): Data[] =>
   step!.inputs.map(({ data }) => data).filter((data) => !isUniform(data));
@@ -49,7 +52,7 @@ function joined(
   const fits = isMap(data.step!) ? copies <= MAX_COPIES : isAligned && !group.kernel;
   const hasRoom =
     new Set([...group.inputs, ...loadsOf(data)]).size - 1 <= maxInputs &&
-    group.members.size < MAX_MEMBERS;
+    formulasOf([...group.members, data]) <= MAX_FORMULAS;
   return fits && hasRoom ? { group, isAligned, copies } : undefined;
 }
 

@@ -9,7 +9,6 @@ const LIMITS = {
   "terms in a layer's sums": 2 ** 16,
   // Resizes list their source pixels as float32.
   "pixels along a side": 2 ** 20,
-  "values in a list of axes or sizes": 64,
   "dispatches in its group of nodes": 2 ** 14,
 };
 

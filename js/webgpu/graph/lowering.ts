@@ -1,6 +1,6 @@
 import { countOf } from "../../tensors/dtypes.js";
-import type { NodeRecord, SubgraphReader, TensorRecord } from "../bridge.js";
-import { BUILTIN_OPS, CUSTOM_OPS } from "../ops/table.js";
+import type { OperationRecord, SubgraphReader, TensorRecord } from "../bridge.js";
+import { BUILTIN_OPS, CUSTOM_OPS, INTERNAL_OPS } from "../ops/table.js";
 import { limitsOf } from "../wgsl/numbers.js";
 import { bufferSize } from "../wgsl/storage.js";
 import { limit } from "./limits.js";
@@ -26,7 +26,7 @@ function checkScaling(tensor: TensorRecord): void {
   if (tensor.known === "inRun" && scales.some(isExtreme)) decline("it has an extreme scale");
 }
 
-/** Turns nodes of one subgraph, in order, into steps. It throws `Declined` for one that it cannot. */
+/** Turns operations of one subgraph, in order, into steps. It throws `Declined` for one that it cannot. */
 export class Lowering {
   /** What the steps compute, in order. */
   readonly results: Data[] = [];
@@ -41,12 +41,12 @@ export class Lowering {
     this.#options = options;
   }
 
-  add(index: number): void {
-    const node = this.#subgraph.node(index);
-    const table = node.isCustom ? CUSTOM_OPS : BUILTIN_OPS;
-    if (!Object.hasOwn(table, node.op)) decline("it has no GPU kernel");
+  add(node: OperationRecord): void {
+    const table = node.isInternal ? INTERNAL_OPS : node.isCustom ? CUSTOM_OPS : BUILTIN_OPS;
+    const name = node.isInternal ? node.kind : node.op;
+    if (!Object.hasOwn(table, name)) decline("it has no GPU kernel");
     const op = this.#opOf(node);
-    [table[node.op](op)].flat().forEach((value, i) => {
+    [table[name](op)].flat().forEach((value, i) => {
       const spec = op.outputs[i];
       if (value.dtype !== spec.dtype || value.data.count !== countOf(spec.shape)) {
         throw new Error(`${node.op} gave ${value.dtype}[${String(value.shape)}] for its output`);
@@ -54,8 +54,8 @@ export class Lowering {
       this.#collect(value.data, node.fileIndex);
       const isAsMade =
         String(value.shape) === String(spec.shape) && value.data.node === node.fileIndex;
-      const { padded, permuted }: Partial<Value> = isAsMade ? value : {};
-      this.#values.set(node.outputs[i], { ...valueOf(spec, value.data), padded, permuted });
+      const padded = isAsMade ? value.padded : undefined;
+      this.#values.set(node.outputs[i], { ...valueOf(spec, value.data), padded });
     });
   }
 
@@ -65,7 +65,7 @@ export class Lowering {
     return value;
   }
 
-  #opOf(node: NodeRecord): Op {
+  #opOf(node: OperationRecord): Op {
     const outputs = node.outputs.map((index) => this.#checked(index));
     for (const output of outputs) dataOf(output);
     const optionalInput = (i: number): Value | undefined =>
@@ -77,15 +77,8 @@ export class Lowering {
       allowsHalves: this.#options.allowsHalves,
       input: (i) => optionalInput(i)!,
       optionalInput,
-      ints: (i) => this.#ints(node.inputs[i]),
-      options: node.options,
-      customWord: node.customWord,
+      description: node.description,
     };
-  }
-
-  #ints(index: number): number[] {
-    limit("values in a list of axes or sizes", countOf(this.#subgraph.tensor(index).shape));
-    return Array.from(this.#subgraph.elements(index), Number);
   }
 
   #checked(index: number): TensorRecord {

@@ -1,8 +1,8 @@
-import type { Table } from "./options.js";
+import type { Described } from "../descriptions.js";
 import type { Spec, Value } from "./value.js";
 
 /** A node that has passed its CPU kernel's checks, so its operands and options fit together. */
-export interface Op {
+export interface Op extends Pick<Described, "description"> {
   readonly inputCount: number;
   readonly outputs: readonly Spec[];
   /** The first of them. */
@@ -11,11 +11,6 @@ export interface Op {
   /** These two decline a tensor that the GPU cannot hold. */
   input(index: number): Value;
   optionalInput(index: number): Value | undefined;
-  /** The values of an input that decides the output's shape, and so is known by now. */
-  ints(index: number): number[];
-  options<Name extends string>(table: Table<Name>): Record<Name, number>;
-  /** One of the int32 words that MediaPipe's operators have for options. */
-  customWord(index: number): number;
 }
 
 /** Gives the node's outputs. Their shapes need only have the right number of elements. */

@@ -3,6 +3,7 @@ import { countOf } from "../../tensors/dtypes.js";
 import type { DType, TensorInfo } from "../../types.js";
 import type { Shader } from "../wgsl/shader.js";
 import type { Format, Scalar, Width } from "../wgsl/storage.js";
+import type { View } from "../wgsl/walk.js";
 
 /** Thrown while lowering a node whose meaning the GPU cannot match. The message says why. */
 export class Declined extends Error {}
@@ -41,7 +42,6 @@ export interface Value extends Spec {
   /** What it was made from, for a reader that can do that itself and spare a step. */
   dequantized?: Value;
   padded?: { source: Value; before: readonly number[] };
-  permuted?: { source: Value; strides: readonly number[] };
 }
 
 interface StepBase {
@@ -52,12 +52,16 @@ interface StepBase {
   width: Width;
   /** How many multiplications it takes, where that is more than one for each output. */
   work?: number;
+  /** How many formulas its code has, where that is more than one. */
+  formulas?: number;
 }
 
 /** A pure function from an index to elements, which other steps may absorb. */
 export interface MapStep extends StepBase {
   /** Output i reads only element i of each of `inlines`. */
   isElementwise?: boolean;
+  /** If all that it does is read its one input in this order. */
+  view?: View;
   /** The body of a WGSL function of `i`, which is a multiple of `width`. */
   element(shader: Shader, width: Width): string;
 }
@@ -129,7 +133,5 @@ export const isUniform = (data: Data): boolean =>
 export const widthOf = (extent: number): Width => (extent % 4 === 0 ? 4 : 1);
 
 export const divideUp = (a: number, b: number): number => Math.ceil(a / b);
-
-export const resolveAxis = (axis: number, rank: number): number => (axis < 0 ? axis + rank : axis);
 
 export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);

@@ -38,5 +38,13 @@ export const minimumOf = (scalar: Scalar): Combiner => ({
   combine: (a, b) => `${scalar === "f32" ? "lesser" : "min"}(${a}, ${b})`,
 });
 
+/** A maximum in which NaN need not win, since it reaches every result through the sum. */
+export const PEAK: Combiner = {
+  scalar: "f32",
+  identity: -Infinity,
+  combine: (a, b) => `max(${a}, ${b})`,
+  acrossSubgroup: "subgroupMax",
+};
+
 export const identityOf = (shader: Shader, { scalar, identity }: Combiner): string =>
   scalar === "f32" ? shader.float(identity) : shader.int(identity);

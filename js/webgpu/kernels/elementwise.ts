@@ -1,5 +1,5 @@
 import { countOf } from "../../tensors/dtypes.js";
-import { computed, decline, scalarOf, type Spec, type Value } from "../graph/value.js";
+import { computed, decline, isUniform, scalarOf, type Spec, type Value } from "../graph/value.js";
 import type { Shader } from "../wgsl/shader.js";
 import { laneOf, lanes } from "../wgsl/storage.js";
 import { axesOf, broadcastAxes, readAlong } from "../wgsl/walk.js";
@@ -8,7 +8,7 @@ import { axesOf, broadcastAxes, readAlong } from "../wgsl/walk.js";
 export const MAX_INPUTS = 6;
 
 /** The names of a formula's operands. */
-export const OPERANDS = ["a", "b", "c", "d", "e", "f"];
+export const OPERANDS = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
 /** Broadcasts `inputs` to `output`. `formula` is the body of a function of their stored values. */
 export function elementwise(
@@ -16,7 +16,10 @@ export function elementwise(
   inputs: readonly Value[],
   formula: (shader: Shader) => string,
 ): Value {
-  if (inputs.length > MAX_INPUTS) decline(`it has more than ${MAX_INPUTS} inputs`);
+  const bound = inputs.filter(({ data }) => !isUniform(data));
+  if (bound.length > MAX_INPUTS || inputs.length > OPERANDS.length) {
+    decline(`it has more than ${MAX_INPUTS} inputs`);
+  }
   if (output.dtype === "float16") decline("WGSL does not say how to round to float16");
   const inlines = inputs.filter(({ data }) => data.count === countOf(output.shape));
   return computed(output, {

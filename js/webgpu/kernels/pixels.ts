@@ -1,7 +1,14 @@
 // What pools and resizes share. As on the CPU, they work on stored values, whatever the output's scale.
 import { countOf } from "../../tensors/dtypes.js";
 import { computed, scalarOf, type Spec, type Value, widthOf } from "../graph/value.js";
-import { type Bounds, boundsOf, clamped, limitsOf, scaleOf, zeroPointOf } from "../wgsl/numbers.js";
+import {
+  type Bounds,
+  clamped,
+  limitsOf,
+  scaleOf,
+  UNBOUNDED,
+  zeroPointOf,
+} from "../wgsl/numbers.js";
 import type { Shader } from "../wgsl/shader.js";
 import { typeOf, type Width } from "../wgsl/storage.js";
 import { coordinates } from "../wgsl/walk.js";
@@ -29,7 +36,7 @@ export function mapPixels(output: Spec, inputs: readonly Value[], code: PixelCod
 }
 
 /** Stored values that were computed as floats, in the type of `output`. */
-export function rounded(output: Spec, floats: Value, bounds = boundsOf(0)): Value {
+export function rounded(output: Spec, floats: Value, bounds = UNBOUNDED): Value {
   if (output.dtype === "float32" && bounds[0] === -Infinity) return floats;
   const stored = bounds.map((bound) =>
     output.quantization && scalarOf(output) === "i32"

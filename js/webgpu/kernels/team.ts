@@ -48,13 +48,7 @@ export class Team {
 
   /** Declares `name`, in every thread of the team, as the total of `term` over all `k`. */
   reduce(name: string, combiner: Combiner, term: string, width: Width = 1): string {
-    const shader = this.#shader;
-    const type = typeOf(combiner.scalar, width);
-    const both = lanes(width, (j) =>
-      combiner.combine(laneOf("a", width, j), laneOf("b", width, j)),
-    );
-    const combine = shader.declare("fn", `(a: ${type}, b: ${type}) -> ${type} { return ${both}; }`);
-    const identity = `${type}(${identityOf(shader, combiner)})`;
+    const [, combine, identity] = this.#declare(combiner, width);
     const span = this.#size * PART_LENGTH;
     const inParts = `for (var part = member; part < ${this.#length}; part += ${span}) {
       var subtotal = ${identity};
@@ -62,8 +56,19 @@ export class Team {
       ${name} = ${combine}(${name}, subtotal);
     }`;
     const own = `var ${name} = ${identity}; ${this.#isLong ? inParts : this.forEach(`${name} = ${combine}(${name}, ${term});`)}`;
-    if (this.#size === 1) return own;
+    return `${own} ${name} = ${this.combined(combiner, name, width)};`;
+  }
 
+  /** A statement that must come before the same `combined` expression is evaluated again. */
+  get barrier(): string {
+    return this.#size === 1 ? "" : "workgroupBarrier();";
+  }
+
+  /** An expression for the total of each thread's `part`, over the team. */
+  combined(combiner: Combiner, part: string, width: Width = 1): string {
+    if (this.#size === 1) return `(${part})`;
+    const shader = this.#shader;
+    const [type, combine, identity] = this.#declare(combiner, width);
     const parts = shader.declare("var<workgroup>", `: array<${type}, ${GROUP_THREADS}>;`);
     // Each subgroup totals all the parts, so it does not matter which threads form one.
     const bySubgroups = `
@@ -86,6 +91,16 @@ export class Team {
         ${usesSubgroups ? bySubgroups : byHalves}
       }`,
     );
-    return `${own} ${name} = ${gather}(${name}, thread, member);`;
+    return `${gather}(${part}, thread, member)`;
+  }
+
+  #declare(combiner: Combiner, width: Width): [type: string, combine: string, identity: string] {
+    const shader = this.#shader;
+    const type = typeOf(combiner.scalar, width);
+    const both = lanes(width, (j) =>
+      combiner.combine(laneOf("a", width, j), laneOf("b", width, j)),
+    );
+    const combine = shader.declare("fn", `(a: ${type}, b: ${type}) -> ${type} { return ${both}; }`);
+    return [type, combine, `${type}(${identityOf(shader, combiner)})`];
   }
 }

@@ -1,8 +1,6 @@
 // Operators that join their inputs along an axis: one that they have, or a new one.
-import { countOf } from "../../tensors/dtypes.js";
-import type { Lower, Op } from "../graph/op.js";
-import { OPTIONS } from "../graph/options.js";
-import { computed, divideUp, range, resolveAxis, type Value } from "../graph/value.js";
+import type { Lower } from "../graph/op.js";
+import { computed, divideUp, range, type Value } from "../graph/value.js";
 import { MAX_INPUTS } from "../kernels/elementwise.js";
 import { coordinates } from "../wgsl/walk.js";
 import { rescaled } from "./conversions.js";
@@ -41,11 +39,7 @@ function joinRows(inputs: readonly Value[], rows: number): Value {
   );
 }
 
-function join(op: Op, axis: number): Value {
-  const { shape } = op.output;
+export const join: Lower = (op) => {
   const inputs = range(op.inputCount).map((index) => rescaled(op.input(index), op.output));
-  return joinRows(inputs, countOf(shape.slice(0, resolveAxis(axis, shape.length))));
-}
-
-export const concatenation: Lower = (op) => join(op, op.options(OPTIONS.concatenation).axis);
-export const pack: Lower = (op) => join(op, op.options(OPTIONS.pack).axis);
+  return joinRows(inputs, op.description("alongAxis").outer);
+};

@@ -1,9 +1,9 @@
 // Convolutions and matrix products.
 import { countOf } from "../../tensors/dtypes.js";
+import type { Description } from "../descriptions.js";
 import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
-import { OPTIONS } from "../graph/options.js";
-import { decline, type Value } from "../graph/value.js";
+import { decline, isMap, type Value } from "../graph/value.js";
 import { depthwise, MAX_DEPTHWISE_COLUMNS } from "../kernels/depthwise.js";
 import { checkedLayer, type Layer } from "../kernels/layer.js";
 import {
@@ -13,37 +13,35 @@ import {
   type WeightLayout,
 } from "../kernels/product/geometry.js";
 import { product } from "../kernels/product/product.js";
-import { overhangs, type Sliding, unpadded, type Window, windowsOf } from "../kernels/window.js";
-import { boundsOf } from "../wgsl/numbers.js";
-import { type Axis, axesOf, broadcastAxes } from "../wgsl/walk.js";
+import { overhangs, unpadded, type Window } from "../kernels/window.js";
+import { boundsOf, UNBOUNDED } from "../wgsl/numbers.js";
+import { type Axis, axesOf, broadcastAxes, splitInto } from "../wgsl/walk.js";
 
 const ONE: Axis = { extent: 1, stride: 0 };
 
-/** `operands`: where the input, the weights and the bias are among the node's inputs. */
-function layerOf(op: Op, activation: number, unitAxis: number, operands = [0, 1, 2]): Layer {
-  const [input, weights, bias] = [
-    op.input(operands[0]),
-    op.input(operands[1]),
-    op.optionalInput(operands[2]),
-  ];
+/** `input`, `filter` and `bias` say where those are among the node's inputs. */
+function layerOf(
+  op: Op,
+  { bounds = UNBOUNDED, unitAxis = 0, input = 0, filter = 1, bias = 2 },
+): Layer {
   const { output, allowsHalves } = op;
+  const operands = { input: op.input(input), weights: op.input(filter) };
   return checkedLayer(
-    { input, weights, bias, output, bounds: boundsOf(activation), allowsHalves },
+    { ...operands, bias: op.optionalInput(bias), output, bounds, allowsHalves },
     unitAxis,
   );
 }
 
-function slide(
-  layer: Layer,
-  options: Sliding,
-  taps: readonly number[],
-): [Layer, readonly Window[]] {
-  const [input, windows] = unpadded(
-    layer.input,
-    windowsOf(options, taps, layer.input.shape, layer.output.shape),
-  );
-  return [{ ...layer, input }, windows];
-}
+/** The windows over the input that a 2D convolution has now, which may be from before a PAD. */
+const windowsOver = (
+  { shape }: Value,
+  { windows, padding }: Description<"convolution">,
+): Window[] =>
+  windows.map((window, axis) => ({
+    ...window,
+    input: shape[axis + 1],
+    before: window.before + padding[axis],
+  }));
 
 function convolve(layer: Layer, windows: readonly Window[], weights: WeightLayout): Value {
   const { shape, data } = layer.input;
@@ -83,72 +81,45 @@ function unitsFirst(shape: readonly number[], groups = 1): WeightLayout {
 }
 
 export const conv2d: Lower = (op) => {
-  const options = op.options(OPTIONS.conv2d);
-  const { shape } = op.input(1);
-  const [layer, windows] = slide(layerOf(op, options.activation, 0), options, shape.slice(1, 3));
-  return convolve(layer, windows, unitsFirst(shape, layer.input.shape[3] / shape[3]));
+  const conv = op.description("convolution");
+  const layer = layerOf(op, conv);
+  const weights = unitsFirst(layer.weights.shape, conv.groups);
+  return convolve(layer, windowsOver(layer.input, conv), weights);
 };
 
 export const depthwiseConv2d: Lower = (op) => {
-  const options = op.options(OPTIONS.depthwise);
-  const [, height, width, units] = op.input(1).shape;
-  const [layer, windows] = slide(layerOf(op, options.activation, 3), options, [height, width]);
+  const conv = op.description("convolution");
+  const layer = layerOf(op, conv);
+  const [, height, width, units] = layer.weights.shape;
+  const windows = windowsOver(layer.input, conv);
   limit("terms in a layer's sums", height * width);
   if (width <= MAX_DEPTHWISE_COLUMNS) return depthwise(layer, windows);
-  return convolve(layer, windows, unitsLast([height, width], 1, units, layer.input.shape[3]));
+  return convolve(layer, windows, unitsLast([height, width], 1, units, conv.groups));
 };
 
 export const conv3d: Lower = (op) => {
-  const options = op.options(OPTIONS.conv3d);
-  const { shape } = op.input(1);
-  const [taps, depth, units] = [shape.slice(0, 3), shape[3], shape[4]];
-  const [layer, windows] = slide(layerOf(op, options.activation, 4), options, taps);
-  return convolve(layer, windows, unitsLast(taps, depth, units, layer.input.shape[4] / depth));
+  const conv = op.description("convolution");
+  const layer = layerOf(op, conv);
+  const { shape } = layer.weights;
+  const [input, windows] = unpadded(layer.input, conv.windows);
+  const weights = unitsLast(shape.slice(0, 3), shape[3], shape[4], conv.groups);
+  return convolve({ ...layer, input }, windows, weights);
 };
-
-const TRANSPOSED_OPERANDS = [2, 1, 3];
 
 export const transposeConv: Lower = (op) => {
-  const options = op.options(OPTIONS.transposeConv);
-  const layer = layerOf(op, options.activation, 0, TRANSPOSED_OPERANDS);
-  const { input, weights, output } = layer;
-  const windows = windowsOf(options, weights.shape.slice(1, 3), output.shape, input.shape);
-  return product(layer, transposedConvolution(input.shape[0], windows, unitsFirst(weights.shape)));
-};
-
-export const conv3dTranspose: Lower = (op) => {
-  const options = op.options(OPTIONS.conv3d);
-  const layer = layerOf(op, options.activation, 3, TRANSPOSED_OPERANDS);
-  const { input, weights, output } = layer;
-  const size = weights.shape.slice(0, 3);
-  const [taps, columns, depth] = axesOf([countOf(size), ...weights.shape.slice(3)]);
-  const windows = windowsOf(options, size, output.shape, input.shape);
-  return product(layer, transposedConvolution(input.shape[0], windows, { taps, depth, columns }));
-};
-
-/** MediaPipe's. Its options are a padding and the two strides, and the shapes show what it cuts. */
-export const convolution2dTransposeBias: Lower = (op) => {
-  const layer = layerOf(op, 0, 0);
-  const { input, weights, output } = layer;
-  const windows = [1, 2].map((axis): Window => {
-    const [taps, stride] = [weights.shape[axis], op.customWord(3 - axis)];
-    const cut = stride * (input.shape[axis] - 1) + taps - output.shape[axis];
-    return {
-      input: output.shape[axis],
-      output: input.shape[axis],
-      taps,
-      stride,
-      dilation: 1,
-      before: cut >> 1,
-    };
-  });
-  return product(layer, transposedConvolution(input.shape[0], windows, unitsFirst(weights.shape)));
+  const conv = op.description("convolution");
+  const layer = layerOf(op, conv);
+  const { shape } = layer.weights;
+  // A filter of volumes is [spatial axes..., out, in].
+  const [taps, columns, depth] = axesOf([countOf(shape.slice(0, -2)), ...shape.slice(-2)]);
+  const weights = conv.unitAxis === 0 ? unitsFirst(shape) : { taps, depth, columns };
+  return product(layer, transposedConvolution(layer.input.shape[0], conv.windows, weights));
 };
 
 export const fullyConnected: Lower = (op) => {
-  const { activation, weightsFormat } = op.options(OPTIONS.fullyConnected);
-  if (weightsFormat !== 0) decline("its weights are shuffled");
-  const layer = layerOf(op, activation, 0);
+  // Only that format has a second output.
+  if (op.outputs.length > 1) decline("its weights are shuffled");
+  const layer = layerOf(op, { bounds: boundsOf(op.description("activation")) });
   const depth = layer.weights.shape[1];
   return product(
     layer,
@@ -156,19 +127,21 @@ export const fullyConnected: Lower = (op) => {
   );
 };
 
-/** Reads through a TRANSPOSE, and swaps the last two axes if asked. */
+/** Reads through a view that has a stride for each dimension, and swaps the last two if asked. */
 function stridedOperand(value: Value, swaps: boolean): [Value, Axis[]] {
-  const { source, strides } = value.permuted ?? { source: value, strides: undefined };
-  const axes = axesOf(value.shape, strides && [...strides]);
+  const { step } = value.data;
+  const view = step && isMap(step) && step.view?.start === 0 ? step.view : undefined;
+  const strided = view && splitInto(view.axes, value.shape)?.inner;
+  const axes = strided ?? axesOf(value.shape);
   if (swaps) axes.push(...axes.splice(-2, 1));
-  return [{ ...value, data: source.data }, axes];
+  return [strided ? { ...value, data: step!.inputs[0].data } : value, axes];
 }
 
 export const batchMatMul: Lower = (op) => {
-  const { adjX, adjY } = op.options(OPTIONS.batchMatMul);
-  const layer = layerOf(op, 0, op.input(1).shape.length - (adjY ? 2 : 1));
-  const [input, left] = stridedOperand(layer.input, adjX !== 0);
-  const [weights, right] = stridedOperand(layer.weights, adjY !== 0);
+  const { leftIsTransposed, rightIsTransposed } = op.description("matMul");
+  const layer = layerOf(op, { unitAxis: op.input(1).shape.length - (rightIsTransposed ? 2 : 1) });
+  const [input, left] = stridedOperand(layer.input, leftIsTransposed !== 0);
+  const [weights, right] = stridedOperand(layer.weights, rightIsTransposed !== 0);
   const [leftBatches, batches] = [left, right].map((axes) =>
     broadcastAxes(axes.slice(0, -2), op.output.shape.slice(0, -2)),
   );

@@ -1,7 +1,7 @@
 // Operators that surround their input, and those that move blocks between space and batch.
 import { countOf } from "../../tensors/dtypes.js";
+import type { Description } from "../descriptions.js";
 import type { Lower } from "../graph/op.js";
-import { OPTIONS } from "../graph/options.js";
 import { computed, range, reshaped, scalarOf, type Value } from "../graph/value.js";
 import { zeroPointOf } from "../wgsl/numbers.js";
 import { typeOf } from "../wgsl/storage.js";
@@ -19,13 +19,8 @@ type Filling = { value: Value } | { stored: number } | { mirrorSkips: number };
 
 const paddedExtent = ({ extent, before, after }: Edge): number => before + extent + after;
 
-/** `amounts` holds a before and an after for each axis. */
-const edgesOf = (shape: readonly number[], amounts: readonly number[]): Edge[] =>
-  shape.map((extent, axis) => ({
-    extent,
-    before: amounts[2 * axis] ?? 0,
-    after: amounts[2 * axis + 1] ?? 0,
-  }));
+const edgesOf = (shape: readonly number[], { before, after }: Description<"padding">): Edge[] =>
+  shape.map((extent, axis) => ({ extent, before: before[axis], after: after[axis] }));
 
 /** Neighbouring axes that have no padding are walked as one. */
 function mergedEdges(edges: readonly Edge[]): Edge[] {
@@ -82,7 +77,7 @@ function surround(input: Value, allEdges: readonly Edge[], filling: Filling): Va
 
 export const pad: Lower = (op) => {
   const [input, value] = [op.input(0), op.optionalInput(2)];
-  const edges = edgesOf(input.shape, op.ints(1));
+  const edges = edgesOf(input.shape, op.description("padding"));
   const stored = scalarOf(input) === "f32" ? 0 : zeroPointOf(op.output);
   if (value) return surround(input, edges, { value });
   return {
@@ -92,15 +87,16 @@ export const pad: Lower = (op) => {
 };
 
 export const mirrorPad: Lower = (op) => {
-  const mirrorSkips = op.options(OPTIONS.mirrorPad).isSymmetric ? 0 : 1;
-  return surround(op.input(0), edgesOf(op.input(0).shape, op.ints(1)), { mirrorSkips });
+  const [input, mirroring] = [op.input(0), op.description("mirroring")];
+  return surround(input, edgesOf(input.shape, mirroring), { mirrorSkips: mirroring.skipped });
 };
 
 /** [n, o1, b1, o2, b2, ..., rest] -> [b1, b2, ..., n, o1, o2, ..., rest] */
 export const spaceToBatch: Lower = (op) => {
-  const [input, block] = [op.input(0), op.ints(1)];
+  const [input, { block, before, after }] = [op.input(0), op.description("spaceBlocks")];
   const stored = scalarOf(input) === "f32" ? 0 : zeroPointOf(op.output);
-  const padded = surround(input, edgesOf(input.shape, [0, 0, ...op.ints(2)]), { stored });
+  const edges = edgesOf(input.shape, { before: [0, ...before], after: [0, ...after] });
+  const padded = surround(input, edges, { stored });
   const pairs = block.flatMap((size, axis) => [op.output.shape[axis + 1], size]);
   const shape = [input.shape[0], ...pairs, countOf(input.shape.slice(block.length + 1))];
   const axes = range(block.length);
@@ -114,13 +110,13 @@ export const spaceToBatch: Lower = (op) => {
 
 /** The reverse, and then a crop. */
 export const batchToSpace: Lower = (op) => {
-  const [input, block, crops] = [op.input(0), op.ints(1), op.ints(2)];
+  const [input, { block, before }] = [op.input(0), op.description("spaceBlocks")];
   const { shape } = op.output;
   const [count, rest] = [block.length, countOf(shape.slice(block.length + 1))];
   const spatial = input.shape.slice(1, count + 1);
   const order = [count, ...range(count).flatMap((axis) => [count + 1 + axis, axis]), -1];
   const spread = permute(reshaped(input, [...block, shape[0], ...spatial, rest]), order);
   const whole = [shape[0], ...spatial.map((extent, axis) => extent * block[axis]), rest];
-  const begin = [0, ...range(count).map((axis) => crops[2 * axis])];
+  const begin = [0, ...before.slice(0, count)];
   return box(reshaped(spread, whole), begin, [...shape.slice(0, count + 1), rest]);
 };

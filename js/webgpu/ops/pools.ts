@@ -2,14 +2,12 @@
 import { countOf } from "../../tensors/dtypes.js";
 import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
-import { OPTIONS } from "../graph/options.js";
 import { reshaped, type Value } from "../graph/value.js";
 import { sumOf } from "../kernels/combiners.js";
 import { elementwise } from "../kernels/elementwise.js";
 import { mapPixels, rounded } from "../kernels/pixels.js";
 import { reduction } from "../kernels/reduction.js";
-import { type Window, windowsOf } from "../kernels/window.js";
-import { boundsOf } from "../wgsl/numbers.js";
+import type { Window } from "../kernels/window.js";
 import { laneOf, lanes, typeOf } from "../wgsl/storage.js";
 import { floatsLike } from "./conversions.js";
 
@@ -55,13 +53,12 @@ const AVERAGE: Pooling = { start: "0", absorb: "total + v", result: "divide(tota
 
 function pool(pooling: Pooling): Lower {
   return (op) => {
-    const options = op.options(OPTIONS.pool);
+    const { windows, bounds } = op.description("pool");
     const [input, { output }] = [op.input(0), op];
-    const windows = windowsOf(options, [options.height, options.width], input.shape, output.shape);
     const isGlobal = windows.every((it) => it.output === 1 && it.taps - it.before >= it.input);
     const floats =
       isGlobal && pooling === AVERAGE ? averageOfImage(input) : poolWindows(op, windows, pooling);
-    return rounded(output, reshaped(floats, output.shape), boundsOf(options.activation));
+    return rounded(output, reshaped(floats, output.shape), bounds);
   };
 }
 

@@ -1,6 +1,6 @@
 // Operators that combine the elements along some axes.
 import type { Lower } from "../graph/op.js";
-import { decline, isReal, reshaped, resolveAxis } from "../graph/value.js";
+import { decline, isReal, reshaped } from "../graph/value.js";
 import { type Combiner, maximumOf, minimumOf, productOf, sumOf } from "../kernels/combiners.js";
 import { elementwise } from "../kernels/elementwise.js";
 import { reduction } from "../kernels/reduction.js";
@@ -14,8 +14,8 @@ function reduce(
 ): Lower {
   return (op) => {
     const [input, { output }] = [op.input(0), op];
-    const axes = op.ints(1).map((axis) => resolveAxis(axis, input.shape.length));
-    const isReduced = input.shape.map((_, axis) => axes.includes(axis));
+    const { axes } = op.description("reduction");
+    const isReduced = input.shape.map((_, axis) => ((axes >> axis) & 1) === 1);
     if (!isReal(input)) {
       if (averages || (grows && input.dtype === "int64")) decline("its total needs 64 bits");
       const totals = reshaped(reduction(input, isReduced, combinerOf("i32")), output.shape);

@@ -1,20 +1,11 @@
 // Operators that rescale each row, along the last axis, by something that the row sums to.
 import type { Lower, Op } from "../graph/op.js";
-import { OPTIONS } from "../graph/options.js";
-import { computed, type Value } from "../graph/value.js";
-import { type Combiner, sumOf } from "../kernels/combiners.js";
+import { computed, type Value, widthOf } from "../graph/value.js";
+import { PEAK, sumOf } from "../kernels/combiners.js";
 import { Team } from "../kernels/team.js";
 import { boundsOf, clamped, toReal } from "../wgsl/numbers.js";
 import type { Shader } from "../wgsl/shader.js";
 import { floatsLike, storedAs } from "./conversions.js";
-
-/** NaN need not win here, since it reaches every result through the sum. */
-const PEAK: Combiner = {
-  scalar: "f32",
-  identity: -Infinity,
-  combine: (a, b) => `max(${a}, ${b})`,
-  acrossSubgroup: "subgroupMax",
-};
 
 /** From `x`, the row's element k: statements that total the row, and then each result. */
 type RowCode = (shader: Shader, team: Team, x: string) => [totals: string, result: string];
@@ -55,13 +46,13 @@ function exponentials(op: Op, beta: number, result: (exponent: string) => string
 }
 
 export const softmax: Lower = (op) =>
-  exponentials(op, op.options(OPTIONS.softmax).beta, (exponent) => `exp(${exponent}) / total`);
+  exponentials(op, op.description("softmax").beta, (exponent) => `exp(${exponent}) / total`);
 
 export const logSoftmax: Lower = (op) =>
   exponentials(op, 1, (exponent) => `${exponent} - logarithm(total)`);
 
 export const l2Normalization: Lower = (op) => {
-  const bounds = boundsOf(op.options(OPTIONS.l2Norm).activation);
+  const bounds = boundsOf(op.description("activation"));
   return mapRows(op, (shader, team, x) => {
     // A large row is scaled down, or its squares would overflow.
     const scaled = `opaque(${x} * scale)`;
@@ -71,5 +62,35 @@ export const l2Normalization: Lower = (op) => {
       ${team.reduce("total", sumOf("f32"), `${scaled} * ${scaled}`)}`,
       clamped(shader, `${scaled} / greater(sqrt(total), 1e-6 * scale)`, bounds),
     ];
+  });
+};
+
+/** scale * (x - mean) / sqrt(mean((x - mean)^2) + epsilon) * gains + offsets. */
+export const norm: Lower = (op) => {
+  const { rows, width: length, subtractsMean, epsilon, scale } = op.description("norm");
+  const [input, gains, offsets] = [op.input(0), op.optionalInput(1), op.optionalInput(2)];
+  const width = widthOf(length);
+  return computed(op.output, {
+    role: "reduction",
+    inputs: [input, gains ?? [], offsets ?? []].flat(),
+    width,
+    launch(shader) {
+      const team = new Team(shader, rows, length / width, true);
+      const at = `start + k * ${width}`;
+      const meanOf = (name: string, term: string): string => `
+        ${team.reduce(`${name}s`, sumOf("f32"), term, width)}
+        let ${name} = divide(${width === 4 ? `dot(${name}s, vec4f(1))` : `${name}s`}, ${shader.float(length)});`;
+      const x = shader.read(input, at, width);
+      const centred = subtractsMean ? shader.opaque(`${x} - mean`, width) : x;
+      const byColumn = (operator: string, value: Value | undefined): string =>
+        value ? `${operator} ${shader.read(value, `k * ${width}`, width)}` : "";
+      const result = `${centred} * factor ${byColumn("*", gains)} ${byColumn("+", offsets)}`;
+      return team.launch(`
+        let start = item * ${shader.int(length)};
+        ${subtractsMean ? meanOf("mean", x) : ""}
+        ${meanOf("variance", `${centred} * ${centred}`)}
+        let factor = ${shader.float(scale)} / root(variance + ${shader.float(epsilon)});
+        if (!isSpare) { ${team.forEach(`finish(${at}, ${result});`)} }`);
+    },
   });
 };

@@ -1,6 +1,6 @@
 // Operators that find where along an axis the greatest or the least element is.
 import type { Lower } from "../graph/op.js";
-import { computed, reshaped, resolveAxis, scalarOf, type Value } from "../graph/value.js";
+import { computed, reshaped, scalarOf, type Value } from "../graph/value.js";
 import { GREATEST_INT, maximumOf, minimumOf } from "../kernels/combiners.js";
 import { elementwise } from "../kernels/elementwise.js";
 import { reduction } from "../kernels/reduction.js";
@@ -66,7 +66,7 @@ function searchLongAxis(input: Value, axis: number, wins: ">" | "<"): Value {
 function search(wins: ">" | "<"): Lower {
   return (op) => {
     const input = op.input(0);
-    const axis = resolveAxis(op.ints(1)[0], input.shape.length);
+    const { axis } = op.description("alongAxis");
     const found = (input.shape[axis] <= SHORT_AXIS ? searchShortAxis : searchLongAxis)(
       input,
       axis,

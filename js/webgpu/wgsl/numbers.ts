@@ -6,16 +6,15 @@ import type { Shader } from "./shader.js";
 /** The bounds of a fused activation. */
 export type Bounds = readonly [low: number, high: number];
 
-// By schema.ActivationFunctionType.
-const ACTIVATIONS: readonly Bounds[] = [
-  [-Infinity, Infinity],
-  [0, Infinity],
-  [-1, 1],
-  [0, 6],
-];
+export const UNBOUNDED: Bounds = [-Infinity, Infinity];
 
-export const boundsOf = (activation: number): Bounds =>
-  ACTIVATIONS[activation] ?? decline("its fused activation is no clamp");
+export interface Activation {
+  isClamp: boolean;
+  bounds: Bounds;
+}
+
+export const boundsOf = ({ isClamp, bounds }: Activation): Bounds =>
+  isClamp ? bounds : decline("its fused activation is no clamp");
 
 export const scaleOf = (spec: Spec): number => spec.quantization?.scales[0] ?? 1;
 export const zeroPointOf = (spec: Spec): number => spec.quantization?.zeroPoints[0] ?? 0;
@@ -37,7 +36,7 @@ export function toReal(shader: Shader, stored: string, spec: Spec): string {
 }
 
 /** `steps` is a real number over the scale. Halves round away from zero, and NaN is the zero point. */
-export function fromSteps(shader: Shader, steps: string, spec: Spec, bounds = boundsOf(0)): string {
+export function fromSteps(shader: Shader, steps: string, spec: Spec, bounds = UNBOUNDED): string {
   const zeroPoint = zeroPointOf(spec);
   const [least, greatest] = limitsOf(spec).map((limit) => limit - zeroPoint);
   const [low, high] = bounds.map((bound) => {

@@ -8,6 +8,12 @@ export interface Axis {
   stride: number;
 }
 
+/** Nested loops over a tensor's elements, from `start`. */
+export interface View {
+  start: number;
+  axes: readonly Axis[];
+}
+
 export function stridesOf(shape: readonly number[]): number[] {
   const strides = shape.map(() => 1);
   for (let axis = shape.length - 1; axis > 0; axis--)
@@ -34,6 +40,22 @@ export function merged(axes: readonly Axis[]): Axis[] {
     result.push({ extent: joins ? result.pop()!.extent * extent : extent, stride });
   }
   return result;
+}
+
+/** The same walk with innermost axes of these extents, if each of them has a single stride. */
+export function splitInto(
+  walk: readonly Axis[],
+  extents: readonly number[],
+): { outer: Axis[]; inner: Axis[] } | undefined {
+  const [outer, inner]: Axis[][] = [merged(walk), []];
+  for (const extent of [...extents].reverse()) {
+    const last = outer.pop() ?? { extent: 1, stride: 0 };
+    if (last.extent % extent !== 0) return undefined;
+    inner.unshift({ extent, stride: last.stride });
+    const rest = last.extent / extent;
+    if (rest > 1) outer.push({ extent: rest, stride: last.stride * extent });
+  }
+  return { outer, inner };
 }
 
 /** Declares `names` as the coordinates of `index` in a box. The outermost needs no extent. */
@@ -91,4 +113,22 @@ export function readAlong(
     }
   }
   return lanes(width, (j) => shader.read(value, `${offset}(i + ${j})`, 1));
+}
+
+/** Positions `first` to `first + 3` along an axis. Past its end, the last one is repeated. */
+export function readFour(
+  shader: Shader,
+  value: Value,
+  start: string,
+  first: string,
+  axis: Axis,
+  isStartAligned: boolean,
+): string {
+  if (isStartAligned && axis.stride === 1 && axis.extent % 4 === 0) {
+    return shader.read(value, `${start} + ${first}`, 4);
+  }
+  const [last, stride] = [shader.int(axis.extent - 1), shader.int(axis.stride)];
+  return lanes(4, (j) =>
+    shader.read(value, `${start} + min(${first} + ${j}, ${last}) * ${stride}`, 1),
+  );
 }

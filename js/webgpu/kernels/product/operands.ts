@@ -4,7 +4,7 @@ import { constant, divideUp, isScaled, range, type Value } from "../../graph/val
 import { zeroPointOf } from "../../wgsl/numbers.js";
 import type { Shader } from "../../wgsl/shader.js";
 import { lanes } from "../../wgsl/storage.js";
-import { type Axis, isAligned, offsetFunction } from "../../wgsl/walk.js";
+import { isAligned, offsetFunction, readFour } from "../../wgsl/walk.js";
 import type { Layer } from "../layer.js";
 import { extentOf, type Geometry, type WeightLayout } from "./geometry.js";
 import { type PackedWeights, packWeights, signShift } from "./packing.js";
@@ -24,24 +24,6 @@ export interface Operands {
 }
 
 const isBytes = ({ dtype }: Value): boolean => dtype === "int8" || dtype === "uint8";
-
-/** Positions `first` to `first + 3` along an axis. Past its end, the last one is repeated. */
-function readFour(
-  shader: Shader,
-  value: Value,
-  start: string,
-  first: string,
-  axis: Axis,
-  isStartAligned: boolean,
-): string {
-  if (isStartAligned && axis.stride === 1 && axis.extent % 4 === 0) {
-    return shader.read(value, `${start} + ${first}`, 4);
-  }
-  const [last, stride] = [shader.int(axis.extent - 1), shader.int(axis.stride)];
-  return lanes(4, (j) =>
-    shader.read(value, `${start} + min(${first} + ${j}, ${last}) * ${stride}`, 1),
-  );
-}
 
 const centred = (shader: Shader, stored: string, value: Value): string =>
   isScaled(value) ? `vec4f(${stored} - ${shader.int(zeroPointOf(value))})` : stored;
