@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "core/base/sort.h"
@@ -18,12 +19,39 @@ namespace {
 
 constexpr TypeSet kSearchedTypes = {kIntegerTypes, kFloatTypes, Type::kBool};
 
-void ForEachValue(const Tensor& tensor, FunctionRef<void(int index, double value)> visit) {
-  std::array<double, kBlockSize> block;
-  for (int done = 0, count = 0; done < tensor.count(); done += count) {
-    count = std::min(kBlockSize, tensor.count() - done);
-    ReadElements(tensor, done, std::span(block.data(), count));
-    for (int i = 0; i < count; ++i) visit(done + i, block[i]);
+// Bit i is set if byte i of the eight is not zero.
+uint64_t PackFlags(const uint8_t* flags) {
+  constexpr uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
+  uint64_t bytes;
+  std::memcpy(&bytes, flags, sizeof bytes);
+  const uint64_t top_bits = (((bytes & kLowBits) + kLowBits) | bytes) & ~kLowBits;
+  // The product moves bit 8i + 7 to bit 56 + i, and none of its terms carries.
+  return top_bits * 0x0002040810204081 >> 56;
+}
+
+// Gives the indices of the elements that are not zero, in order, some at a time.
+[[gnu::flatten]] void FindNonZero(const Tensor& tensor,
+                                  FunctionRef<void(const int* indices, int count)> visit) {
+  std::array<double, kBlockSize> reals;
+  std::array<uint8_t, kBlockSize> flags{};
+  std::array<int, kBlockSize> indices;
+  for (int first = 0, count = 0; first < tensor.count(); first += count) {
+    count = std::min(kBlockSize, tensor.count() - first);
+    if (tensor.type() == Type::kBool) {
+      std::memcpy(flags.data(), tensor.bytes() + first, count);
+    } else {
+      ReadElements(tensor, first, std::span(reals.data(), count));
+      for (int i = 0; i < count; ++i) flags[i] = reals[i] != 0 ? 1 : 0;
+    }
+    int found = 0;
+    // A branch on each flag would often be mispredicted, so 64 are first packed into a word.
+    for (int at = 0; at < count; at += 64) {
+      uint64_t bits = 0;
+      for (int i = 0; i < 64; i += 8) bits |= PackFlags(&flags[at + i]) << i;
+      if (count - at < 64) bits &= (uint64_t{1} << (count - at)) - 1;
+      for (; bits != 0; bits &= bits - 1) indices[found++] = first + at + std::countr_zero(bits);
+    }
+    if (found > 0) visit(indices.data(), found);
   }
 }
 
@@ -33,19 +61,28 @@ struct Where {
 
   static Status Prepare(OpContext& op) {
     int found = 0;
-    ForEachValue(op.input(0), [&](int, double value) { found += value != 0 ? 1 : 0; });
+    FindNonZero(op.input(0), [&](const int*, int count) { found += count; });
     return SetIndexOutput(op, 0, {found, op.input(0).rank()});
   }
 
   static Status Run(OpContext& op) {
-    const Tensor& condition = op.input(0);
-    int end = 0;
-    ForEachValue(condition, [&](int index, double value) {
-      if (value == 0) return;
-      for (int axis = condition.rank() - 1; axis >= 0; index /= condition.dim(axis--)) {
-        WriteIndex(op.output(0), end + axis, index % condition.dim(axis));
+    const int32_t* dims = op.input(0).dims().data();
+    const int rank = op.input(0).rank();
+    int written = 0;
+    std::array<int64_t, kBlockSize * kMaxRank> block;
+    FindNonZero(op.input(0), [&](const int* indices, int count) {
+      for (int i = 0; i < count && rank > 0; ++i) {
+        int64_t* coordinates = block.data() + i * rank;
+        unsigned rest = indices[i];
+        for (int axis = rank - 1; axis > 0; --axis) {
+          const unsigned quotient = rest / dims[axis];
+          coordinates[axis] = rest - quotient * dims[axis];
+          rest = quotient;
+        }
+        coordinates[0] = rest;
       }
-      end += condition.rank();
+      WriteElements(op.output(0), written, std::span(block.data(), count * rank));
+      written += count * rank;
     });
     return Ok();
   }
@@ -67,9 +104,15 @@ struct Unique {
   // Keys are equal where values are: -0 is 0, and no NaN is another.
   static void ReadKeys(const Tensor& input, std::span<int64_t> keys) {
     if (!kFloatTypes.Has(input.type())) return ReadElements(input, 0, keys);
-    ForEachValue(input, [&](int i, double value) {
-      keys[i] = std::isnan(value) ? INT64_MAX - i : std::bit_cast<int64_t>(value + 0.0);
-    });
+    std::array<double, kBlockSize> block;
+    for (int first = 0, count = 0; first < input.count(); first += count) {
+      count = std::min(kBlockSize, input.count() - first);
+      ReadElements(input, first, std::span(block.data(), count));
+      for (int i = 0; i < count; ++i) {
+        keys[first + i] =
+            std::isnan(block[i]) ? INT64_MAX - (first + i) : std::bit_cast<int64_t>(block[i] + 0.0);
+      }
+    }
   }
 
   static Status Run(OpContext& op) {

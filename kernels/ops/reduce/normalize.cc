@@ -1,12 +1,14 @@
 // Operators that rescale each row, along the last axis, by something that the row sums to.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/graph/options.h"
 #include "kernels/ops/common/activation.h"
 #include "kernels/ops/common/blocks.h"
 #include "kernels/ops/common/domain.h"
+#include "kernels/ops/layers/products.h"
 #include "kernels/ops/op.h"
 
 namespace flatrun {
@@ -107,28 +109,52 @@ struct L2Normalization {
   }
 };
 
+// x ^ -beta. The usual exponents need only square roots.
+Lanes<float> InversePower(Lanes<float> x, float beta) {
+  if (beta == 1) return 1 / x;
+  if (beta == 0.5F || beta == 0.75F) {
+    const Lanes<float> root = __builtin_elementwise_sqrt(x);
+    return 1 / (beta == 0.5F ? root : root * __builtin_elementwise_sqrt(root));
+  }
+  const auto power = [&](int lane) { return std::pow(x[lane], -beta); };
+  return Lanes<float>{power(0), power(1), power(2), power(3)};
+}
+
 // x / (bias + alpha * (the sum of the squares within `radius` of it)) ^ beta.
 struct LocalResponseNormalization {
   static constexpr Signature kSignature = kRowSignature;
 
   Status Prepare(OpContext& op) {
     const int radius = op.options<schema::LocalResponseNormalizationOptions>().radius();
-    return radius < 0 ? Invalid("radius {} is negative", radius) : PrepareRows(op, 2);
+    return radius < 0 ? Invalid("radius {} is negative", radius) : PrepareRows(op, 6);
   }
 
+  // With `radius` zeros on each side of a row's squares, its windows are the columns of a matrix
+  // whose rows start one element apart. After the batch, scratch has under three rows' worth for
+  // those, and under two for a window of alphas.
   Status Run(OpContext& op) const {
+    if (op.input(0).count() == 0) return Ok();
     const auto& options = op.options<schema::LocalResponseNormalizationOptions>();
-    const size_t radius = options.radius();
-    const float bias = options.bias(), alpha = options.alpha(), beta = options.beta();
-    float* original = op.scratch<float>() + BatchSize(op.input(0));
+    const int width = op.input(0).dims().back(), radius = std::min(options.radius(), width - 1);
+    const int window = 2 * radius + 1;
+    const float bias = options.bias(), beta = options.beta();
+    float* squares = op.scratch<float>() + BatchSize(op.input(0));
+    float* alphas = std::fill_n(squares, width + 2 * radius, 0.F);
+    std::fill_n(alphas, window, options.alpha());
     Pacer pacer(op);
-    return MapRows(op, [&](std::span<float> row) {
-      std::ranges::copy(row, original);
-      for (size_t i = 0; i < row.size(); ++i) {
-        const std::span near(original + i - std::min(i, radius),
-                             original + std::min(i + radius + 1, row.size()));
-        row[i] *= std::pow(bias + alpha * static_cast<float>(SumOfSquares(near)), -beta);
-        FLATRUN_TRY(pacer.Spend(near.size()));
+    return MapRows(op, [&](std::span<float> row) __attribute__((flatten)) {
+      MapLanes(row.data(), squares + radius, width, [](Lanes<float> x) { return x * x; });
+      for (int first = 0; first < width; first += kBlockSize) {
+        const int count = std::min(kBlockSize, width - first);
+        std::array<float, kBlockSize> sums;
+        std::memset(sums.data(), 0, count * sizeof(float));
+        AddVectorTimesMatrix(alphas, squares + first, window, count, 1, sums.data());
+        for (int i = 0; i < count; i += kLanes) {
+          const Lanes<float> factors = InversePower(bias + LoadLanes(&sums[i], count - i), beta);
+          float* at = &row[first + i];
+          StoreLanes<float>(at, LoadLanes(at, count - i) * factors, count - i);
+        }
+        FLATRUN_TRY(pacer.Spend(int64_t{window} * count));
       }
       return Ok();
     });

@@ -17,16 +17,18 @@ namespace {
 constexpr TypeSet kRankedTypes = {kOrderedTypes, Type::kBool};
 
 // Integers in the order of the elements. The two zeros are equal, and NaN is above everything.
+[[gnu::always_inline]] inline int64_t KeyOf(double real) {
+  const auto size = std::bit_cast<int64_t>(std::fabs(real));
+  return real < 0 ? -size : size;
+}
+
 [[gnu::flatten]] void ReadKeys(const Tensor& tensor, int first, std::span<int64_t> keys) {
   if (!kFloatTypes.Has(tensor.type())) return ReadElements(tensor, first, keys);
   std::array<double, kBlockSize> reals;
   for (size_t done = 0; done < keys.size(); done += kBlockSize) {
     const size_t count = std::min(reals.size(), keys.size() - done);
     ReadElements(tensor, first + done, std::span(reals.data(), count));
-    for (size_t i = 0; i < count; ++i) {
-      const auto size = std::bit_cast<int64_t>(std::fabs(reals[i]));
-      keys[done + i] = reals[i] < 0 ? -size : size;
-    }
+    for (size_t i = 0; i < count; ++i) keys[done + i] = KeyOf(reals[i]);
   }
 }
 
@@ -120,6 +122,13 @@ struct ArgExtreme {
   heap[hole] = index;
 }
 
+// The first index from `at` whose value is not at most `bound`, or `end`.
+template <typename T>
+[[gnu::noinline]] int SkipAtMost(T bound, const T* values, int at, int end) {
+  while (at < end && values[at] <= bound) ++at;
+  return at;
+}
+
 struct TopK {
   static constexpr Signature kSignature = {
       .inputs = {{{"input", kRankedTypes}, {"k", kIndexTypes, kReadInPrepare}}}, .outputs = 2};
@@ -140,15 +149,19 @@ struct TopK {
     return op.SetOutput(1, op.output(1).type(), shape);
   }
 
-  // Leaves the best k in order. Until the end they are a heap with the worst on top, which a
-  // newcomer must beat.
-  void Choose(const int64_t* keys, int* heap) const {
+  // Leaves the best k of the row at `first` in order. Until the end they are a heap with the worst
+  // on top, which a newcomer must beat. Few do, so only those floats are given keys.
+  void Choose(const Tensor& input, int first, int64_t* keys, int* heap) const {
+    const float* floats = input.type() == Type::kFloat32 ? input.data<float>() + first : nullptr;
+    ReadKeys(input, first, std::span(keys, floats == nullptr ? width : k));
     for (int i = k - 1; i >= 0; --i) SiftDown(keys, heap, k, i, i);
-    int64_t worst = keys[heap[0]];
-    for (int i = k, end = width; i < end; ++i) {
-      if (keys[i] <= worst) continue;
-      SiftDown(keys, heap, k, 0, i);
-      worst = keys[heap[0]];
+    for (int i = k;; ++i) {
+      i = floats == nullptr ? SkipAtMost(keys[heap[0]], keys, i, width)
+                            : SkipAtMost(floats[heap[0]], floats, i, width);
+      if (i == width) break;
+      if (floats != nullptr) keys[i] = KeyOf(floats[i]);
+      // A NaN on top lets every float come this far.
+      if (keys[i] > keys[heap[0]]) SiftDown(keys, heap, k, 0, i);
     }
     for (int size = k - 1; size > 0; --size) {
       SiftDown(keys, heap, size, 0, std::exchange(heap[size], heap[0]));
@@ -163,8 +176,7 @@ struct TopK {
     for (int first = 0, written = 0; written < values.count(); first += width, written += k) {
       int64_t* keys = op.scratch<int64_t>();
       int* chosen = reinterpret_cast<int*>(keys + width);
-      ReadKeys(input, first, std::span(keys, width));
-      Choose(keys, chosen);
+      Choose(input, first, keys, chosen);
       for (int i = 0; i < k; ++i) {
         std::memcpy(values.bytes() + (written + i) * size,
                     input.bytes() + (first + chosen[i]) * size, size);

@@ -17,21 +17,22 @@ constexpr int kMostColumns = 1 << 14;
 // Input lines are blended across first, once for all the output lines between them.
 class BilinearLayer final : public Layer {
  public:
-  BilinearLayer(int value, int batch, int channels, const ResizeGeometry& resize,
+  BilinearLayer(const Lowering::Held& input, int batch, int channels, const ResizeGeometry& resize,
                 const Finish& finish)
       : down_(resize.rows),
+        coding_(input.coding),
         finish_(finish),
         channels_(channels),
         line_floats_(resize.columns.output * channels_),
         blends_(resize.columns.output) {
-    const auto pixel_bytes = static_cast<uint32_t>(channels_ * sizeof(float));
+    const auto pixel_bytes = static_cast<uint32_t>(channels_ * coding_.element_size());
     for (int x = 0; x < resize.columns.output; ++x) {
       const auto [left, right, fraction] = resize.columns.Linear(x);
       blends_[x] = {left * pixel_bytes, right * pixel_bytes, 1 - fraction, fraction};
     }
     rows = batch * down_.output;
     row_bytes = line_floats_ * finish.element_size();
-    inputs = {{value, resize.columns.input * channels_ * sizeof(float)}};
+    inputs = {{input.value, size_t{pixel_bytes} * resize.columns.input}};
     cost = 3.0 * rows * static_cast<double>(line_floats_);
     scratch_bytes = 2 * RoundUp(uint64_t{sizeof(float)} * line_floats_ + kSpareBytes, kAlignment);
   }
@@ -45,8 +46,12 @@ class BilinearLayer final : public Layer {
     int held[2] = {kAbsent, kAbsent};
     const auto blended = [&](int line) {
       auto* buffer = reinterpret_cast<float*>(job.scratch + line % 2 * (scratch_bytes / 2));
-      if (std::exchange(held[line % 2], line) != line) {
-        BlendAcross(job.input(0, line * inputs[0].row_bytes), blends_, channels_, buffer);
+      if (std::exchange(held[line % 2], line) == line) return buffer;
+      const std::byte* in = job.input(0, line * inputs[0].row_bytes);
+      if (coding_.element_size() == 1) {
+        BlendBytesAcross(in, coding_, blends_, channels_, buffer);
+      } else {
+        BlendAcross(in, blends_, channels_, buffer);
       }
       return buffer;
     };
@@ -65,6 +70,7 @@ class BilinearLayer final : public Layer {
   }
 
   ResizeAxis down_;
+  Coding coding_;  // Of the input: reals, or bytes.
   Finish finish_;
   size_t channels_, line_floats_;
   std::vector<PixelBlend> blends_;
@@ -113,10 +119,14 @@ const char* DeclineResize(const OpContext& op, const Subgraph& subgraph) {
 }
 
 void LowerBilinear(const OpContext& op, Lowering& lowering) {
-  const Tensor& output = op.output(0);
+  const Tensor &input = op.input(0), &output = op.output(0);
   const Coding coding = lowering.WantedCoding(output);
-  const int value = AddBilinear(op, lowering.Read(op.input(0)), output.dim(3),
-                                FinishInto(output, coding), lowering);
+  // A picture that shrinks has pixels that nothing reads, so its bytes are not all made floats.
+  Lowering::Held held = lowering.Find(input);
+  if (held.coding.element_size() > 1 || output.count() > input.count() / 4) {
+    held = {lowering.Read(input), kReal};
+  }
+  const int value = AddBilinear(op, held, output.dim(3), FinishInto(output, coding), lowering);
   lowering.Define(output, {value, coding});
 }
 
@@ -131,9 +141,9 @@ void LowerNearest(const OpContext& op, Lowering& lowering) {
 
 }  // namespace
 
-int AddBilinear(const OpContext& resize, int value, int channels, const Finish& finish,
-                Lowering& lowering) {
-  return lowering.Add<BilinearLayer>(value, resize.input(0).dim(0), channels,
+int AddBilinear(const OpContext& resize, const Lowering::Held& input, int channels,
+                const Finish& finish, Lowering& lowering) {
+  return lowering.Add<BilinearLayer>(input, resize.input(0).dim(0), channels,
                                      *resize.description().As<ResizeGeometry>(), finish);
 }
 

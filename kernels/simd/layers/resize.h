@@ -4,9 +4,9 @@
 
 namespace flatrun::simd {
 
-// Resizes floats that have the geometry of a RESIZE_BILINEAR node, but any number of channels.
-// Returns the value of the results.
-int AddBilinear(const OpContext& resize, int value, int channels, const Finish& finish,
-                Lowering& lowering);
+// Resizes floats or bytes that have the geometry of a RESIZE_BILINEAR node, but any number of
+// channels. Returns the value of the results.
+int AddBilinear(const OpContext& resize, const Lowering::Held& input, int channels,
+                const Finish& finish, Lowering& lowering);
 
 }  // namespace flatrun::simd

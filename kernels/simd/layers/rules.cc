@@ -48,9 +48,11 @@ const Rule* RuleFor(const Node& node, Description description) {
       return &kBilinearRule;
     case schema::BuiltinOperator_RESIZE_NEAREST_NEIGHBOR:
       return &kNearestRule;
+    case schema::BuiltinOperator_LOG_SOFTMAX:
     case schema::BuiltinOperator_SOFTMAX:
       return &kSoftmaxRule;
     case schema::BuiltinOperator_ARG_MAX:
+    case schema::BuiltinOperator_ARG_MIN:
       return &kArgMaxRule;
     default:
       return nullptr;

@@ -35,9 +35,14 @@ class ViewLayer final : public Layer {
       std::byte* out = job.output(row * row_bytes);
       if (step == size) {
         CopyRuns(in, row_step, out, row_bytes, count, row_bytes);
+      } else if (size == 4 && row_step == size && width == 3 && count >= 4) {
+        InterleaveThree(in, step, count, out);
       } else if (size == 4 && row_step == size && step >= count * size) {
         xnnpack::Transpose32(in, step, width, count, out, row_bytes);
+      } else if (size == 1 && row_step == 1 && std::min(width, count) >= kByteTile) {
+        TransposeBytes(in, step, width, count, out, row_bytes);
       } else if (width < kTransposedRows && count > width) {
+        count = std::min(count, kRowsInCache);
         for (int x = 0; x < width; ++x) {
           CopyRuns(in + x * step, row_step, out + x * size, row_bytes, count, size_);
         }
@@ -51,6 +56,8 @@ class ViewLayer final : public Layer {
 
  private:
   static constexpr int kTransposedRows = 16;
+  // Short rows are copied column by column, so few enough at a time to stay in L1.
+  static constexpr int kRowsInCache = 256;
 
   View view_;
   View::Axis plane_ = {1, 0};  // The loop around the innermost.

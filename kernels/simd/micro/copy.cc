@@ -1,6 +1,7 @@
 #include "kernels/simd/micro/copy.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "kernels/simd/micro/vector.h"
@@ -70,6 +71,55 @@ void CopyRuns(const std::byte* from, ptrdiff_t from_step, std::byte* to, size_t 
 void PickRuns(const std::byte* from, const int32_t* picks, std::byte* to, size_t runs,
               size_t bytes) {
   WriteRuns(to, bytes, runs, bytes, [&] { return Copier{from + *picks++ * bytes}; });
+}
+
+// Interleaving the two halves of an 8 x 8 tile rotates the six bits of each byte's index by one, so
+// doing it three times swaps its row and its column.
+void TransposeBytes(const std::byte* from, ptrdiff_t from_step, int rows, int columns,
+                    std::byte* to, size_t to_step) {
+  using U64x2 = uint64_t __attribute__((vector_size(16)));
+  const auto low = [](U8x16 a, U8x16 b) {
+    return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  };
+  const auto high = [](U8x16 a, U8x16 b) {
+    return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15,
+                                   31);
+  };
+  // The last tiles move back to end with the matrix.
+  for (int next_column = 0; next_column < columns; next_column += kByteTile) {
+    const int column = std::min(next_column, columns - kByteTile);
+    for (int next_row = 0; next_row < rows; next_row += kByteTile) {
+      const int row = std::min(next_row, rows - kByteTile);
+      const std::byte* in = from + row * from_step + column;
+      std::byte* out = to + column * to_step + row;
+      std::array<U8x16, 4> tile;
+      FLATRUN_UNROLL for (int i = 0; i < 4; ++i) {
+        tile[i] = As<U8x16>(U64x2{Load<uint64_t>(in + 2 * i * from_step),
+                                  Load<uint64_t>(in + (2 * i + 1) * from_step)});
+      }
+      FLATRUN_UNROLL for (int turn = 0; turn < 3; ++turn) {
+        const auto [a, b, c, d] = tile;
+        tile = {low(a, c), high(a, c), low(b, d), high(b, d)};
+      }
+      FLATRUN_UNROLL for (int i = 0; i < kByteTile; ++i) {
+        Store(out + i * to_step, As<U64x2>(tile[i / 2])[i % 2]);
+      }
+    }
+  }
+}
+
+void InterleaveThree(const std::byte* from, ptrdiff_t plane_step, size_t pixels, std::byte* to) {
+  for (size_t next = 0; next < pixels; next += kLanes) {
+    const size_t at = std::min(next, pixels - kLanes) * sizeof(float);
+    const F32x4 a = Load(from + at), b = Load(from + plane_step + at);
+    const F32x4 c = Load(from + 2 * plane_step + at);
+    const F32x4 ab = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+    const F32x4 ca = __builtin_shufflevector(c, a, 0, 2, 5, 7);
+    const F32x4 bc = __builtin_shufflevector(b, c, 1, 3, 5, 7);
+    Store(to + 3 * at, __builtin_shufflevector(ab, ca, 0, 2, 4, 6));
+    Store(to + 3 * at + 16, __builtin_shufflevector(bc, ab, 0, 2, 5, 7));
+    Store(to + 3 * at + 32, __builtin_shufflevector(ca, bc, 1, 3, 5, 7));
+  }
 }
 
 void FillRuns(uint32_t word, std::byte* to, size_t to_step, size_t runs, size_t bytes) {

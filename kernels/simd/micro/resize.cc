@@ -28,6 +28,26 @@ void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size
   });
 }
 
+void BlendBytesAcross(const std::byte* line, const Coding& coding,
+                      std::span<const PixelBlend> blends, size_t channels, float* out) {
+  // With its top bit flipped, an int8 is the uint8 that is greater by 128.
+  const int32_t flip = coding.type == Type::kInt8 ? 128 : 0;
+  const I32x4 flips = Splat(flip), zeros = Splat(coding.zero + flip);
+  const auto steps_at = [&](size_t at) {
+    return ToFloat((LoadWidened<I32x4>(reinterpret_cast<const uint8_t*>(line + at)) ^ flips) -
+                   zeros);
+  };
+  const F32x4 scale = Splat(coding.scale);
+  for (const PixelBlend& blend : blends) {
+    for (size_t at = 0; at < channels; at += kLanes) {
+      Store(out + at, MulAdd(steps_at(blend.right + at), Splat(blend.right_weight),
+                             steps_at(blend.left + at) * blend.left_weight) *
+                          scale);
+    }
+    out += channels;
+  }
+}
+
 void BlendDown(const float* above, const float* below, float fraction, size_t count,
                const Finish& finish, std::byte* out) {
   const F32x4 above_weight = Splat(1 - fraction), below_weight = Splat(fraction);

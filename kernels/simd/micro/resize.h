@@ -7,6 +7,7 @@
 #include <span>
 
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/recode.h"
 
 namespace flatrun::simd {
 
@@ -19,6 +20,10 @@ struct PixelBlend {
 // Writes a pixel for each blend, and up to three floats after the last.
 void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size_t channels,
                  float* out);
+
+// The same for a line of int8 or uint8, of which it converts only the pixels that it blends.
+void BlendBytesAcross(const std::byte* line, const Coding& coding,
+                      std::span<const PixelBlend> blends, size_t channels, float* out);
 
 // Finishes (1 - fraction) * above[i] + fraction * below[i].
 void BlendDown(const float* above, const float* below, float fraction, size_t count,

@@ -8,7 +8,7 @@
 namespace flatrun::simd {
 namespace {
 
-FLATRUN_INLINE float Peak(const float* row, size_t width) {
+[[gnu::noinline]] float Peak(const float* row, size_t width) {
   const F32x4 first = Splat(row[0]);
   F32x4 peaks[] = {first, first, first, first};
   Sweep<4>(width, [&](size_t at, size_t slot, size_t lanes) {
@@ -43,16 +43,22 @@ FLATRUN_INLINE float MeanOf(const float* row, size_t width, Term term) {
   return sum / static_cast<float>(width);
 }
 
-}  // namespace
-
-float Exponentiate(const float* in, size_t width, float beta, float* out) {
+// Writes exp(beta (x - peak)), and returns the sum.
+[[gnu::noinline]] float ExponentiateBelow(float peak, const float* in, size_t width, float beta,
+                                          float* out) {
   const PowerOfTwo power;
-  const F32x4 factor = Splat(beta * kLog2E), peak = Splat(Peak(in, width));
+  const F32x4 factor = Splat(beta * kLog2E), peaks = Splat(peak);
   return SumOf<2>(width, [&](size_t at, size_t slot, size_t lanes) {
-    const F32x4 powers = power((LoadSlot(in + at, slot) - peak) * factor);
+    const F32x4 powers = power((LoadSlot(in + at, slot) - peaks) * factor);
     StoreSlot(out + at, slot, lanes, powers);
     return Within(lanes, powers);
   });
+}
+
+}  // namespace
+
+float Exponentiate(const float* in, size_t width, float beta, float* out) {
+  return ExponentiateBelow(Peak(in, width), in, width, beta, out);
 }
 
 void SoftmaxRows(const float* in, size_t rows, size_t width, float beta, float* out) {
@@ -62,6 +68,14 @@ void SoftmaxRows(const float* in, size_t rows, size_t width, float beta, float* 
     const size_t whole = width / kLanes * kLanes;
     Map<4>(out, whole, out, [&](F32x4 x) { return x * scale; });
     for (size_t i = whole; i < width; ++i) out[i] *= scale;
+  }
+}
+
+void LogSoftmaxRows(const float* in, size_t rows, size_t width, float* out) {
+  for (; rows > 0; --rows, in += width, out += width) {
+    const float peak = Peak(in, width);
+    const float log_sum = std::log(ExponentiateBelow(peak, in, width, 1, out));
+    Map<1>(in, width, out, [&](F32x4 x) { return (x - peak) - log_sum; });
   }
 }
 

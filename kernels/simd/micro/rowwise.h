@@ -12,6 +12,8 @@ namespace flatrun::simd {
 float Exponentiate(const float* in, size_t width, float beta, float* out);
 // Those, divided by their sum.
 void SoftmaxRows(const float* in, size_t rows, size_t width, float beta, float* out);
+// The logarithms of those, for a beta of 1. The output must not be the input.
+void LogSoftmaxRows(const float* in, size_t rows, size_t width, float* out);
 
 // The index of the first greatest element, as an integer of four or eight bytes.
 void ArgMax(const float* in, size_t rows, size_t width, size_t index_size, std::byte* out);

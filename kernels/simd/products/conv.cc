@@ -77,7 +77,7 @@ bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& act
   const int small = AddDense(op, spec, conv.input->dim(2), Epilogue{}, lowering);
   const Epilogue epilogue = *TakeEpilogue(op, activation, Fuse::kUniform, lowering);
   epilogue.Define(lowering,
-                  AddBilinear(*resize, small, conv.output_channels, epilogue.finish, lowering));
+                  AddBilinear(*resize, {small}, conv.output_channels, epilogue.finish, lowering));
   return true;
 }
 

@@ -1,3 +1,5 @@
+#include <gtest/gtest.h>
+
 #include <cmath>
 
 #include "tests/support/op_cases.h"
@@ -67,6 +69,7 @@ const OpCases kScatter("Scatter", {
 const OpCases kSearch("Search", {
     {"Where", "WHERE", {}, {Bool({2, 3}, {0, 1, 0, 1, 0, 1})}, I64({3, 2}, {0, 1, 1, 0, 1, 2})},
     {"WhereFloats", "WHERE", {}, {F32({3}, {-0.0, NAN, 1e-40})}, I64({2, 1}, {1, 2})},
+    {"WhereScalar", "WHERE", {}, {Bool({}, {1})}, I64({1, 0})},
     {"WhereNone", "WHERE", {}, {I32({2, 2})}, I64({0, 2})},
     {"Unique", "UNIQUE", {"UniqueOptions", {{"idx_out_type", Type::kInt64}}},
      {I32({5}, {7, 3, 7, 5, 3})}, {I32({3}, {7, 3, 5}), I64({5}, {0, 1, 0, 2, 1})}},
@@ -76,6 +79,21 @@ const OpCases kSearch("Search", {
     {"UniqueOfMatrix", "UNIQUE", {}, {kGrid}, Fails("must have rank 1", {F32({}), I32({})})},
 });
 // clang-format on
+
+// The first block is full, and the rest are sparse, so that stale flags would show in the last.
+TEST(Where, AcrossBlocks) {
+  Numbers mask(3 * 7 * 29);
+  std::vector<int64_t> coordinates;
+  for (int i = 0; i < std::ssize(mask); ++i) {
+    if (i >= 300 && i % 38 != 0) continue;
+    mask[i] = 1;
+    for (const int coordinate : {i / (7 * 29), i / 29 % 7, i % 29})
+      coordinates.push_back(coordinate);
+  }
+  const Literal expected = I64({static_cast<int>(coordinates.size()) / 3, 3}, coordinates);
+  ExpectOp({"", "WHERE", {}, {Bool({3, 7, 29}, mask)}, expected});
+  ExpectOp({"", "WHERE", {}, {F32({3, 7, 29}, mask)}, expected});
+}
 
 }  // namespace
 }  // namespace flatrun::test

@@ -1,3 +1,5 @@
+#include <gtest/gtest.h>
+
 #include <cmath>
 
 #include "tests/support/op_cases.h"
@@ -7,9 +9,9 @@ namespace {
 
 OpOptions Beta(double beta) { return {"SoftmaxOptions", {{"beta", beta}}}; }
 
-OpOptions Neighbours(int radius) {
+OpOptions Neighbours(int radius, double beta = 0.5) {
   return {"LocalResponseNormalizationOptions",
-          {{"radius", radius}, {"bias", 1.0}, {"alpha", 3.0}, {"beta", 0.5}}};
+          {{"radius", radius}, {"bias", 1.0}, {"alpha", 3.0}, {"beta", beta}}};
 }
 
 const double kLog3 = std::log(3);
@@ -45,6 +47,26 @@ const OpCases kNormalize("Normalize", {
     {"FloatToBytes", "SOFTMAX", Beta(1), {kLogits}, Fails("differ in type", {kByteLogits})},
 });
 // clang-format on
+
+TEST(LocalResponse, OverWideRowsWithAnyExponent) {
+  constexpr int kWidth = 301, kRadius = 2;
+  const Numbers input = Iota(2 * kWidth, -3, 0.015625);
+  for (const double beta : {0.5, 0.75, 1.0, 0.625}) {
+    Numbers expected = input;
+    for (int i = 0; i < 2 * kWidth; ++i) {
+      double squares = 0;
+      for (int j = 0; j < 2 * kWidth; ++j) {
+        if (j / kWidth == i / kWidth && std::abs(i - j) <= kRadius) squares += input[j] * input[j];
+      }
+      expected[i] /= std::pow(1 + 3 * squares, beta);
+    }
+    ExpectOp({"",
+              "LOCAL_RESPONSE_NORMALIZATION",
+              Neighbours(kRadius, beta),
+              {F32({2, kWidth}, input)},
+              F32({2, kWidth}, expected)});
+  }
+}
 
 }  // namespace
 }  // namespace flatrun::test

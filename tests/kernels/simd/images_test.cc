@@ -48,6 +48,16 @@ TEST(TunedResize, Bilinear) {
   });
 }
 
+TEST(TunedResize, ShrinksAPictureOfBytes) {
+  RunTrials({30, 0, {Type::kUInt8, Type::kInt8}}, [](Trial& trial) {
+    const int x =
+        trial.Input(Ints{2, trial.Between(20, 40), trial.Between(20, 40), trial.Between(1, 9)});
+    const OpOptions options = {"ResizeBilinearOptions", {{"half_pixel_centers", trial.OneIn(2)}}};
+    const int size = trial.List({trial.Between(1, 10), trial.Between(1, 10)});
+    trial.Check({trial.Move("RESIZE_BILINEAR", options, {x, size})}, kRounded);
+  });
+}
+
 TEST(TunedResize, Nearest) {
   RunTrials({60, 6}, [](Trial& trial) {
     trial.Check({Resize("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighborOptions", trial)}, kExact);

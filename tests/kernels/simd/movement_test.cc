@@ -84,6 +84,27 @@ TEST(TunedView, Transposes) {
   });
 }
 
+TEST(TunedView, TransposesBytesInTiles) {
+  RunTrials({30, 0, {Type::kUInt8}}, [](Trial& trial) {
+    const int x = trial.Input(Ints{2, trial.Between(7, 40), trial.Between(7, 40)});
+    trial.Check({trial.Move("TRANSPOSE", {}, {x, trial.List({0, 2, 1})})}, kExact);
+  });
+}
+
+TEST(TunedView, InterleavesThreePlanes) {
+  RunTrials({20, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const int x = trial.Input(Ints{2, 3, trial.Between(2, 20)});
+    trial.Check({trial.Move("TRANSPOSE", {}, {x, trial.List({0, 2, 1})})}, kExact);
+  });
+}
+
+TEST(TunedView, ReversesTheChannelsOfManyPixels) {
+  RunTrials({5, 0}, [](Trial& trial) {
+    const int x = trial.Input(Ints{trial.Between(257, 700), 3});
+    trial.Check({trial.Move("REVERSE_V2", {}, {x, trial.List({1})})}, kExact);
+  });
+}
+
 TEST(TunedView, SlicesInEitherDirection) {
   RunTrials({100, 5}, [](Trial& trial) {
     const int x = trial.Input(trial.Dims(trial.Between(1, 4)));

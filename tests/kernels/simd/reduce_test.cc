@@ -29,10 +29,15 @@ TEST(TunedReduce, TreatsEdgeValuesAsThePlainKernelsDo) {
     const int x = trial.Input(
         F32({5, 3}, {NAN, 1, 2, 1, NAN, 2, -kInf, -kInf, -kInf, kInf, 0, -kInf, -kInf, 0, -200}));
     Ints results = {trial.Compute("SOFTMAX", {"SoftmaxOptions", {{"beta", 1.0}}}, {x})};
+    results.push_back(trial.Compute("LOG_SOFTMAX", {}, {x}));
     for (const char* op : {"SUM", "REDUCE_MAX", "REDUCE_MIN"}) {
       results.push_back(trial.Compute(op, {}, {x, trial.List({1})}));
     }
-    results.push_back(trial.Apply("ARG_MAX", {}, {x, trial.List({1})}, I32({}), 1)[0]);
+    for (const char* op : {"ARG_MAX", "ARG_MIN"}) {
+      for (const int axis : {0, 1}) {
+        results.push_back(trial.Apply(op, {}, {x, trial.List({axis})}, I32({}), 1)[0]);
+      }
+    }
     trial.Check(results, {1e-6});
   });
 }
@@ -45,11 +50,19 @@ TEST(TunedSoftmax, OverRowsOfAnyWidth) {
   });
 }
 
-TEST(TunedArgMax, FindsTheFirstGreatest) {
-  RunTrials({60, 5}, [](Trial& trial) {
-    const Ints operands = {trial.Input(trial.Dims(trial.Between(1, 3))), trial.List({-1})};
-    trial.Check(trial.Apply("ARG_MAX", {}, operands, trial.OneIn(2) ? I32({}) : I64({}), 1),
-                kExact);
+TEST(TunedSoftmax, AndItsLogarithm) {
+  RunTrials({40, 5}, [](Trial& trial) {
+    const int x = trial.Input(trial.Dims(trial.Between(1, 3)));
+    trial.Check({trial.Compute("LOG_SOFTMAX", {}, {x}, 12)}, {1e-6, 1});
+  });
+}
+
+TEST(TunedArgMax, FindsTheFirstExtremeAlongAnyAxis) {
+  RunTrials({100, 10}, [](Trial& trial) {
+    const int rank = trial.Between(1, 3), x = trial.Input(trial.Dims(rank));
+    const Ints operands = {x, trial.List({trial.Between(-rank, rank - 1)})};
+    const char* op = trial.OneOf({"ARG_MAX", "ARG_MIN"});
+    trial.Check(trial.Apply(op, {}, operands, trial.OneIn(2) ? I32({}) : I64({}), 1), kExact);
   });
 }
 
