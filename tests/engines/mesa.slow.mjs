@@ -168,6 +168,21 @@ const SINGLE_NODES = [
     const Pool2D = strided(2, { filter_width: 2, filter_height: 1 });
     return g.op(name, [pairs(g, [64, 1, 2, 1])], { Pool2D });
   }),
+  ...each(["attention"], (g) => {
+    const scores = g.op("BATCH_MATMUL", [
+      g.constant([1, 1], { values: [1] }),
+      pairs(g, [64, 1, 2]),
+    ]);
+    const weights = g.op("SOFTMAX", [scores], { Softmax: { beta: 1 } });
+    return g.op("BATCH_MATMUL", [weights, g.input([64, 2, 1])]);
+  }),
+  ...each(["layer norm"], (g) => {
+    const mean = (x) => g.op("MEAN", [x, g.ints([1])], { Reducer: { keep_dims: true } });
+    const x = pairs(g);
+    const centred = g.op("SUB", [x, mean(x)]);
+    const variance = g.op("ADD", [mean(g.op("SQUARE", [centred])), g.scalar(1e-5)]);
+    return g.op("MUL", [centred, g.op("RSQRT", [variance])]);
+  }),
 ];
 
 function expectResult({ placement, answers: [[got]] }, wanted, tolerance = 0) {

@@ -151,7 +151,7 @@ export const attention: Lower = (op) => {
         var peak = f32(${LEAST_FLOAT});
         var total = 0.0;
         ${sums.map((sum) => `var ${sum} = vec4f();`).join(" ")}
-        ${team.forEach(`
+        if (!isSpare) { ${team.forEach(`
           var terms = vec4f();
           ${products}
           let score = ${score}(dot(terms, vec4f(1)), line * ${shader.int(keys)} + k);
@@ -162,7 +162,7 @@ export const attention: Lower = (op) => {
           }
           let weight = ${weightOf}(score, peak);
           total += weight;
-          ${sums.map((sum, n) => `${sum} += weight * ${valueAt("k", `first + ${n}`)};`).join("\n")}`)}
+          ${sums.map((sum, n) => `${sum} += weight * ${valueAt("k", `first + ${n}`)};`).join("\n")}`)} }
         let share = ${weightOf}(peak, ${team.combined(PEAK, "peak")});
         let whole = ${team.combined(sumOf("f32"), "total * share")};
         var sums = array(${sums.join(", ")});
