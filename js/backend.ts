@@ -1,12 +1,13 @@
 // Chooses between the CPU and WebGPU, and loads the GPU's code only once it is certain to be used.
 import { platform } from "#platform";
 import { abortable, ignore } from "./abort.js";
+import type { ModelHandle } from "./binding/binding.js";
+import { LocalEngine, type LocalSettings } from "./binding/local-engine.js";
 import type { Engine } from "./engine.js";
 import { FlatrunError, wrapError } from "./errors.js";
 import { findScript } from "./runtime/assets.js";
-import type { Interpreter, InterpreterSettings } from "./runtime/interpreter.js";
-import type { ModelFile } from "./runtime/model-file.js";
-import type { Runtime } from "./runtime/runtime.js";
+import { Interpreter } from "./runtime/interpreter.js";
+import type { WasmModel } from "./runtime/model-file.js";
 import type { LoadOptions } from "./types.js";
 import type { Gpu } from "./webgpu/device.js";
 import type { WebGpuModule } from "./webgpu/index.js";
@@ -50,34 +51,34 @@ async function connect(device: GPUDevice | undefined, work?: number): Promise<[W
   }
 }
 
-interface Loaded {
-  runtime: Runtime;
-  file: ModelFile;
-  maxMemoryBytes: number;
-  create(this: void, settings?: Pick<InterpreterSettings, "gpuBackend" | "whyNotGpu">): Interpreter;
-}
-
 /** Starts what need not wait for the model. The result prepares the model once it is read. */
 export function startBackend(
   options: LoadOptions,
   signal: AbortSignal,
-): (loaded: Loaded) => Promise<Engine> {
+): (model: ModelHandle, settings: LocalSettings) => Promise<Engine> {
   const { backend = "auto", webgpu } = options;
   const isAuto = backend === "auto";
   const early = backend === "webgpu" ? connect(webgpu?.device) : undefined;
   early?.catch(ignore);
 
-  return async ({ runtime, file, maxMemoryBytes, create }) => {
-    if (!early && !isAuto) return create();
+  return async (model, settings) => {
+    const onCpu = (whyNotGpu?: string): Engine =>
+      new LocalEngine({ ...settings, whyNotGpu }, (make) => model.newInterpreter(settings, make));
+    if (!early && !isAuto) return onCpu();
     try {
-      const [module, gpu] = await abortable(early ?? connect(webgpu?.device, file.work()), signal);
-      const settings = { isAuto, allowsHalves: webgpu?.precision === "f16", maxMemoryBytes };
-      const opening = module.open(runtime, gpu, settings, (gpuBackend) => create({ gpuBackend }));
+      // `auto` and `webgpu` load into the wasm binary, which alone has the GPU's delegate.
+      const wasm = model as WasmModel;
+      const [module, gpu] = await abortable(early ?? connect(webgpu?.device, wasm.work()), signal);
+      const { maxMemoryBytes } = settings;
+      const choices = { isAuto, allowsHalves: webgpu?.precision === "f16", maxMemoryBytes };
+      const create = (gpuBackend: number): Interpreter =>
+        new Interpreter(settings, (make) => wasm.newInterpreter(settings, make, gpuBackend));
+      const opening = module.open(wasm.runtime, gpu, choices, create);
       signal.addEventListener("abort", () => void opening.then((engine) => engine.free(), ignore));
       return await abortable(opening, signal);
     } catch (error) {
       const { code, message } = error as FlatrunError;
-      if (isAuto && (code === "backend" || code === "fetch")) return create({ whyNotGpu: message });
+      if (isAuto && (code === "backend" || code === "fetch")) return onCpu(message);
       throw error;
     }
   };

@@ -4,7 +4,7 @@ import type { Engine } from "./engine.js";
 import { FlatrunError, invalidInput, readArgument } from "./errors.js";
 import { inOrder, isForSignature, isRecord, listNames, type Named } from "./names.js";
 import { checkAmount } from "./options.js";
-import type { EntryPoint } from "./runtime/model-file.js";
+import type { EntryPoint } from "./binding/binding.js";
 import { type Feed, isGpuTensor, toFeed } from "./tensors/input.js";
 import { mismatch } from "./tensors/values.js";
 import type { GpuRunOptions, RunOptions, TensorInfo } from "./types.js";

@@ -1,13 +1,10 @@
 // The `carry` option: finds the tensors that its names stand for, and hides them from the caller.
 import { invalidInput, quote } from "./errors.js";
-import type { Description, EntryPoint } from "./runtime/model-file.js";
+import type { CarriedEnds, Description, EntryPoint } from "./binding/binding.js";
 import type { LoadOptions, TensorInfo } from "./types.js";
 
 type Side = "inputs" | "outputs";
 const SIDES = ["inputs", "outputs"] as const;
-
-/** As `CarriedEnds` of core/runtime/interpreter.h, with -1 for an end that the subgraph lacks. */
-export type CarriedEnds = [value: number, subgraph: number, input: number, output: number];
 
 /** One value that is carried, and its tensors by subgraph. */
 interface Pair {
@@ -105,10 +102,16 @@ export function takeCarried(description: Description, carry: LoadOptions["carry"
   const entries = [...signatures, description.main];
   const isMainSigned = signatures.some(({ subgraph, fault }) => subgraph === 0 && !fault);
   const names =
-    carry === "matching" ? matchingNames(isMainSigned ? signatures : entries) : Object.entries(carry);
+    carry === "matching"
+      ? matchingNames(isMainSigned ? signatures : entries)
+      : Object.entries(carry);
   const [findInputs, findOutputs] = SIDES.map((side) => finder(entries, side));
   const pairs = Array.from(names, ([inputs, outputs]): Pair => {
-    return { names: { inputs, outputs }, inputs: findInputs(inputs), outputs: findOutputs(outputs) };
+    return {
+      names: { inputs, outputs },
+      inputs: findInputs(inputs),
+      outputs: findOutputs(outputs),
+    };
   });
 
   const fed = new Set<string>();

@@ -1,4 +1,4 @@
-import type { EntryPoint } from "./runtime/model-file.js";
+import type { EntryPoint } from "./binding/binding.js";
 import type { Feed } from "./tensors/input.js";
 import type {
   GpuTensor,

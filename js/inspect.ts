@@ -18,7 +18,7 @@ async function describeModel(
   }
   const operators = recordOf<number>();
   const unsupported = new Set<string>();
-  for (const { op, isSupported } of file.nodes()) {
+  for (const { op, isSupported } of file.handle.nodes()) {
     operators[op] = (operators[op] ?? 0) + 1;
     if (!isSupported) unsupported.add(op);
   }
@@ -43,7 +43,7 @@ export async function inspect(source: Source, options?: InspectOptions): Promise
     const reader = new ModelReader(signal);
     try {
       const [, [[, file]]] = await abortable(
-        Promise.all([reader.leasing, readFiles([["", source]], { signal })]),
+        Promise.all([reader.binding(), readFiles([["", source]], { signal })]),
         signal,
       );
       const models = await modelsIn(file);

@@ -7,8 +7,7 @@ import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
-import { Interpreter } from "./runtime/interpreter.js";
-import type { Description } from "./runtime/model-file.js";
+import type { Description } from "./binding/binding.js";
 import { ModelReader } from "./runtime/model-reader.js";
 import { openFiles, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
@@ -27,28 +26,29 @@ export async function openEngine(
   const prepare = startBackend(options, signal);
   try {
     const opening = openFiles(sourcesOf(source, options), signal);
-    reader.leasing.then(({ runtime }) => runtime.startThreads(settings.threads)).catch(ignore);
+    const starting = reader.binding();
+    starting.then((binding) => binding.startThreads(settings.threads)).catch(ignore);
     const [, files, customOps] = await abortable(
-      Promise.all([reader.leasing, opening, customOpsOf(options)]),
+      Promise.all([starting, opening, customOpsOf(options)]),
       signal,
     );
 
     const { entry, intermediates, onProgress } = options;
     const unpack = (bytes: Uint8Array) => chooseModel(bytes, entry, maxBytes);
     const transfer = { signal, maxBytes, onProgress, unpack };
-    const { lease, file, description } = await reader.read(
+    const { binding, file, description } = await reader.read(
       (target) => abortable(transferFiles(files, target, transfer), signal),
       [...customOps.keys()],
     );
     const carried = takeCarried(description, options.carry);
-    if (intermediates) file.exposeIntermediates(description.main, intermediates === "isolated");
-    const threads = await abortable(lease.runtime.startThreads(settings.threads), signal);
-    const engine = await prepare({
-      runtime: lease.runtime,
-      file,
-      maxMemoryBytes: maxBytes,
-      create: (gpu) => Interpreter.create(lease, file, { ...settings, threads, customOps, carried, ...gpu }),
-    });
+    if (intermediates) {
+      const { main } = description;
+      const { inputs, outputs } = file.handle.exposeIntermediates(intermediates === "isolated");
+      main.inputs = [...main.inputs, ...inputs];
+      main.outputs = [...main.outputs, ...outputs];
+    }
+    const threads = await abortable(binding.startThreads(settings.threads), signal);
+    const engine = await prepare(file.handle, { ...settings, threads, customOps, carried });
     return [engine, description];
   } finally {
     reader.close();

@@ -5,7 +5,7 @@ import { onlyOne } from "./names.js";
 import { Queue } from "./queue.js";
 import { recordOf } from "./record.js";
 import { EntryRunner, type Session } from "./runner.js";
-import type { Description } from "./runtime/model-file.js";
+import type { Description } from "./binding/binding.js";
 import type { MemoryUse, Model, ModelMetadata, NodePlacement, Runner } from "./types.js";
 
 function close({ engine, queue }: Session): void {

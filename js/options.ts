@@ -2,8 +2,8 @@
 import { platform } from "#platform";
 import { checkSignal } from "./abort.js";
 import { invalidInput, kindOf, overLimit, quote, readArgument, wrapError } from "./errors.js";
-import { HEAP_BYTES } from "./runtime/heap.js";
-import type { InterpreterSettings } from "./runtime/interpreter.js";
+import { HEAP_BYTES } from "./binding/binding.js";
+import type { LocalSettings } from "./binding/local-engine.js";
 import type { CustomOp, LoadOptions } from "./types.js";
 import type { WorkerOptions } from "./worker/protocol.js";
 
@@ -87,7 +87,7 @@ function threadsFor({ backend, threads = -1 }: LoadOptions): number {
   return threads === -1 ? Math.min(platform.cores() || 1, MAX_DEFAULT_THREADS) : threads;
 }
 
-export function settingsOf(options: LoadOptions): Omit<InterpreterSettings, "customOps" | "carried"> {
+export function settingsOf(options: LoadOptions): Omit<LocalSettings, "customOps" | "carried"> {
   return {
     backend: options.backend === "reference" ? "reference" : "cpu",
     threads: threadsFor(options),

@@ -3,7 +3,7 @@ import type { Awaitable, Engine } from "./engine.js";
 import { FlatrunError } from "./errors.js";
 import { outputNamer } from "./names.js";
 import type { Queue } from "./queue.js";
-import type { EntryPoint } from "./runtime/model-file.js";
+import type { EntryPoint } from "./binding/binding.js";
 import { snapshot } from "./tensors/input.js";
 import type {
   GpuRunOptions,

@@ -11,7 +11,7 @@ import {
 } from "./errors.js";
 import { PLACEHOLDERS, wrongKind } from "./file-kind.js";
 import type { Download } from "./platform/platform.js";
-import { HEAP_BYTES } from "./runtime/heap.js";
+import { HEAP_BYTES } from "./binding/binding.js";
 import { nameOf, openSource } from "./source.js";
 import type { LoadOptions, Source } from "./types.js";
 

@@ -63,6 +63,11 @@ const CHECKS = [
     check: (files) => ruff(["format", "--quiet", ...(flags.fix ? [] : ["--diff"]), ...files]),
   },
   {
+    name: "dependency-cruiser",
+    pattern: /^js\//,
+    check: () => runPackage("depcruise", ["js"]),
+  },
+  {
     name: "tsc on the library",
     pattern: /^js\//,
     check: () => runPackage("tsc", ["--project", "tsconfig.json", "--strict", "--noEmit"]),

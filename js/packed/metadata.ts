@@ -2,7 +2,7 @@
 // damaged is left out, with a warning.
 import { type FlatrunError, messageOf, overLimit, quote } from "../errors.js";
 import { recordOf } from "../record.js";
-import type { Description } from "../runtime/model-file.js";
+import type { Description } from "../binding/binding.js";
 import { decodeIfText } from "../tensors/packing.js";
 import type { ModelMetadata, TensorInfo } from "../types.js";
 import { readMetadataBlock, type TensorNotes } from "./metadata-block.js";

@@ -1,7 +1,7 @@
 // Large buffers whose memory goes back to the system when they are freed. An ordinary one comes from
 // malloc, and glibc keeps up to 64 MB of freed blocks for each thread that has ever used them. V8
 // maps a resizable buffer by itself.
-import type { ArrayType } from "../runtime/heap.js";
+import type { ArrayType } from "../tensors/dtypes.js";
 
 /** Below this, malloc's reuse saves more than it keeps. */
 export const LARGE_BYTES = 1 << 20;

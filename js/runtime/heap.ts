@@ -1,12 +1,5 @@
+import type { ArrayType } from "../tensors/dtypes.js";
 import type { Address } from "./exports.js";
-
-export const HEAP_BYTES = 2 ** 32;
-
-export interface ArrayType<T> {
-  new (length: number): T;
-  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
-  readonly BYTES_PER_ELEMENT: number;
-}
 
 /** The wasm memory. It is shared, so a view stays valid when it grows, but keeps its old length. */
 export class Heap {

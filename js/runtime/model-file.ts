@@ -1,89 +1,72 @@
-import { addMetadata } from "../packed/metadata.js";
-import type { FileSink, NamedFile } from "../transfer.js";
-import type { ModelMetadata, Runner, TensorInfo } from "../types.js";
+// The other side of wasm/model.cc.
+import type {
+  Binding,
+  Description,
+  EntryPoint,
+  InterpreterOptions,
+  KernelFactory,
+  ModelHandle,
+} from "../binding/binding.js";
+import type { TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
-import { HEAP_BYTES } from "./heap.js";
+import { WasmInterpreter } from "./interpreter-handle.js";
+import type { Lease } from "./lease.js";
 import type { Runtime } from "./runtime.js";
 
-/** A way into a model: its first subgraph, or a signature. */
-export interface EntryPoint {
-  subgraph: number;
-  inputs: readonly TensorInfo[];
-  outputs: readonly TensorInfo[];
-  subgraphOrder: Runner["subgraphOrder"];
-  /** Why a signature cannot run, if it names a tensor that is not there. Else empty. */
-  fault?: string;
-  /** By index, the tensors whose values `carry` keeps for the next run. */
-  carriedOutputs?: ReadonlySet<number>;
-}
+export type { EntryPoint };
 
-export interface Description {
-  main: EntryPoint;
-  signatures: [key: string, EntryPoint][];
-  /** Whether a run may read a resource variable that an earlier run assigned. */
-  isStreaming: boolean;
-  /** Whether it is streaming, or keeps anything else between runs, as a fused LSTM does. */
-  hasState: boolean;
-  metadata?: ModelMetadata;
-  missingFile: string | undefined;
-}
+/** It works for as long as the lease is held. Interpreters take leases of their own. */
+export const wasmBinding = (lease: Lease): Binding => ({
+  startThreads: (wanted) => lease.runtime.startThreads(wanted),
+  newModel: (maxMemoryBytes) => new WasmModel(lease, maxMemoryBytes),
+});
 
-/** A model's files in the heap: first the .tflite file, then any of external weights. */
-export class ModelFile implements FileSink {
-  readonly address: Address;
-  readonly #runtime: Runtime;
-  readonly #maxMemoryBytes: number;
-  #open: Uint8Array | undefined;
-  readonly #files: NamedFile[] = [];
+export class WasmModel implements ModelHandle {
+  readonly runtime: Runtime;
+  readonly #address: Address;
+  readonly #lease: Lease;
 
-  constructor(runtime: Runtime, maxMemoryBytes = HEAP_BYTES) {
-    this.#runtime = runtime;
-    this.#maxMemoryBytes = maxMemoryBytes;
-    this.address = runtime.guard(() =>
+  constructor(lease: Lease, maxMemoryBytes: number) {
+    const runtime = (this.runtime = lease.runtime);
+    this.#lease = lease;
+    this.#address = runtime.guard(() =>
       runtime.allocated(runtime.exports.model_new(maxMemoryBytes)),
     );
   }
 
-  reserve(size: number): Uint8Array {
-    const runtime = this.#runtime;
+  reserveFile(size: number): Uint8Array {
+    const { runtime } = this;
     return runtime.guard(() => {
-      const address = runtime.allocated(runtime.exports.model_reserve_file(this.address, size));
-      return (this.#open = runtime.heap.bytes(address, size));
+      const address = runtime.allocated(runtime.exports.model_reserve_file(this.#address, size));
+      return runtime.heap.bytes(address, size);
     });
   }
 
-  add(name: string, bytes: Uint8Array): void {
-    const runtime = this.#runtime;
-    if (bytes !== this.#open) {
-      runtime.guard(() => runtime.exports.model_drop_file(this.address));
-      this.reserve(bytes.length).set(bytes);
-    }
-    this.#files.push([name, this.#open!]);
+  dropFile(): void {
+    this.runtime.guard(() => this.runtime.exports.model_drop_file(this.#address));
+  }
+
+  closeFile(name: string, size: number): void {
+    const { runtime } = this;
     runtime.guard(() => {
       runtime.setArgument(name);
-      runtime.check(runtime.exports.model_close_file(this.address, bytes.length), "limit");
+      runtime.check(runtime.exports.model_close_file(this.#address, size), "limit");
     });
-  }
-
-  /** Adds its files to another, in another runtime's heap. */
-  copyTo(target: FileSink): void {
-    for (const [name, bytes] of this.#files) target.add(name, bytes);
   }
 
   addCustomOp(name: string): void {
-    const runtime = this.#runtime;
+    const { runtime } = this;
     runtime.guard(() => {
       runtime.setArgument(name);
-      runtime.exports.model_add_custom_op(this.address);
+      runtime.exports.model_add_custom_op(this.#address);
     });
   }
 
-  /** Verifies the files that were added. */
-  async read(): Promise<Description> {
-    const runtime = this.#runtime;
-    const [description, metadataBlock] = runtime.guard((): [Description, Uint8Array] => {
-      runtime.check(runtime.exports.model_read(this.address), "invalid_model");
-      const reply = runtime.reply(runtime.exports.model_describe(this.address));
+  read(): [Description, Uint8Array] {
+    const { runtime } = this;
+    return runtime.guard(() => {
+      runtime.check(runtime.exports.model_read(this.#address), "invalid_model");
+      const reply = runtime.reply(runtime.exports.model_describe(this.#address));
       const entryPoint = (subgraph: number, read: () => TensorInfo): EntryPoint => ({
         subgraph,
         inputs: reply.list(read),
@@ -103,37 +86,42 @@ export class ModelFile implements FileSink {
       };
       return [description, reply.array(Uint8Array)];
     });
-    if (metadataBlock.length > 0) {
-      await addMetadata(description, metadataBlock, this.#files[0][1], this.#maxMemoryBytes);
-    }
-    return description;
   }
 
-  /** Those of every subgraph, once the files are read. */
   nodes(): { op: string; isSupported: boolean }[] {
-    const reply = this.#runtime.ask((exports) => exports.model_nodes(this.address));
+    const reply = this.runtime.ask((exports) => exports.model_nodes(this.#address));
     const readNode = () => ({ op: reply.text(), isSupported: reply.int() !== 0 });
     return reply.list(() => reply.list(readNode)).flat();
   }
 
-  /** See core/graph/intermediates.h. */
-  exposeIntermediates(main: EntryPoint, isolate: boolean): void {
-    const reply = this.#runtime.ask((exports) =>
-      exports.model_expose_intermediates(this.address, isolate),
+  exposeIntermediates(isolate: boolean): Pick<EntryPoint, "inputs" | "outputs"> {
+    const reply = this.runtime.ask((exports) =>
+      exports.model_expose_intermediates(this.#address, isolate),
     );
     const results = reply.list((node) => reply.list(() => ({ ...reply.tensorInfo(), node })));
-    main.outputs = [...main.outputs, ...results.flat()];
-    main.inputs = [...main.inputs, ...reply.list(() => reply.tensorInfo())];
+    return { outputs: results.flat(), inputs: reply.list(() => reply.tensorInfo()) };
+  }
+
+  /** `gpuBackend` is the number of the WebGPU backend that is offered each node first. */
+  newInterpreter(
+    { backend, threads, anyShape, carried }: InterpreterOptions,
+    makeKernel: KernelFactory,
+    gpuBackend = 0,
+  ): WasmInterpreter {
+    return new WasmInterpreter(this.#lease, makeKernel, (exports) => {
+      this.runtime.setArgument(new Uint8Array(Int32Array.from(carried.flat()).buffer));
+      const isTuned = backend === "cpu";
+      return exports.interpreter_new(this.#address, isTuned, threads, anyShape, gpuBackend);
+    });
   }
 
   /** About how many multiplications a run takes, at the shapes that the file declares. */
   work(): number {
-    return this.#runtime.guard(() => this.#runtime.exports.gpu_model_work(this.address));
+    return this.runtime.guard(() => this.runtime.exports.gpu_model_work(this.#address));
   }
 
-  /** Interpreters keep what they need of it. */
   free(): void {
-    const runtime = this.#runtime;
-    if (!runtime.hasTrapped) runtime.guard(() => runtime.exports.model_free(this.address));
+    const { runtime } = this;
+    if (!runtime.hasTrapped) runtime.guard(() => runtime.exports.model_free(this.#address));
   }
 }

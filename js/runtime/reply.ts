@@ -1,6 +1,7 @@
+import type { ArrayType } from "../tensors/dtypes.js";
 import type { DType, TensorInfo } from "../types.js";
 import type { ReplyAddress } from "./exports.js";
-import type { ArrayType, Heap } from "./heap.js";
+import type { Heap } from "./heap.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 

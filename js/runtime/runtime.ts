@@ -1,5 +1,4 @@
 import { type ErrorCode, FlatrunError, isOutOfMemory, wrapError } from "../errors.js";
-import type { CustomNodes } from "./custom-ops.js";
 import {
   type Address,
   type Exports,
@@ -40,6 +39,14 @@ function reserveMemory(): WebAssembly.Memory {
   }
 }
 
+/** Answers the binary for one interpreter's custom nodes. */
+export interface KernelHost {
+  create(description: Reply): number;
+  call(index: number, isRun: boolean, tensors: Reply): Status;
+  /** What the latest failing call threw. */
+  readonly cause: unknown;
+}
+
 /** One instance of the binary, with its memory and its workers. */
 export class Runtime {
   readonly exports: Exports;
@@ -48,17 +55,17 @@ export class Runtime {
   readonly #gpuBackends = new Map<number, GpuBackend>();
   #lastGpuBackend = 0;
   #trap: FlatrunError | undefined;
-  /** Those of the interpreter that is being called. */
-  #customNodes: CustomNodes | undefined;
+  /** That of the interpreter that is being called. */
+  #kernels: KernelHost | undefined;
 
   static async start(module: WebAssembly.Module): Promise<Runtime> {
     const memory = reserveMemory();
     const workers = new Workers(module, memory);
     const exports = await instantiate(module, memory, {
       spawn: (stackTop, start) => workers.assign({ stackTop, start }),
-      op_create: (description) => runtime.#customNodes!.create(runtime.reply(description)),
+      op_create: (description) => runtime.#kernels!.create(runtime.reply(description)),
       op_call: (index, isRun, tensors) =>
-        runtime.#customNodes!.call(runtime, index, isRun !== 0, runtime.reply(tensors)),
+        runtime.#kernels!.call(index, isRun !== 0, runtime.reply(tensors)),
       gpu_call: (backend, ...request) => runtime.#gpuBackends.get(backend)!(...request),
     });
     const runtime: Runtime = new Runtime(exports, new Heap(memory), workers);
@@ -98,10 +105,10 @@ export class Runtime {
   }
 
   /** Every call into the binary is made in here. After a trap its memory cannot be trusted. */
-  guard<T>(call: () => T, customNodes?: CustomNodes): T {
+  guard<T>(call: () => T, kernels?: KernelHost): T {
     if (this.#trap) throw this.#trap;
-    const outer = this.#customNodes;
-    this.#customNodes = customNodes;
+    const outer = this.#kernels;
+    this.#kernels = kernels;
     try {
       return call();
     } catch (error) {
@@ -111,7 +118,7 @@ export class Runtime {
       const context = "flatrun crashed; load the model again, and please report this";
       throw (this.#trap = wrapError("internal", context, error));
     } finally {
-      this.#customNodes = outer;
+      this.#kernels = outer;
     }
   }
 
@@ -127,7 +134,7 @@ export class Runtime {
   check(status: Status, blame: ErrorCode): void {
     if (status === 0) return;
     const message = this.reply(this.exports.last_error()).text();
-    const options = status === FAILED ? { cause: this.#customNodes?.cause } : undefined;
+    const options = status === FAILED ? { cause: this.#kernels?.cause } : undefined;
     throw new FlatrunError(ERROR_CODES[status] ?? blame, message, options);
   }
 

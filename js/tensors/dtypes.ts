@@ -1,7 +1,12 @@
-import type { ArrayType } from "../runtime/heap.js";
 import type { DType, TensorData } from "../types.js";
 
 export type NumericData = Exclude<TensorData, unknown[]>;
+
+export interface ArrayType<T> {
+  new (length: number): T;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+}
 
 // As in core/base/limits.h.
 export const MAX_RANK = 8;

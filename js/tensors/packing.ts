@@ -1,6 +1,4 @@
 // The two layouts in the heap that no typed array has.
-import type { Address } from "../runtime/exports.js";
-import type { Heap } from "../runtime/heap.js";
 
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
@@ -40,10 +38,10 @@ export function packStrings(
   return packed;
 }
 
-export function unpackStrings(heap: Heap, start: Address, count: number): (string | Uint8Array)[] {
-  const offsets = heap.view(Int32Array, start + 4, count + 1);
+export function unpackStrings(packed: Uint8Array, count: number): (string | Uint8Array)[] {
+  const offsets = new Int32Array(packed.buffer, packed.byteOffset + 4, count + 1);
   return Array.from({ length: count }, (_, i) =>
-    decodeIfText(heap.bytes(start + offsets[i], offsets[i + 1] - offsets[i]).slice()),
+    decodeIfText(packed.slice(offsets[i], offsets[i + 1])),
   );
 }
 

@@ -35,7 +35,7 @@ export class WorkerHost {
   #nextId = 0;
   /** Undefined from a run's being stopped by force until the next call. */
   #link: Link | undefined;
-  /** Kept where memory cannot be shared, to start the worker again. */
+  /** Kept where memory cannot be shared, to start the worker again. Its files are Blobs. */
   #opening: Opening | undefined;
 
   constructor(link: Link) {
@@ -49,8 +49,12 @@ export class WorkerHost {
 
   open(id: number, opening: Opening): Promise<Answer> {
     const request: Request = { method: "open", id, opening, forks: [] };
-    if (!platform.canShareMemory()) this.#opening = opening;
-    const moved = this.#opening ? [] : buffersOf(opening.files.map(([, data]) => ({ data })));
+    if (!platform.canShareMemory()) {
+      // The browser holds a Blob outside the page's memory, and may move it to disk.
+      const files = opening.files.map(([name, file]) => [name, new Blob([file as BlobPart])]);
+      this.#opening = { ...opening, files: files as Opening["files"] };
+    }
+    const moved = buffersOf(opening.files.map(([, data]) => ({ data })));
     const { poolPort } = opening.options;
     return this.#link!.ask(request, poolPort ? [...moved, poolPort] : moved);
   }

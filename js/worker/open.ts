@@ -3,7 +3,7 @@ import type { Engine } from "../engine.js";
 import { invalidInput, kindOf } from "../errors.js";
 import { settingsOf } from "../options.js";
 import { compiledBinary } from "../runtime/assets.js";
-import type { Description } from "../runtime/model-file.js";
+import type { Description } from "../binding/binding.js";
 import { readFiles, sourcesOf } from "../transfer.js";
 import type { Source } from "../types.js";
 import { WorkerHost } from "./host.js";

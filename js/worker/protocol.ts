@@ -2,10 +2,9 @@
 import type { EngineSettings } from "../engine.js";
 import type { ErrorCode } from "../errors.js";
 import type { AssetName } from "../platform/platform.js";
-import type { Description, EntryPoint } from "../runtime/model-file.js";
+import type { Description, EntryPoint } from "../binding/binding.js";
 import type { NumericData } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
-import type { NamedFile } from "../transfer.js";
 import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
 
 /** The scripts and binaries that the worker may need in its turn, or their absolute places. */
@@ -19,7 +18,7 @@ export interface WorkerOptions extends LoadOptions {
 export interface Opening {
   binary: WebAssembly.Module;
   /** The model's own file comes first. */
-  files: NamedFile[];
+  files: [name: string, content: Uint8Array | Blob][];
   options: WorkerOptions;
   customOpsUrl: string | undefined;
 }

@@ -1,7 +1,7 @@
 import { abortable, abortError } from "../abort.js";
 import type { Engine, EngineSettings } from "../engine.js";
 import { disposedError } from "../errors.js";
-import type { EntryPoint } from "../runtime/model-file.js";
+import type { EntryPoint } from "../binding/binding.js";
 import { type Feed, snapshot } from "../tensors/input.js";
 import type { MemoryUse, NodePlacement, NodeTime, Tensor } from "../types.js";
 import { valueOf, type WorkerHost } from "./host.js";

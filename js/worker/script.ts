@@ -6,9 +6,9 @@ import { openEngine } from "../load.js";
 import { given } from "../platform/assets-worker.js";
 import { pagedArray } from "../platform/pages.js";
 import { withParent } from "../platform/parent.js";
-import type { Interpreter } from "../runtime/interpreter.js";
-import type { Description, EntryPoint } from "../runtime/model-file.js";
-import type { TensorPort } from "../runtime/tensor-port.js";
+import type { LocalEngine } from "../binding/local-engine.js";
+import type { Description, EntryPoint } from "../binding/binding.js";
+import type { TensorPort } from "../binding/tensor-port.js";
 import type { Tensor } from "../types.js";
 import {
   type Answer,
@@ -30,6 +30,13 @@ let entries: EntryPoint[] = [];
 /** For each engine, the input shapes that each entry point last had. */
 const lastShapes = new WeakMap<Engine, string[]>();
 
+/** Frees buffers at once. A worker makes little garbage, so a collection might never come. */
+function discard(buffers: ArrayBuffer[]): void {
+  const { port1, port2 } = new MessageChannel();
+  port1.postMessage(null, buffers);
+  port2.close();
+}
+
 async function open(id: number, opening: Opening, forks: number[]): Promise<Description> {
   const { binary, files, options, customOpsUrl } = opening;
   given.binary = binary;
@@ -38,12 +45,13 @@ async function open(id: number, opening: Opening, forks: number[]): Promise<Desc
     externalWeights: Object.fromEntries(files.slice(1)),
     customOps: customOpsUrl === undefined ? undefined : new URL(customOpsUrl),
   });
+  discard(files.flatMap(([, file]) => (file instanceof Blob ? [] : (file.buffer as ArrayBuffer))));
   engines.set(id, engine);
   for (const fork of forks) engines.set(fork, await engine.fork());
   entries = entriesOf(description);
   description.hasState ||= engine.hasCustomState!();
   // A pool's engine is on the CPU.
-  if (options.poolPort) servePool(options.poolPort, engine as Interpreter, description);
+  if (options.poolPort) servePool(options.poolPort, engine as LocalEngine, description);
   return description;
 }
 
@@ -125,7 +133,7 @@ function copyOf(output: TensorPort, isPaged?: boolean): PoolTensor {
   return { shape: output.shape(), data };
 }
 
-function servePool(port: MessagePort, engine: Interpreter, description: Description): void {
+function servePool(port: MessagePort, engine: LocalEngine, description: Description): void {
   const { main, signatures, isStreaming } = description;
   const bySignature = new Map<string | undefined, EntryPoint>([[undefined, main], ...signatures]);
   const tickets = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));

@@ -96,6 +96,22 @@ test("a run too large for the pool is answered, up to a limit that the error say
   }
 });
 
+test("a model's own arena is not taken from what a run may have", async () => {
+  const index = (value) => ({ dtype: "int32", shape: [1], data: Int32Array.of(value) });
+  const wide = writeModel({
+    tensors: { x: { shape: [] }, size: index(110e6), all: { shape: [110e6] }, last: index(110e6 - 1), y: { shape: [1] } },
+    nodes: [
+      { op: "FILL", inputs: ["size", "x"], outputs: ["all"] },
+      { op: "GATHER", inputs: ["all", "last"], outputs: ["y"] },
+    ],
+    inputs: ["x"],
+    outputs: ["y"],
+  });
+  const server = await startServer(saved("wide.tflite", wide), "--workers", "1");
+  const { json } = await infer(server.url, "wide", requestOf([], "[3]"));
+  expect(json).toMatchObject({ outputs: [{ data: [3] }] });
+});
+
 test("--max-memory-bytes is the only limit on a run where it is given", async () => {
   const capped = await startServer(paths[2], "--workers", "1", "--max-memory-bytes", "1000000");
   const { status, json } = await infer(capped.url, "fill", fillRequest(1e6, 2, true));

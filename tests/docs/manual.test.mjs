@@ -44,7 +44,11 @@ const OUTCOMES = {
     [DROP_A_PHOTO, "green"],
     [TITLE, "1,4,4,3"],
   ],
-  "docs/api.md": [SCORES, ["[...y.data]", [5]], ["[outputs[0].name, firstDeparture]", ["scores", undefined]]],
+  "docs/api.md": [
+    SCORES,
+    ["[...y.data]", [5]],
+    ["[outputs[0].name, firstDeparture]", ["scores", undefined]],
+  ],
   "docs/custom-operators.md": [["[...y.data]", [10, 20, 30]]],
   "docs/helpers.md": [["[label, score]", ["green", 1]]],
   "docs/metadata.md": [

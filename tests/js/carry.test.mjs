@@ -73,7 +73,13 @@ describe.each([
 
 test("a run that fails after it has computed a new value keeps the old one", async () => {
   const bytes = writeModel({
-    tensors: { pick: { dtype: "int32", shape: [1] }, a: scalar, b: scalar, y: scalar, one: { ...scalar, data: Float32Array.of(1) } },
+    tensors: {
+      pick: { dtype: "int32", shape: [1] },
+      a: scalar,
+      b: scalar,
+      y: scalar,
+      one: { ...scalar, data: Float32Array.of(1) },
+    },
     nodes: [
       { op: "ADD", inputs: ["a", "one"], outputs: ["b"] },
       { op: "GATHER", inputs: ["b", "pick"], outputs: ["y"] },
@@ -124,7 +130,10 @@ test("an output that has a second name stays, and so does an input that is passe
   ]);
   const model = await open(bytes, { carry: "matching" });
   const { add: adding, peek } = model.signatures;
-  expect([model, adding].map(namesOf)).toEqual([[["x"], ["b"]], [["x"], ["y"]]]);
+  expect([model, adding].map(namesOf)).toEqual([
+    [["x"], ["b"]],
+    [["x"], ["y"]],
+  ]);
   expect(await outputsOf(adding, [[2]], [[3]])).toEqual([[2], [5]]);
   expect(await outputsOf(peek, [], [])).toEqual([[5], [5]]);
   expect([await add(model, 1), await outputsOf(peek, [])]).toEqual([6, [[6]]]);
@@ -142,7 +151,10 @@ test("a dynamic dimension follows the output", async () => {
     outputs: ["y", "b"],
   });
   const model = await open(bytes, { carry: { a: "b" } });
-  expect(await outputsOf(model, [[1]], [[2]])).toEqual([[0, 1], [0, 1, 2]]);
+  expect(await outputsOf(model, [[1]], [[2]])).toEqual([
+    [0, 1],
+    [0, 1, 2],
+  ]);
   await model.reset();
   expect(await outputsOf(model, [[3]])).toEqual([[0, 3]]);
 });
@@ -168,7 +180,12 @@ test("a convolution reads a value that moves between buffers", async () => {
   });
   const model = await open(bytes, { carry: { a: "b" } });
   const x = [[1, 0, 0]];
-  expect(await outputsOf(model, x, x, x, x)).toEqual([[0, 0, 0], [1, 1, 0], [3, 3, 1], [7, 8, 4]]);
+  expect(await outputsOf(model, x, x, x, x)).toEqual([
+    [0, 0, 0],
+    [1, 1, 0],
+    [3, 3, 1],
+    [7, 8, 4],
+  ]);
 });
 
 const quantised = (dtype, zero_point, scale = 1) => ({
@@ -177,15 +194,23 @@ const quantised = (dtype, zero_point, scale = 1) => ({
   fields: { quantization: { scale: [scale], zero_point: [zero_point] } },
 });
 
-test.each([["int8", -100], ["uint8", 128]])("%s starts at its zero point", async (dtype, zero) => {
+test.each([
+  ["int8", -100],
+  ["uint8", 128],
+])("%s starts at its zero point", async (dtype, zero) => {
   const type = quantised(dtype, zero);
-  const model = await open(runningSum({ x: type, sum_in: type, sum_out: type, y: type }), { carry: SUM });
+  const model = await open(runningSum({ x: type, sum_in: type, sum_out: type, y: type }), {
+    carry: SUM,
+  });
   expect([await add(model, zero + 2), await add(model, zero + 3)]).toEqual([zero + 2, zero + 5]);
 });
 
 test("intermediates are still given, and can be isolated", async () => {
   const model = await open(runningSum(), { carry: SUM, intermediates: "isolated" });
-  expect(namesOf(model)).toEqual([["x", "sum_out", "y"], ["y", "sum_out", "y"]]);
+  expect(namesOf(model)).toEqual([
+    ["x", "sum_out", "y"],
+    ["y", "sum_out", "y"],
+  ]);
   await model.run([[2], [0], [0]]);
   expect((await model.run([[3], [0], [0]])).map(valuesOf)).toEqual([[5], [5], [5]]);
 });

@@ -77,7 +77,11 @@ function toLines(result: Report): string[] {
     ...section(
       "Memory",
       memory
-        ? sizes({ file: memory.file, "packed weights": memory.packed, arena: memory.arena + memory.planned })
+        ? sizes({
+            file: memory.file,
+            "packed weights": memory.packed,
+            arena: memory.arena + memory.planned,
+          })
         : [],
     ),
     ...section("flatrun cannot run it", list(result.problem ? [result.problem] : [])),

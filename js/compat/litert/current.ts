@@ -1,9 +1,12 @@
-// The one LiteRt that `loadLiteRt` makes, which the free functions stand for.
+// The one LiteRt that `loadLiteRt` makes, as far as a tensor needs it.
 import { FlatrunError } from "../../errors.js";
 import type { Environment } from "./environment.js";
-import type { LiteRt } from "./litert.js";
 
-export const current: { loading?: Promise<LiteRt>; loaded?: LiteRt } = {};
+interface EnvironmentOwner {
+  getDefaultEnvironment(): Environment;
+}
+
+export const current: { loaded?: EnvironmentOwner } = {};
 
 export class LiteRtNotLoadedError extends FlatrunError {
   constructor() {
@@ -11,16 +14,9 @@ export class LiteRtNotLoadedError extends FlatrunError {
   }
 }
 
-export function getGlobalLiteRt(): LiteRt {
+export function loaded(): EnvironmentOwner {
   if (current.loaded) return current.loaded;
   throw new LiteRtNotLoadedError();
 }
 
-export const getGlobalLiteRtPromise = (): Promise<LiteRt> | undefined => current.loading;
-
-export const getDefaultEnvironment = (): Environment => getGlobalLiteRt().getDefaultEnvironment();
-
-export const getWebGpuDevice = (): GPUDevice | null => getGlobalLiteRt().getWebGpuDevice();
-
-export const setWebGpuDevice = (device: GPUDevice): void =>
-  getGlobalLiteRt().setWebGpuDevice(device);
+export const getDefaultEnvironment = (): Environment => loaded().getDefaultEnvironment();

@@ -3,15 +3,12 @@ export { CompiledModel } from "./compiled-model.js";
 export type { CompileOptions } from "./compile.js";
 export { Environment, type EnvironmentOptions, isWebGPUSupported } from "./environment.js";
 export { supportsFeature } from "./features.js";
+export { getDefaultEnvironment, LiteRtNotLoadedError } from "./current.js";
 export {
-  getDefaultEnvironment,
   getGlobalLiteRt,
   getGlobalLiteRtPromise,
   getWebGpuDevice,
-  LiteRtNotLoadedError,
   setWebGpuDevice,
-} from "./current.js";
-export {
   LiteRt,
   loadAndCompile,
   loadLiteRt,

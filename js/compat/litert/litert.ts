@@ -2,7 +2,7 @@ import { FlatrunError, invalidInput, kindOf } from "../../errors.js";
 import { inspect, load, type LoadOptions, type Source } from "../../index.js";
 import { type CompileOptions, loadOptionsFor, withDefaults } from "./compile.js";
 import { CompiledModel } from "./compiled-model.js";
-import { current, getGlobalLiteRt } from "./current.js";
+import { current, loaded } from "./current.js";
 import { Environment } from "./environment.js";
 
 export interface LoadLiteRtOptions {
@@ -83,20 +83,31 @@ export class LiteRt {
   }
 }
 
+let loading: Promise<LiteRt> | undefined;
+
+export const getGlobalLiteRt = (): LiteRt => loaded() as LiteRt;
+
+export const getGlobalLiteRtPromise = (): Promise<LiteRt> | undefined => loading;
+
+export const getWebGpuDevice = (): GPUDevice | null => getGlobalLiteRt().getWebGpuDevice();
+
+export const setWebGpuDevice = (device: GPUDevice): void =>
+  getGlobalLiteRt().setWebGpuDevice(device);
+
 /** The path is ignored, since flatrun finds its own files. */
 export function loadLiteRt(_path?: string, options?: LoadLiteRtOptions): Promise<LiteRt> {
-  if (current.loading) throw invalidInput("LiteRT is already loading or loaded");
-  return (current.loading = Environment.create().then(
+  if (loading) throw invalidInput("LiteRT is already loading or loaded");
+  return (loading = Environment.create().then(
     (environment) => (current.loaded = new LiteRt(environment, options)),
   ));
 }
 
 export function unloadLiteRt(): void {
-  if (current.loading && !current.loaded) {
+  if (loading && !current.loaded) {
     throw new FlatrunError("busy", "LiteRT is loading: await loadLiteRt() before unloading it");
   }
-  current.loaded?.delete();
-  current.loading = current.loaded = undefined;
+  if (current.loaded) getGlobalLiteRt().delete();
+  loading = current.loaded = undefined;
 }
 
 export function loadAndCompile(

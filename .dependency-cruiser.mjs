@@ -1,0 +1,37 @@
+// What may import what in js/. An import of types alone counts too.
+export default {
+  forbidden: [
+    {
+      name: "no-import-cycle",
+      severity: "error",
+      // A step's type names the shader that it writes to, and a shader reads steps.
+      from: { pathNot: "^js/webgpu/(graph/value|wgsl/shader)\\.ts$" },
+      to: { circular: true },
+    },
+    {
+      name: "no-import-cycle-at-run-time",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+    {
+      name: "binding-knows-no-host",
+      severity: "error",
+      from: { path: "^js/binding/" },
+      to: { path: "^js/(runtime|webgpu)/" },
+    },
+    {
+      name: "addresses-stay-in-the-runtime",
+      severity: "error",
+      from: { pathNot: "^js/(runtime|webgpu)/" },
+      to: {
+        path: "^js/runtime/(exports|heap|interpreter-handle|lease|reply|runtime|tensor)\\.ts$",
+      },
+    },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsConfig: { fileName: "tsconfig.json" },
+    tsPreCompilationDeps: true,
+  },
+};

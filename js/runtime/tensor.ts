@@ -1,0 +1,61 @@
+import type { TensorHandle } from "../binding/binding.js";
+import { type ArrayType, MAX_RANK } from "../tensors/dtypes.js";
+import type { Address } from "./exports.js";
+import type { Runtime } from "./runtime.js";
+
+// The words of wasm/tensor.cc's TensorView.
+const DATA = 0;
+const RANK = 1;
+const DIMS = 2;
+
+export class WasmTensor implements TensorHandle {
+  readonly address: Address;
+  readonly #runtime: Runtime;
+  readonly #words: Int32Array;
+  #data: Address = 0;
+  /** The latest view, which the next run can usually have again. */
+  #latest: { type: unknown; data: Address; length: number; view: unknown } | undefined;
+
+  constructor(runtime: Runtime, address: Address) {
+    this.address = address;
+    this.#runtime = runtime;
+    this.#words = runtime.heap.view(Int32Array, runtime.exports.tensor_view(0), DIMS + MAX_RANK);
+  }
+
+  shape(): number[] {
+    const words = this.#words;
+    this.#runtime.exports.tensor_view(this.address);
+    this.#data = words[DATA];
+    const shape = [];
+    for (let axis = 0; axis < words[RANK]; axis++) shape.push(words[DIMS + axis]);
+    return shape;
+  }
+
+  setShape(shape: readonly number[]): void {
+    this.#describe(shape);
+    this.#runtime.check(this.#runtime.exports.tensor_set_shape(this.address), "invalid_input");
+  }
+
+  reserve(shape: readonly number[], stringBytes: number): void {
+    const runtime = this.#runtime;
+    this.#describe(shape);
+    runtime.check(runtime.exports.tensor_reserve(this.address, stringBytes), "invalid_input");
+    this.#data = this.#words[DATA];
+  }
+
+  view<T>(type: ArrayType<T>, length: number): T {
+    const data = this.#data;
+    let latest = this.#latest;
+    if (latest?.data !== data || latest.length !== length || latest.type !== type) {
+      const view = this.#runtime.heap.view(type, data, length);
+      latest = this.#latest = { type, data, length, view };
+    }
+    return latest.view as T;
+  }
+
+  #describe(shape: readonly number[]): void {
+    const words = this.#words;
+    words[RANK] = shape.length;
+    for (let axis = 0; axis < shape.length; axis++) words[DIMS + axis] = shape[axis];
+  }
+}
