@@ -4,8 +4,8 @@ export default {
     {
       name: "no-import-cycle",
       severity: "error",
-      // A step's type names the shader that it writes to, and a shader reads steps.
-      from: { pathNot: "^js/webgpu/(graph/value|wgsl/shader)\\.ts$" },
+      // Steps, walks and shaders are types that name each other.
+      from: { pathNot: "^js/webgpu/(graph/value|wgsl/shader|wgsl/walk)\\.ts$" },
       to: { circular: true },
     },
     {

@@ -99,7 +99,13 @@ test("a run too large for the pool is answered, up to a limit that the error say
 test("a model's own arena is not taken from what a run may have", async () => {
   const index = (value) => ({ dtype: "int32", shape: [1], data: Int32Array.of(value) });
   const wide = writeModel({
-    tensors: { x: { shape: [] }, size: index(110e6), all: { shape: [110e6] }, last: index(110e6 - 1), y: { shape: [1] } },
+    tensors: {
+      x: { shape: [] },
+      size: index(110e6),
+      all: { shape: [110e6] },
+      last: index(110e6 - 1),
+      y: { shape: [1] },
+    },
     nodes: [
       { op: "FILL", inputs: ["size", "x"], outputs: ["all"] },
       { op: "GATHER", inputs: ["all", "last"], outputs: ["y"] },
