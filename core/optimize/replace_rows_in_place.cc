@@ -62,8 +62,22 @@ class RowMatcher {
            *reinterpret_cast<const int32_t*>(shape.data.data()) == 1;
   }
 
-  // A join would rescale its parts.
-  bool IsUnscaled(int tensor) const { return graph_.tensors[tensor].quantization.scales.empty(); }
+  // Whether the parts and their join hold plain numbers of one type, so that joining only copies.
+  bool AreAlike(const Node& join, int list) const {
+    const auto is_alike = [&](int tensor) {
+      const TensorInfo& info = graph_.tensors[tensor];
+      return info.type == graph_.tensors[list].type && info.quantization.scales.empty();
+    };
+    return is_alike(list) && is_alike(join.outputs[0]) &&
+           std::ranges::all_of(join.inputs, is_alike);
+  }
+
+  // Whether a slice's constant list has one entry for each of `rank` axes, and so has its other.
+  bool HasRank(const Node& slice, int constant, int joined, int rank) const {
+    const int rest = Joined(slice.inputs[joined], 2)->inputs[1];
+    return graph_.tensors[slice.inputs[constant]].shape == Shape{rank} &&
+           graph_.tensors[rest].shape == Shape{rank - 1};
+  }
 
  private:
   const Graph& graph_;
@@ -90,11 +104,12 @@ void ReplaceRowsInPlace(Graph& graph, const KernelFacts& kernels) {
     if (after->inputs[0] != list || graph.tensors[list].is_variable || index == kAbsent ||
         !matcher.IsAll(before->inputs[1], 0) || !matcher.IsAll(after->inputs[2], -1) ||
         !matcher.IsSuccessor(matcher.Head(after->inputs[1], 0), index) || !matcher.IsOneRow(row) ||
-        !std::ranges::all_of(std::array{list, row, tensor},
-                             [&](int it) { return matcher.IsUnscaled(it); })) {
+        !matcher.AreAlike(*join, list)) {
       continue;
     }
     const int zeros = matcher.Joined(after->inputs[1], 2)->inputs[1];
+    const int rank = 1 + Count(graph.tensors[zeros].shape);
+    if (!matcher.HasRank(*before, 1, 2, rank) || !matcher.HasRank(*after, 2, 1, rank)) continue;
     *join = {.op = BuiltinOperator_DYNAMIC_UPDATE_SLICE,
              .inputs = {list, row, index, zeros},
              .outputs = join->outputs,

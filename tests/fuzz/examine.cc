@@ -55,9 +55,12 @@ bool RoundsFloatsToBytes(const Model& model) {
   if (simd::CurrentTarget().int8_dot == simd::Int8Dot::kUnusable) return false;
   return std::ranges::any_of(model.graphs, [](const Graph& graph) {
     return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-      return node.inputs.size() > 1 && node.inputs[0] != kAbsent && node.inputs[1] != kAbsent &&
-             graph.tensors[node.inputs[0]].type == Type::kFloat32 &&
-             !graph.tensors[node.inputs[1]].quantization.scales.empty();
+      if (node.inputs.size() < 2 || node.inputs[0] == kAbsent || node.inputs[1] == kAbsent) {
+        return false;
+      }
+      const Quantization& weights = graph.tensors[node.inputs[1]].quantization;
+      return graph.tensors[node.inputs[0]].type == Type::kFloat32 &&
+             (!weights.scales.empty() || weights.in_tensors());
     });
   });
 }

@@ -111,7 +111,11 @@ Status Layer::Prepare(OpContext& op, const Shape& shape) const {
   const Tensor &x = op.input(input), &w = op.input(weights), &output = op.output(0);
   const Tensor* b = op.optional_input(bias);
   FLATRUN_TRY(op.SetOutput(0, output.type(), shape));
-  const PartnerTypes partners = PartnersOf(x.type(), w.quantization().in_tensors());
+  PartnerTypes partners = PartnersOf(x.type(), w.quantization().in_tensors());
+  // A dynamic-range quantiser rounds both sides of a product of two constants.
+  if (op.node().op == schema::BuiltinOperator_BATCH_MATMUL && x.type() == Type::kInt8) {
+    partners.output = {partners.output, Type::kFloat32};
+  }
   FLATRUN_TRY(CheckPartner(x, "weights", &w, partners.weights));
   FLATRUN_TRY(CheckPartner(x, "bias", b, partners.bias));
   FLATRUN_TRY(CheckPartner(x, "output", &output, partners.output));
