@@ -123,7 +123,7 @@ void LowerBilinear(const OpContext& op, Lowering& lowering) {
   const Coding coding = lowering.WantedCoding(output);
   // A picture that shrinks has pixels that nothing reads, so its bytes are not all made floats.
   Lowering::Held held = lowering.Find(input);
-  if (held.coding.element_size() > 1 || output.count() > input.count() / 4) {
+  if (!kEightBitTypes.Has(held.coding.type) || output.count() > input.count() / 4) {
     held = {lowering.Read(input), kReal};
   }
   const int value = AddBilinear(op, held, output.dim(3), FinishInto(output, coding), lowering);
