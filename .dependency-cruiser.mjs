@@ -4,15 +4,8 @@ export default {
     {
       name: "no-import-cycle",
       severity: "error",
-      // Steps, walks and shaders are types that name each other.
-      from: { pathNot: "^js/webgpu/(graph/value|wgsl/shader|wgsl/walk)\\.ts$" },
-      to: { circular: true },
-    },
-    {
-      name: "no-import-cycle-at-run-time",
-      severity: "error",
       from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+      to: { circular: true },
     },
     {
       name: "binding-knows-no-host",

@@ -4,7 +4,7 @@ import type { Reply } from "../runtime/reply.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Window } from "./kernels/window.js";
 import type { Activation, Bounds } from "./wgsl/numbers.js";
-import type { View } from "./wgsl/walk.js";
+import type { View } from "./graph/value.js";
 
 /** `Function` of core/optimize/descriptions.h, in its order. */
 // prettier-ignore

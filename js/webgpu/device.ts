@@ -1,6 +1,7 @@
+import type { Features } from "./graph/value.js";
 import { ignore } from "../abort.js";
 import { FlatrunError, wrapError } from "../errors.js";
-import type { Dispatch, Features } from "./wgsl/shader.js";
+import type { Dispatch } from "./wgsl/shader.js";
 
 // Node has no GPUBufferUsage or the like unless a program installs them.
 export const USAGE = {

@@ -1,10 +1,18 @@
 // From the steps of a subset to its dispatches, and to the buffers that they share.
 import { GROUP_THREADS } from "../kernels/occupancy.js";
-import { type Dispatch, type Features, Shader } from "../wgsl/shader.js";
+import { type Dispatch, ShaderWriter } from "../wgsl/shader.js";
 import { bufferSize, canWrite, type Width } from "../wgsl/storage.js";
 import { fuse, type Group } from "./fusion.js";
 import { limit } from "./limits.js";
-import { computed, type Data, divideUp, type KernelStep, scalarOf, widthOf } from "./value.js";
+import {
+  computed,
+  type Data,
+  divideUp,
+  type Features,
+  type KernelStep,
+  scalarOf,
+  widthOf,
+} from "./value.js";
 
 export interface Target {
   allowsHalves: boolean;
@@ -118,7 +126,7 @@ export function plan(results: readonly Data[], wanted: readonly Data[], target: 
 
 export function dispatchOf(pass: Pass, features: Features): Dispatch {
   const { output, members, kernel, width } = pass;
-  const shader = new Shader(features, members);
+  const shader = new ShaderWriter(features, members);
   const launch = kernelOf(pass)?.launch(shader) ?? {
     main: `let i = (group * ${GROUP_THREADS} + thread) * ${width}; if (i < ${shader.int(output.count)}) { finish(i); }`,
     threads: GROUP_THREADS,

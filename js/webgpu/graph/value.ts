@@ -1,9 +1,7 @@
 // What operators are lowered to: values, and the steps that compute them. None of it needs a device.
 import { countOf } from "../../tensors/dtypes.js";
 import type { DType, TensorInfo } from "../../types.js";
-import type { Shader } from "../wgsl/shader.js";
 import type { Format, Scalar, Width } from "../wgsl/storage.js";
-import type { View } from "../wgsl/walk.js";
 
 /** Thrown while lowering a node whose meaning the GPU cannot match. The message says why. */
 export class Declined extends Error {}
@@ -99,6 +97,45 @@ export const FORMATS: Readonly<Partial<Record<DType, Format>>> = {
 export function dataOf({ dtype, shape }: Spec): Data {
   const format = FORMATS[dtype] ?? decline(`the GPU has no ${dtype}`);
   return { dtype, count: countOf(shape), format };
+}
+
+export interface Axis {
+  extent: number;
+  stride: number;
+}
+
+/** Nested loops over a tensor's elements, from `start`. */
+export interface View {
+  start: number;
+  axes: readonly Axis[];
+}
+
+/** What shaders are written for. */
+export interface Features {
+  isSoftware: boolean;
+  subgroups: boolean;
+  packedDot: boolean;
+}
+
+/** What a step writes its WGSL with. */
+export interface Shader {
+  readonly features: Features;
+  int(value: number): string;
+  float(value: number): string;
+  /**
+   * The same floats, as a value that the compiler can relate to no other. WGSL lets it treat floats as
+   * reals, so that x - x is 0 even for NaN, and (x + c) - c is x. It cannot see through an OR with a
+   * uniform, which costs one instruction.
+   */
+  opaque(floats: string, width: Width): string;
+  /** Declares a function or a variable under a new name, and gives that. */
+  declare(keyword: string, rest: string): string;
+  /** For declarations that a shader has only once, and that can keep their names. */
+  include(code: string): void;
+  /** The `width` elements from `index`, which must be a multiple of it. */
+  read(value: Pick<Value, "data">, index: string, width: Width): string;
+  /** Four 8-bit elements as one u32. */
+  readBytes(value: Value, index: string): string;
 }
 
 export function valueOf({ dtype, shape, quantization }: Spec, data: Data): Value {

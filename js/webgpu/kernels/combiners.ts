@@ -1,5 +1,5 @@
 // The ways in which a reduction makes one number of two.
-import type { Shader } from "../wgsl/shader.js";
+import type { Shader } from "../graph/value.js";
 import type { Scalar } from "../wgsl/storage.js";
 
 const LEAST_INT = -(2 ** 31);

@@ -1,6 +1,13 @@
 import { countOf } from "../../tensors/dtypes.js";
-import { computed, decline, isUniform, scalarOf, type Spec, type Value } from "../graph/value.js";
-import type { Shader } from "../wgsl/shader.js";
+import {
+  computed,
+  decline,
+  isUniform,
+  scalarOf,
+  type Shader,
+  type Spec,
+  type Value,
+} from "../graph/value.js";
 import { laneOf, lanes } from "../wgsl/storage.js";
 import { axesOf, broadcastAxes, readAlong } from "../wgsl/walk.js";
 

@@ -1,7 +1,13 @@
 // A chain of formulas, which gives each element of the output from one element of each operand.
-import { isScaled, isUniform, scalarOf, type Spec, type Value } from "../graph/value.js";
+import {
+  isScaled,
+  isUniform,
+  scalarOf,
+  type Shader,
+  type Spec,
+  type Value,
+} from "../graph/value.js";
 import { type Bounds, clamped, fromReal, limitsOf, toReal, wrapped } from "../wgsl/numbers.js";
-import type { Shader } from "../wgsl/shader.js";
 import { elementwise, MAX_INPUTS, OPERANDS } from "./elementwise.js";
 
 /** Expressions of `x`, `y`, `z` and so on, and of the parameter `p`. */

@@ -5,11 +5,11 @@ import {
   isScaled,
   isUniform,
   scalarOf,
+  type Shader,
   type Spec,
   type Value,
 } from "../graph/value.js";
 import { type Bounds, clamped, fromSteps, isPerTensor, scaleOf } from "../wgsl/numbers.js";
-import type { Shader } from "../wgsl/shader.js";
 import { laneOf, lanes, type Scalar, typeOf, type Width } from "../wgsl/storage.js";
 
 export interface Layer {

@@ -1,4 +1,4 @@
-import type { Shader } from "../wgsl/shader.js";
+import type { Shader } from "../graph/value.js";
 
 export const GROUP_THREADS = 128;
 

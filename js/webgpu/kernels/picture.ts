@@ -1,9 +1,8 @@
 // The filter of helpers/resample.ts and the normalisation, for a picture that is in a texture.
 import { type ImagePlan, LUMA, type Size } from "../../helpers/image-plan.js";
 import type { TensorInfo } from "../../types.js";
-import { computed, isReal, type Value } from "../graph/value.js";
+import { computed, isReal, type Shader, type Value } from "../graph/value.js";
 import { fromReal, limitsOf } from "../wgsl/numbers.js";
-import type { Shader } from "../wgsl/shader.js";
 import { coordinates } from "../wgsl/walk.js";
 
 /** Declares fn(row, column) -> vec4f: a bilinear filter that widens when it shrinks. */

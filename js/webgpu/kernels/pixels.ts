@@ -1,6 +1,6 @@
 // What pools and resizes share. As on the CPU, they work on stored values, whatever the output's scale.
 import { countOf } from "../../tensors/dtypes.js";
-import { computed, scalarOf, type Spec, type Value, widthOf } from "../graph/value.js";
+import { computed, scalarOf, type Shader, type Spec, type Value, widthOf } from "../graph/value.js";
 import {
   type Bounds,
   clamped,
@@ -9,7 +9,6 @@ import {
   UNBOUNDED,
   zeroPointOf,
 } from "../wgsl/numbers.js";
-import type { Shader } from "../wgsl/shader.js";
 import { typeOf, type Width } from "../wgsl/storage.js";
 import { coordinates } from "../wgsl/walk.js";
 import { elementwise } from "./elementwise.js";

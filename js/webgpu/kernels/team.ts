@@ -1,6 +1,5 @@
 // Teams of threads within a workgroup, each of which reduces one item.
-import { divideUp, type Launch } from "../graph/value.js";
-import type { Shader } from "../wgsl/shader.js";
+import { divideUp, type Launch, type Shader } from "../graph/value.js";
 import { laneOf, lanes, typeOf, type Width } from "../wgsl/storage.js";
 import { type Combiner, identityOf } from "./combiners.js";
 import { GROUP_THREADS, splitsFor } from "./occupancy.js";

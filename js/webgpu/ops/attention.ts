@@ -3,14 +3,22 @@
 // Gimelshein (2018), as FlashAttention uses it.
 import type { Description } from "../descriptions.js";
 import type { Lower } from "../graph/op.js";
-import { computed, decline, divideUp, isUniform, range, type Value } from "../graph/value.js";
+import {
+  type Axis,
+  computed,
+  decline,
+  divideUp,
+  isUniform,
+  range,
+  type Shader,
+  type Value,
+  type View,
+} from "../graph/value.js";
 import { PEAK, sumOf } from "../kernels/combiners.js";
 import { MAX_INPUTS } from "../kernels/elementwise.js";
 import { asReal, chainCode } from "../kernels/expression.js";
 import { Team } from "../kernels/team.js";
-import type { Shader } from "../wgsl/shader.js";
 import {
-  type Axis,
   axesOf,
   coordinates,
   isAligned,
@@ -18,7 +26,6 @@ import {
   readAlong,
   readFour,
   splitInto,
-  type View,
 } from "../wgsl/walk.js";
 import { instructionsOf, perTensor } from "./formulas.js";
 import { viewOf } from "./views.js";

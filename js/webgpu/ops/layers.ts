@@ -3,7 +3,7 @@ import { countOf } from "../../tensors/dtypes.js";
 import type { Description } from "../descriptions.js";
 import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
-import { decline, isMap, type Value } from "../graph/value.js";
+import { type Axis, decline, isMap, type Value } from "../graph/value.js";
 import { depthwise, MAX_DEPTHWISE_COLUMNS } from "../kernels/depthwise.js";
 import { checkedLayer, type Layer } from "../kernels/layer.js";
 import {
@@ -15,7 +15,7 @@ import {
 import { product } from "../kernels/product/product.js";
 import { overhangs, unpadded, type Window } from "../kernels/window.js";
 import { boundsOf, UNBOUNDED } from "../wgsl/numbers.js";
-import { type Axis, axesOf, broadcastAxes, splitInto } from "../wgsl/walk.js";
+import { axesOf, broadcastAxes, splitInto } from "../wgsl/walk.js";
 
 const ONE: Axis = { extent: 1, stride: 0 };
 

@@ -1,9 +1,8 @@
 // Operators that sample an image on another grid.
 import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
-import { constant, range, type Spec, type Value } from "../graph/value.js";
+import { constant, range, type Shader, type Spec, type Value } from "../graph/value.js";
 import { mapPixels, rounded } from "../kernels/pixels.js";
-import type { Shader } from "../wgsl/shader.js";
 import { floatsLike } from "./conversions.js";
 
 /**

@@ -1,10 +1,9 @@
 // Operators that rescale each row, along the last axis, by something that the row sums to.
 import type { Lower, Op } from "../graph/op.js";
-import { computed, type Value, widthOf } from "../graph/value.js";
+import { computed, type Shader, type Value, widthOf } from "../graph/value.js";
 import { PEAK, sumOf } from "../kernels/combiners.js";
 import { Team } from "../kernels/team.js";
 import { boundsOf, clamped, toReal } from "../wgsl/numbers.js";
-import type { Shader } from "../wgsl/shader.js";
 import { floatsLike, storedAs } from "./conversions.js";
 
 /** From `x`, the row's element k: statements that total the row, and then each result. */

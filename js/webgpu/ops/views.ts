@@ -1,8 +1,8 @@
 // Operators whose output is a walk over their input.
 import { countOf } from "../../tensors/dtypes.js";
 import type { Lower, Op } from "../graph/op.js";
-import { computed, reshaped, type Value } from "../graph/value.js";
-import { axesOf, merged, readAlong, stridesOf, type View } from "../wgsl/walk.js";
+import { computed, reshaped, type Value, type View } from "../graph/value.js";
+import { axesOf, merged, readAlong, stridesOf } from "../wgsl/walk.js";
 
 export function viewOf(input: Value, view: View): Value {
   const { axes, start } = view;

@@ -1,7 +1,6 @@
 // Scalar expressions between stored values and the numbers that they stand for.
 import { ENCODINGS } from "../../tensors/dtypes.js";
-import { decline, isScaled, type Spec } from "../graph/value.js";
-import type { Shader } from "./shader.js";
+import { decline, isScaled, type Shader, type Spec } from "../graph/value.js";
 
 /** The bounds of a fused activation. */
 export type Bounds = readonly [low: number, high: number];

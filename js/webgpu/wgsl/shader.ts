@@ -1,6 +1,15 @@
 import { fromHalfBits } from "../../tensors/half.js";
 import { GREATEST_HALF, HALF_FRACTION_BITS } from "../halves.js";
-import { type Data, isMap, isUniform, type Launch, scalarOf, type Value } from "../graph/value.js";
+import {
+  type Data,
+  type Features,
+  isMap,
+  isUniform,
+  type Launch,
+  scalarOf,
+  type Shader,
+  type Value,
+} from "../graph/value.js";
 import { libraryFor } from "./library.js";
 import {
   lanes,
@@ -12,13 +21,6 @@ import {
   wordToRead,
   wordToWrite,
 } from "./storage.js";
-
-/** What shaders are written for. */
-export interface Features {
-  isSoftware: boolean;
-  subgroups: boolean;
-  packedDot: boolean;
-}
 
 export interface Dispatch {
   code: string;
@@ -37,7 +39,7 @@ const MAX_GRID_SIDE = 65535;
  * Writes the shader of one dispatch. Sizes and scales go in uniforms, and names are numbered as they
  * come, so that the text depends on structure alone and one pipeline serves many layers and shapes.
  */
-export class Shader {
+export class ShaderWriter implements Shader {
   readonly features: Features;
   readonly #fused: ReadonlySet<Data>;
   /** The first is the library's ZERO. */
@@ -60,29 +62,21 @@ export class Shader {
     return this.#uniform("f32", value);
   }
 
-  /**
-   * The same floats, as a value that the compiler can relate to no other. WGSL lets it treat floats as
-   * reals, so that x - x is 0 even for NaN, and (x + c) - c is x. It cannot see through an OR with a
-   * uniform, which costs one instruction.
-   */
   opaque(floats: string, width: Width): string {
     const bits = typeOf("i32", width);
     return `bitcast<${typeOf("f32", width)}>(bitcast<${bits}>(${floats}) | ${bits}(${this.int(0)}))`;
   }
 
-  /** Declares a function or a variable under a new name, and gives that. */
   declare(keyword: string, rest: string): string {
     const name = `d${this.#declarations.length}`;
     this.#declarations.push(`${keyword} ${name}${rest}`);
     return name;
   }
 
-  /** For declarations that a shader has only once, and that can keep their names. */
   include(code: string): void {
     this.#declarations.push(code);
   }
 
-  /** The `width` elements from `index`, which must be a multiple of it. */
   read({ data }: Pick<Value, "data">, index: string, width: Width): string {
     const readers = this.#readers.get(data) ?? {};
     this.#readers.set(data, readers);
@@ -96,7 +90,6 @@ export class Shader {
     return isFusedFloat ? this.opaque(elements, width) : elements;
   }
 
-  /** Four 8-bit elements as one u32. */
   readBytes(value: Value, index: string): string {
     const isPacked = value.data.format === "i8" || value.data.format === "u8";
     return isPacked

@@ -1,18 +1,6 @@
 // Index arithmetic: from a position in a row-major box to coordinates, or to a place in a tensor.
-import type { Value } from "../graph/value.js";
-import type { Shader } from "./shader.js";
+import type { Axis, Shader, Value } from "../graph/value.js";
 import { lanes, type Width } from "./storage.js";
-
-export interface Axis {
-  extent: number;
-  stride: number;
-}
-
-/** Nested loops over a tensor's elements, from `start`. */
-export interface View {
-  start: number;
-  axes: readonly Axis[];
-}
 
 export function stridesOf(shape: readonly number[]): number[] {
   const strides = shape.map(() => 1);

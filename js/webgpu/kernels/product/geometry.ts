@@ -2,9 +2,8 @@
 //   output[batch, row, column] = sum over tap and k of input[batch, row, tap, k] * weights[batch, tap, k, column]
 // They differ in where those elements are.
 import { countOf } from "../../../tensors/dtypes.js";
-import { divideUp, range } from "../../graph/value.js";
-import type { Shader } from "../../wgsl/shader.js";
-import { type Axis, coordinates, isAligned, offsetFunction } from "../../wgsl/walk.js";
+import { type Axis, divideUp, range, type Shader } from "../../graph/value.js";
+import { coordinates, isAligned, offsetFunction } from "../../wgsl/walk.js";
 import { overhangs, type Window } from "../window.js";
 
 export interface WeightLayout {

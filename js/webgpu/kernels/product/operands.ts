@@ -1,8 +1,7 @@
 // A product proceeds by quads, which are four consecutive k of a row, and blocks, which are those k
 // of four columns. Quads of floats meet a mat4x4; quads of bytes meet four words of bytes.
-import { constant, divideUp, isScaled, range, type Value } from "../../graph/value.js";
+import { constant, divideUp, isScaled, range, type Shader, type Value } from "../../graph/value.js";
 import { zeroPointOf } from "../../wgsl/numbers.js";
-import type { Shader } from "../../wgsl/shader.js";
 import { lanes } from "../../wgsl/storage.js";
 import { isAligned, offsetFunction, readFour } from "../../wgsl/walk.js";
 import type { Layer } from "../layer.js";

@@ -1,9 +1,9 @@
 // Constant weights, rearranged once so that neighbouring threads load neighbouring words. A 32-bit
 // word holds consecutive k of one column, and words are ordered [matrix, tap, k, column].
-import { constant, divideUp, type Value } from "../../graph/value.js";
+import { type Axis, constant, divideUp, type Value } from "../../graph/value.js";
 import { fitHalves, toHalves } from "../../halves.js";
 import { zeroPointOf } from "../../wgsl/numbers.js";
-import { type Axis, stridesOf } from "../../wgsl/walk.js";
+import { stridesOf } from "../../wgsl/walk.js";
 import type { Layer } from "../layer.js";
 import { extentOf, type WeightLayout } from "./geometry.js";
 

@@ -1,6 +1,5 @@
 // Two ways for threads to share a product. Both call the functions that product.ts declares.
-import { divideUp, type Launch } from "../../graph/value.js";
-import type { Shader } from "../../wgsl/shader.js";
+import { divideUp, type Launch, type Shader } from "../../graph/value.js";
 import { coordinates } from "../../wgsl/walk.js";
 import { busyThreads, GROUP_THREADS, splitsFor } from "../occupancy.js";
 import { forEachSum, repeat } from "../sums.js";
