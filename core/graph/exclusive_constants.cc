@@ -25,7 +25,8 @@ class Finder {
     }
     for (auto next = sizes_.begin(); next != sizes_.end();) {
       const std::byte* end = next->first + next->second;
-      is_tangled_ |= ++next != sizes_.end() && next->first < end;
+      ++next;
+      is_tangled_ |= next != sizes_.end() && next->first < end;
     }
     for (const Graph& graph : model_.graphs) CheckGraph(graph);
     for (const SignatureDef& signature : model_.signatures) {

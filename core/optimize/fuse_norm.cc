@@ -94,7 +94,8 @@ class NormFinder {
       const int operand = ~instruction.arguments[std::min(i, ArityOf(instruction.function) - 1)];
       return OfOperand(operation.inputs[operand], map.operands[operand], is_full);
     };
-    const Polynomial a = argument(0), b = argument(1);
+    Polynomial a = argument(0);
+    const Polynomial b = argument(1);
     switch (instruction.function) {
       case Function::kMove:
         return a;

@@ -30,9 +30,6 @@ constexpr UnaryRule OnReals(Function function = Function::kOther, UnaryLoop inte
   return {{EachLanes<kFunction>, Each<double, kFunction>, integers}, {function}};
 }
 
-template <double (*kFunction)(double), Function kMeaning = Function::kOther>
-constexpr UnaryRule kInDouble = {{.doubles = Each<double, kFunction>}, {kMeaning}};
-
 constexpr UnaryRule kAbs = OnReals<kMagnitude>(Function::kAbs, Each<int64_t, Magnitude>);
 constexpr UnaryRule kNeg = OnReals<kNegated>(Function::kNegate, Each<int64_t, kNegated>);
 constexpr UnaryRule kSquare = OnReals<kSquared>(Function::kSquare, Each<int64_t, kSquared>);
@@ -44,6 +41,9 @@ constexpr UnaryRule kRound = OnReals<kToEven>();
 constexpr UnaryRule kSign = {{.doubles = Each<double, SignOf>, .integers = Each<int64_t, SignOf>}};
 constexpr UnaryRule kExp = {{Each<float, expf>, Each<double, exp>}, {Function::kExp}};
 constexpr UnaryRule kLog = {{Each<float, logf>}, {Function::kLog}};
+constexpr UnaryRule kSin = {{.doubles = Each<double, sin>}, {Function::kSin}};
+constexpr UnaryRule kCos = {{.doubles = Each<double, cos>}, {Function::kCos}};
+constexpr UnaryRule kCbrt = {{.doubles = Each<double, cbrt>}};
 constexpr UnaryRule kNot = {.loops = {.integers = Each<int64_t, Not>}, .is_logical = true};
 
 }  // namespace
@@ -59,17 +59,17 @@ FLATRUN_OP(CEIL, Unary{&kCeil});
 FLATRUN_OP(ROUND, Unary{&kRound});
 FLATRUN_OP(EXP, Unary{&kExp});
 FLATRUN_OP(LOG, Unary{&kLog});
-FLATRUN_OP(SIN, Unary{&kInDouble<sin, Function::kSin>});
-FLATRUN_OP(COS, Unary{&kInDouble<cos, Function::kCos>});
+FLATRUN_OP(SIN, Unary{&kSin});
+FLATRUN_OP(COS, Unary{&kCos});
 FLATRUN_OP(LOGICAL_NOT, Unary{&kNot});
 
 FLATRUN_OP(STABLEHLO_ABS, Unary{&kAbs});
 FLATRUN_OP(STABLEHLO_NEGATE, Unary{&kNeg});
 FLATRUN_OP(STABLEHLO_RSQRT, Unary{&kRsqrt});
-FLATRUN_OP(STABLEHLO_CBRT, Unary{&kInDouble<cbrt>});
+FLATRUN_OP(STABLEHLO_CBRT, Unary{&kCbrt});
 FLATRUN_OP(STABLEHLO_FLOOR, Unary{&kFloor});
 FLATRUN_OP(STABLEHLO_EXPONENTIAL, Unary{&kExp});
 FLATRUN_OP(STABLEHLO_LOG, Unary{&kLog});
-FLATRUN_OP(STABLEHLO_COSINE, Unary{&kInDouble<cos, Function::kCos>});
+FLATRUN_OP(STABLEHLO_COSINE, Unary{&kCos});
 
 }  // namespace flatrun

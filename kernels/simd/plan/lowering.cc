@@ -44,12 +44,12 @@ Status Lowering::TakeFailure() {
   return status.code() == Code::kLimit ? Headroom::Check() : status;
 }
 
-void Lowering::StoreOutput(int index) {
-  current_ = flow_.value(index).producer;
-  int value = Read(tensor(index), OwnCoding(tensor(index)));
-  if (!program_.values[value].is_internal())
-    value = Add<CopyLayer>(value, tensor(index).byte_size());
-  program_.values[value].tensor = index;
+void Lowering::StoreOutput(int tensor) {
+  current_ = flow_.value(tensor).producer;
+  const Tensor& output = subgraph().tensor(tensor);
+  int value = Read(output, OwnCoding(output));
+  if (!program_.values[value].is_internal()) value = Add<CopyLayer>(value, output.byte_size());
+  program_.values[value].tensor = tensor;
 }
 
 int Lowering::AddValue(uint64_t bytes, int tensor) {
