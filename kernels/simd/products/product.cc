@@ -64,10 +64,11 @@ bool HasLeastPair(const StoredWeights& weights, const MatrixShape& shape, Loweri
   const LeastPair fact = {weights.tensor().count(), 3 * shape.Locate(0).step};
   return weights.Remember(fact, lowering, [&] {
     const auto least = std::byte(weights.is_unsigned() ? 0 : 0x80);
-    const std::byte *at = weights.tensor().bytes(), *end = at + fact.count;
-    for (const std::byte* before = nullptr; (at = std::find(at, end, least)) != end;
-         before = at++) {
-      if (before != nullptr && at - before <= fact.reach) return 1;
+    const std::byte *first = weights.tensor().bytes(), *end = first + fact.count;
+    for (const std::byte* at = std::find(first, end, least); at != end;) {
+      const std::byte* next = std::find(at + 1, end, least);
+      if (next != end && next - at <= fact.reach) return 1;
+      at = next;
     }
     return 0;
   }) != 0;
