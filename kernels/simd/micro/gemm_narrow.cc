@@ -14,21 +14,23 @@ enum class Sums : uint8_t { kReals, kIntegers, kOverBlocks };
 
 // The sums go through memory, so that all kernels share this code. A long row makes up for that.
 template <int kVectors>
-[[gnu::noinline]] void FinishPanels(const GemmArgs& args, Sums kind, const F32x4* sums, int count,
-                                    int row, int column) {
-  const bool has_terms = args.arithmetic == kDotInt8;
-  for (; count > 0; --count, sums += kVectors, column += kVectors * kLanes) {
-    auto reals = Load<Tile<1, kVectors>>(sums);
-    if (kind == Sums::kIntegers) {
-      auto integers = As<Tile<1, kVectors, I32x4>>(reals);
-      ToReals(args, has_terms, row, column, integers, reals);
-    } else if (kVectors == 2 && kind == Sums::kOverBlocks) {
-      ToReals(args, has_terms, row, column, reals, reals);
+struct Finisher {
+  FLATRUN_KERNEL static void Run(const GemmArgs& args, Sums kind, const F32x4* sums, int count,
+                                 int row, int column) {
+    const bool has_terms = args.arithmetic == kDotInt8;
+    for (; count > 0; --count, sums += kVectors, column += kVectors * kLanes) {
+      auto reals = Load<Tile<1, kVectors>>(sums);
+      if (kind == Sums::kIntegers) {
+        auto integers = As<Tile<1, kVectors, I32x4>>(reals);
+        ToReals(args, has_terms, row, column, integers, reals);
+      } else if (kVectors == 2 && kind == Sums::kOverBlocks) {
+        ToReals(args, has_terms, row, column, reals, reals);
+      }
+      StoreTile(args, row, column, reals,
+                args.out + row * args.out_stride + column * args.finish.element_size());
     }
-    StoreTile(args, row, column, reals,
-              args.out + row * args.out_stride + column * args.finish.element_size());
   }
-}
+};
 
 // kRows rows times kPanels neighbouring panels of kVectors.
 template <Arithmetic kArithmetic, Storage kStorage, int kRows, int kPanels, int kVectors>
@@ -41,20 +43,21 @@ class NarrowKernel {
     Cursor at(args, panels, first, row);
     Tile<1, kWidth, Sum> sums{};
     if constexpr (kArithmetic == kFloat) {
-      sums.template ForEachWith<F32x4>(args.bias + column, [](Sum& x, F32x4 bias) { x = bias; });
+      FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) sums.at[0][v] =
+          Load(args.bias + column + v * kLanes);
     }
     AddProducts(at, args.steps, sums);
     const auto stored = As<Tile<1, kWidth>>(sums);
-    FinishPanels<kVectors>(args, kArithmetic == kFloat ? Sums::kReals : Sums::kIntegers,
-                           stored.at[0], kPanels, row, column);
+    Finisher<kVectors>::Run(args, kArithmetic == kFloat ? Sums::kReals : Sums::kIntegers,
+                            stored.at[0], kPanels, row, column);
   }
 
   static void RunBlocks(const GemmArgs& args, const PanelRun& panels, int first, int row) {
     Tile<kRows, kWidth> totals{};
     AddBlocks(args, panels, first, row, totals);
     for (int r = 0; r < kRows; ++r) {
-      FinishPanels<kVectors>(args, Sums::kOverBlocks, totals.at[r], kPanels, row + r,
-                             panels.column + first * kVectors * kLanes);
+      Finisher<kVectors>::Run(args, Sums::kOverBlocks, totals.at[r], kPanels, row + r,
+                              panels.column + first * kVectors * kLanes);
     }
   }
 
@@ -85,9 +88,11 @@ class NarrowKernel {
     for (int left = args.steps; left > 0; left -= block_steps, scales += scale_stride) {
       Tile<kRows, kWidth, Sum> sums{};
       AddProducts(at, block_steps, sums);
-      totals.ForEach([&](F32x4& total, int r, int c) {
-        total = MulAdd(ToFloat(sums.at[r][c / kLanes]), Load(scales + c), total);
-      });
+      FLATRUN_UNROLL for (int i = 0; i < kRows * kWidth; ++i) {
+        const int r = i / kWidth, v = i % kWidth;
+        totals.at[r][v] =
+            MulAdd(ToFloat(sums.at[r][v]), Load(scales + v * kLanes), totals.at[r][v]);
+      }
     }
   }
 
@@ -118,8 +123,8 @@ class NarrowKernel {
           }
         }
       }
-      FLATRUN_UNROLL for (const std::byte*& row : at.rows) row += 4 * kSteps;
-      FLATRUN_UNROLL for (const std::byte*& panel : at.weights) panel += kVectors * kLoadBytes;
+      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) at.rows[r] += 4 * kSteps;
+      FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) at.weights[p] += kVectors * kLoadBytes;
     } while ((steps -= kSteps) > 0);
   }
 };

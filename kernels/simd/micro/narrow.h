@@ -16,7 +16,13 @@ FLATRUN_INLINE I32x4 Int8Part(I32x4 packed, int part, I32x4 high_bits) {
 
 // The first or the last two weights of each word of Storage::kInt8, as int16.
 FLATRUN_INLINE I16x8 Int16Part(I32x4 words, int part) {
+#ifdef __wasm__
   const auto sorted = As<I8x16>(Pick(As<U8x16>(words), kTileConstants.halves_apart));
+#else
+  // The default copy of a FLATRUN_KERNEL has no instruction for Pick.
+  const auto pairs = As<I16x8>(words);
+  const auto sorted = As<I8x16>(__builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 1, 3, 5, 7));
+#endif
   return part == 0 ? WidenLow(sorted) : WidenHigh(sorted);
 }
 
