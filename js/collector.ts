@@ -6,6 +6,8 @@ import type { Engine } from "./engine.js";
 const BUDGET_BYTES = 128 << 20;
 /** An estimate of the lists and small objects that `memory` leaves out. */
 const BOOKKEEPING_BYTES = 256 << 10;
+/** A heap reserves gigabytes of addresses however small it is, and a page has room for about 100. */
+const LEAST_HEAP_BYTES = 4 << 20;
 
 // Engines do count ArrayBuffers. One of this size comes straight from the system, so it takes no
 // physical memory as long as nothing is written to it.
@@ -51,7 +53,7 @@ export function unwatch(owner: { engine: Engine }): void {
 
 /** A heap that no model uses any more goes back to the system only with a collection. */
 export function noteRetiredHeap(bytes: number): void {
-  retiredBytes += bytes;
+  if (bytes > 0) retiredBytes += Math.max(bytes, LEAST_HEAP_BYTES);
 }
 
 /** An estimate of what has been taken since the last collection, and not given back. */

@@ -63,6 +63,8 @@ FLATRUN_EXPORT(pool_grow) Status PoolGrow(int threads) {
   return Ok();
 }
 
+FLATRUN_EXPORT(pool_stop) void PoolStop() { SharedPool()->Stop(); }
+
 FLATRUN_EXPORT(thread_main) void ThreadMain(const ThreadStart* start) {
   _emscripten_thread_init(start->thread, 0, 0, 1, 0, 0);
   _emscripten_tls_init();

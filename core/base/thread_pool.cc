@@ -53,9 +53,13 @@ void WakeAll(std::atomic<uint32_t>& word) {
 
 }  // namespace
 
-ThreadPool::~ThreadPool() {
+void ThreadPool::Stop() {
   stopping_ = true;
   Announce();
+}
+
+ThreadPool::~ThreadPool() {
+  Stop();
   for (int i = 1; i < threads_; ++i) pthread_join(members_[i].handle, nullptr);
 }
 

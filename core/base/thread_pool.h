@@ -26,6 +26,8 @@ class ThreadPool {
 
   // Starts workers until there are `threads`, the caller included.
   Status Grow(int threads);
+  // Tells the workers to end, and does not wait for them.
+  void Stop();
   int threads() const { return threads_.load(std::memory_order_relaxed); }
 
   // Runs task(0) to task(count - 1), which must not allocate. While the pool serves another caller,

@@ -16,6 +16,7 @@ export interface Exports {
   last_error(): ReplyAddress;
 
   pool_grow(threads: number): Status;
+  pool_stop(): void;
   thread_main(start: Address): void;
   thread_trapped(): void;
 

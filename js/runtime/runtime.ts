@@ -91,6 +91,8 @@ export class Runtime {
   }
 
   stopThreads(): void {
+    // Chromium takes two seconds to end a worker that is inside wasm, and keeps the heap that long.
+    if (!this.#trap) this.exports.pool_stop();
     this.#workers.terminate();
   }
 
@@ -114,7 +116,7 @@ export class Runtime {
     } catch (error) {
       if (error instanceof FlatrunError) throw error;
       if (isOutOfMemory(error)) throw wrapError("limit", "No room for a copy of a tensor", error);
-      this.stopThreads();
+      this.#workers.terminate();
       const context = "flatrun crashed; load the model again, and please report this";
       throw (this.#trap = wrapError("internal", context, error));
     } finally {
