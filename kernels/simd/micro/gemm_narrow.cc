@@ -40,7 +40,7 @@ class NarrowKernel {
   FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args, const PanelRun& __restrict panels,
                                  int first, int row) {
     const int column = panels.column + first * kVectors * kLanes;
-    Cursor at(args, panels, first, row);
+    Cursor at = Start(args, panels, first, row);
     Tile<1, kWidth, Sum> sums{};
     if constexpr (kArithmetic == kFloat) {
       FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) sums.at[0][v] =
@@ -69,20 +69,23 @@ class NarrowKernel {
   static constexpr size_t kLoadBytes = sizeof(Sum) / (kStorage == kFloat16 ? 2 : 1);
 
   struct Cursor {
-    FLATRUN_INLINE Cursor(const GemmArgs& args, const PanelRun& panels, int first, int row) {
-      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = RowStart(args, row + r);
-      FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) {
-        weights[p] = panels.weights + (first + p) * panels.panel_bytes;
-      }
-    }
-
     const std::byte *rows[kRows], *weights[kPanels];
   };
+
+  FLATRUN_INLINE static Cursor Start(const GemmArgs& args, const PanelRun& panels, int first,
+                                     int row) {
+    Cursor at;
+    FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) at.rows[r] = RowStart(args, row + r);
+    FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) {
+      at.weights[p] = panels.weights + (first + p) * panels.panel_bytes;
+    }
+    return at;
+  }
 
   // Not inlined, so that the totals stay in memory and leave the registers to the sums.
   FLATRUN_KERNEL static void AddBlocks(const GemmArgs& args, const PanelRun& panels, int first,
                                        int row, Tile<kRows, kWidth>& totals) {
-    Cursor at(args, panels, first, row);
+    Cursor at = Start(args, panels, first, row);
     const int block_steps = args.block_steps, scale_stride = panels.count * kVectors * kLanes;
     const float* scales = panels.block_scales + first * kVectors * kLanes;
     for (int left = args.steps; left > 0; left -= block_steps, scales += scale_stride) {
