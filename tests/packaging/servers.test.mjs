@@ -5,6 +5,11 @@ import { execute, tool } from "./support/project.mjs";
 
 const CPU_MODES = MODES.filter(([, { backend }]) => backend === "cpu");
 
+// Its makers' build. That of conda-forge crashes soon after any worker ends.
+const BUN = tool(
+  `@oven/bun-${process.platform}-${process.arch.replace("arm64", "aarch64")}/bin/bun`,
+);
+
 async function fromConda(name, version, program) {
   const otherwise = "leave out the packaging tests";
   const folder = await condaEnvironment(`${name}-${version}`, [`${name}=${version}`], otherwise);
@@ -14,7 +19,7 @@ async function fromConda(name, version, program) {
 describe.each([
   [`Node ${process.versions.node}`, [process.execPath]],
   ["Node 26", [await fromConda("nodejs", "26.10.0", "node")]],
-  ["Bun", [await fromConda("bun", "1.3.11", "bun")]],
+  ["Bun", [BUN]],
   ["Deno", [await fromConda("deno", "2.8.0", "deno"), "run", "--allow-read"]],
 ])("%s", (_, command) => {
   describe.each(["import.mjs", "require.cjs"])("%s", (script) => {
