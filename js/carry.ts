@@ -127,6 +127,7 @@ export function takeCarried(description: Description, carry: LoadOptions["carry"
       return [value, subgraph, input, output];
     });
   });
+  description.carried = pairs.map(({ inputs }) => [...inputs.values()][0]);
   for (const side of SIDES) hide(entries, pairs, side);
   if (ends.length > 0) description.isStreaming = description.hasState = true;
   return ends;

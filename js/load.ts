@@ -55,7 +55,7 @@ export async function openEngine(
   }
 }
 
-/** Loads a .tflite or .task file. It never keeps, changes or detaches the caller's bytes. */
+/** Loads a .tflite file, or one of a bundle. It never keeps, changes or detaches the caller's bytes. */
 export async function load(source: Source, options?: LoadOptions): Promise<Model> {
   const checked = checkLoadOptions(options);
   return attemptLoad(source, checked.signal, async (signal) => {

@@ -18,6 +18,7 @@ export class LoadedModel extends EntryRunner implements Model {
   readonly threads: number;
   readonly device: GPUDevice | undefined;
   readonly metadata: ModelMetadata | undefined;
+  readonly carried: Model["carried"];
   readonly #session: Session;
   readonly #description: Description;
 
@@ -31,6 +32,7 @@ export class LoadedModel extends EntryRunner implements Model {
     this.threads = engine.settings.threads;
     this.device = engine.device;
     this.metadata = description.metadata;
+    this.carried = description.carried ?? [];
     this.signatures = recordOf(
       description.signatures.map(([key, entry]) => [key, new EntryRunner(session, entry)]),
     );

@@ -38,11 +38,32 @@ interface OpenFile {
   content: Download | Uint8Array;
 }
 
-const unreadable = (source: Source, cause: unknown): FlatrunError =>
+export const unreadable = (source: Source, cause: unknown): FlatrunError =>
   wrapError(isOutOfMemory(cause) ? "limit" : "fetch", `Could not read ${nameOf(source)}`, cause);
 
 function checkLength(length: number, maxBytes = HEAP_BYTES): void {
   if (length > maxBytes) throw overLimit(`it has over ${maxBytes} bytes, the cap on its memory`);
+}
+
+export function checkChunk(value: unknown): Uint8Array {
+  if (kindOf(value) === "Uint8Array") return value as Uint8Array;
+  throw invalidInput(`A stream must give Uint8Arrays, not ${kindOf(value)}`);
+}
+
+/** Gives a function that counts bytes as loaded. `total` is NaN if it is not known. */
+export function progressReporter(
+  onProgress: LoadOptions["onProgress"],
+  total: number,
+): (bytes: number) => void {
+  let loaded = 0;
+  return (bytes) => {
+    loaded += bytes;
+    try {
+      onProgress?.(loaded, loaded <= total ? total : undefined);
+    } catch (error) {
+      throw wrapError("invalid_input", "onProgress threw", error);
+    }
+  };
 }
 
 export function sourcesOf(model: Source, { externalWeights }: LoadOptions): [string, Source][] {
@@ -83,10 +104,7 @@ async function stream(
     // The room may have been freed by now.
     signal.throwIfAborted();
     if (done) break;
-    if (kindOf(value) !== "Uint8Array") {
-      throw invalidInput(`A stream must give Uint8Arrays, not ${kindOf(value)}`);
-    }
-    const chunk = value as Uint8Array;
+    const chunk = checkChunk(value);
     if (length + chunk.length <= size) room.set(chunk, length);
     else overflow.push([length, new Uint8Array(chunk)]);
     length += chunk.length;
@@ -105,24 +123,22 @@ export async function transferFiles(
 ): Promise<void> {
   const sizes = files.map(({ content }) => ("chunks" in content ? content.size : content.length));
   const total = sizes.reduce<number>((sum, size) => sum + (size ?? NaN), 0);
-  let loaded = 0;
-  const advance = (bytes: number): void => {
-    loaded += bytes;
-    try {
-      options.onProgress?.(loaded, loaded <= total ? total : undefined);
-    } catch (error) {
-      throw wrapError("invalid_input", "onProgress threw", error);
-    }
-  };
+  const advance = progressReporter(options.onProgress, total);
   for (const [index, { name, source, content }] of files.entries()) {
     try {
       options.signal.throwIfAborted();
       const bytes = "chunks" in content ? await stream(content, target, options, advance) : content;
       const mistake = index > 0 && wrongKind(bytes, "weights", PLACEHOLDERS);
       if (mistake) throw new FlatrunError("invalid_model", `${quote(name)} is ${mistake}`);
-      const kept = index === 0 && options.unpack ? await options.unpack(bytes) : bytes;
+      let kept = index === 0 && options.unpack ? await options.unpack(bytes) : bytes;
       // The target may have been freed meanwhile.
       options.signal.throwIfAborted();
+      if (kept !== bytes && kept.buffer === bytes.buffer && bytes !== content) {
+        // A part of the open file moves to its start, so that it is never held twice.
+        const start = kept.byteOffset - bytes.byteOffset;
+        bytes.copyWithin(0, start, start + kept.length);
+        kept = target.reserve(kept.length);
+      }
       target.add(name, kept);
       if (bytes === content) advance(bytes.length);
     } catch (error) {

@@ -150,7 +150,7 @@ export interface LoadOptions {
   intermediates?: boolean | "isolated";
   /** By name; they take precedence over ours. A URL names a module that default-exports them. */
   customOps?: Record<string, CustomOp> | URL;
-  /** Which model of a .task bundle. It may be left out when the bundle holds one. */
+  /** Which model of a .task or .litertlm bundle. It may be left out when the bundle holds one. */
   entry?: string;
   /** The files that hold a model's external weights, by the names it gives them. */
   externalWeights?: Record<string, Source>;
@@ -248,6 +248,8 @@ export interface Model extends Runner, Disposable {
   readonly placement: readonly NodePlacement[];
   readonly memory: MemoryUse;
   readonly metadata: ModelMetadata | undefined;
+  /** The inputs that `carry` feeds. */
+  readonly carried: readonly TensorInfo[];
   /** The same weights, with state of its own. */
   fork(): Promise<Model>;
   /** As just loaded: carried inputs, variables, tables, random streams, CALL_ONCE. */

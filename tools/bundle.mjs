@@ -1,6 +1,6 @@
 // node tools/bundle.mjs [--no-types] VARIANT...: js/ and the linked binaries become dist/.
 import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { licencesOf } from "./lib/licences.mjs";
@@ -84,8 +84,8 @@ function bundleForScriptTag(entry, output, alias) {
   });
 }
 
-/** The entries that stand in for other packages, by their folders in js/compat. */
-const COMPAT = ["litert", "tfjs"];
+/** The folders of the entries that stand in for other packages. */
+const COMPAT = ["compat/litert", "compat/tfjs"];
 
 /**
  * Leaves the main entry out of a bundle, so that both share one runtime.
@@ -100,22 +100,36 @@ const mainEntryAt = (path) => ({
     ),
 });
 
-/** @param {string} name */
-async function bundleCompat(name) {
-  const [entry, stem] = [`compat/${name}/index.ts`, `flatrun.${name}`];
-  const external = ["@tensorflow/tfjs-core"];
+/**
+ * An entry on top of the main one, for pages and for Node.
+ * @param {string} folder
+ * @param {import("esbuild").BuildOptions} options
+ */
+async function bundleAddition(folder, options) {
+  const [entry, stem] = [`${folder}/index.ts`, `flatrun.${basename(folder)}`];
   await bundle(entry, `${stem}.mjs`, {
+    ...options,
     format: "esm",
-    external,
     plugins: [mainEntryAt("./flatrun.mjs")],
   });
   await bundle(entry, `${stem}.node.cjs`, {
+    ...options,
     platform: "node",
     format: "cjs",
-    external,
+    minify: false,
     plugins: [mainEntryAt("./flatrun.node.cjs")],
   });
   await writeFile(join(DIST, `${stem}.node.mjs`), `export * from "./${stem}.node.cjs";\n`);
+}
+
+async function bundleText() {
+  await bundleAddition("text", { minify: true });
+  // For a bundler that builds for Node, which gets flatrun/inline as the main entry.
+  await bundle("text/index.ts", "flatrun.text.inline.node.mjs", {
+    platform: "node",
+    format: "esm",
+    plugins: [mainEntryAt("./flatrun.inline.node.mjs")],
+  });
 }
 
 /** flatrun/node and the command hold their libraries, but for those with native code. */
@@ -175,7 +189,7 @@ async function bundleInline(platform, output) {
 async function writeTypes() {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
   await runPackage("tsc", ["--project", "tsconfig.json", ...flags]);
-  for (const folder of [".", "node", ...COMPAT.map((name) => `compat/${name}`)]) {
+  for (const folder of [".", "node", "text", ...COMPAT]) {
     await writeFile(join(DIST, "types", folder, "index.d.mts"), 'export * from "./index.js";\n');
   }
 }
@@ -193,7 +207,8 @@ await main(async () => {
     bundleForScriptTag("compat/tfjs/script.ts", "flatrun.tfjs.min.js", {
       "@tensorflow/tfjs-core": "./js/compat/tfjs/global-tf.cjs",
     }),
-    ...COMPAT.map(bundleCompat),
+    ...COMPAT.map((folder) => bundleAddition(folder, { external: ["@tensorflow/tfjs-core"] })),
+    bundleText(),
     bundleForNode(),
     bundleServices(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),

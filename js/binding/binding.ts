@@ -34,6 +34,8 @@ export interface Description {
   missingFile: string | undefined;
   /** A binding leaves it out: JavaScript reads it from the metadata block. */
   metadata?: ModelMetadata;
+  /** A binding leaves it out too: the inputs that `carry` took, by the number of their value. */
+  carried?: TensorInfo[];
 }
 
 /** It takes the .tflite file, then any of external weights, and then it is read. */

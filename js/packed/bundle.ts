@@ -1,6 +1,7 @@
-// A .task bundle is a zip of models, other assets and further bundles.
+// Finds the models in a bundle. A .task is a zip of models, other assets and further bundles.
 import { FlatrunError, invalidInput, overLimit, quote, quoteAll } from "../errors.js";
 import { wrongKind } from "../file-kind.js";
+import { graphsIn, isLitertlm } from "./litertlm.js";
 import { findArchive, Unzipper } from "./zip.js";
 
 const MAX_DEPTH = 4;
@@ -23,6 +24,7 @@ export async function modelsIn(
   maxMemoryBytes?: number,
 ): Promise<Map<string, Uint8Array> | undefined> {
   if (isModel(file)) return undefined;
+  if (isLitertlm(file)) return graphsIn(file);
   const archive = findArchive(file);
   // An archive of another format may end with the zip of a model inside it.
   if (!archive || !startOf(file).includes("PK")) refuseOtherKinds(file);

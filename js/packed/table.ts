@@ -35,6 +35,12 @@ export class Table {
     return at && this.#reading.view.getUint32(at, true);
   }
 
+  /** Exact below 2^53. */
+  uint64(slot: number): number {
+    const at = this.#field(slot);
+    return at && Number(this.#reading.view.getBigUint64(at, true));
+  }
+
   table(slot: number): Table | undefined {
     const at = this.#field(slot);
     return at ? new Table(this.#reading, at) : undefined;

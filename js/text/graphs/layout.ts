@@ -1,0 +1,132 @@
+// Finds what a decoder's signatures take, and refuses a graph that is driven in some other way.
+import { overLimit, quote, quoteAll } from "../../errors.js";
+import { countOf } from "../../tensors/dtypes.js";
+import type { Model, Runner, TensorInfo } from "../../types.js";
+import { invalidModel, unsupported } from "../errors.js";
+import type { FileSizes } from "../sizes.js";
+
+const MAX_INPUT_ELEMENTS = 1 << 26;
+
+const MASK_TYPES = ["float32", "float16", "bool"];
+const EMBEDDING_TYPES = ["float32", "float16"];
+
+/** Each input's names, and its types. */
+const ROLES = {
+  tokens: [["tokens", "token_ids"], ["int32"]],
+  positions: [["input_pos", "positions"], ["int32"]],
+  mask: [["mask", "attn_mask"], MASK_TYPES],
+  localMask: [["local_mask"], MASK_TYPES],
+  parameters: [["param_tensor"], ["int32"]],
+  embeddings: [["embeddings"], EMBEDDING_TYPES],
+  layerEmbeddings: [["per_layer_embeddings"], EMBEDDING_TYPES],
+};
+export type Role = keyof typeof ROLES;
+
+export interface SignatureLayout {
+  key: string;
+  rows: number;
+  inputs: Partial<Record<Role, TensorInfo>> & { positions: TensorInfo };
+}
+
+/** A sliding window's cache, which holds position p at p mod `length`. */
+export interface Ring {
+  length: number;
+  window: number;
+}
+
+export interface Layout extends FileSizes {
+  decode: SignatureLayout;
+  prefills: SignatureLayout[];
+  vocabulary: number;
+  ring: Ring | undefined;
+  /** Whether it has the state of a convolution or a recurrence, which sums up all tokens so far. */
+  isRecurrent: boolean;
+}
+
+const show = ({ name, dtype, shape }: TensorInfo): string =>
+  `${quote(name)}, ${dtype} [${shape.join(", ")}]`;
+
+function readSignature(key: string, { inputs: infos }: Runner): SignatureLayout {
+  const inputs: Partial<SignatureLayout["inputs"]> = {};
+  for (const info of infos) {
+    const [role] =
+      Object.entries(ROLES).find(
+        ([, [names, types]]) => names.includes(info.name) && types.includes(info.dtype),
+      ) ?? [];
+    if (!role || role in inputs) throw unsupported(`${quote(key)} takes ${show(info)}`);
+    if (info.unknownRank || info.shape.some((dim) => dim < 1)) {
+      throw unsupported("it has dynamic shapes; export it without enable_dynamic_shape");
+    }
+    if (countOf(info.shape) > MAX_INPUT_ELEMENTS) {
+      throw overLimit(`${show(info)} has over ${MAX_INPUT_ELEMENTS} elements`);
+    }
+    inputs[role as Role] = info;
+  }
+  const { positions, tokens, embeddings } = inputs;
+  if (!positions || !(tokens ?? embeddings)) {
+    throw unsupported(`${quote(key)} does not take tokens and their positions`);
+  }
+  return { key, rows: countOf(positions.shape), inputs: { ...inputs, positions } };
+}
+
+/** An older graph has no mask. Its caches are [1, S, K, D], unless the values are transposed. */
+function cacheLengthOf({ inputs }: SignatureLayout, carried: readonly TensorInfo[]): number {
+  if (inputs.mask) return inputs.mask.shape.at(-1)!;
+  const [keys, values] = ["k", "v"].map(
+    (kind) => carried.find(({ name }) => name === `kv_cache_${kind}_0`)?.shape,
+  );
+  if (keys?.length !== 4) throw unsupported("neither a mask nor a cache says its context's length");
+  return keys[String(keys) === String(values) ? 1 : 2];
+}
+
+/** Every input has one row for each position, and as many columns as the cache. */
+function checkShapes({ key, rows, inputs }: SignatureLayout, layout: Layout): void {
+  const { decode, cacheLength, ring } = layout;
+  const widthOf = (role: Role): number => countOf(decode.inputs[role]?.shape ?? [NaN]);
+  const counts: Record<Role, number> = {
+    tokens: rows,
+    positions: rows,
+    mask: rows * cacheLength,
+    localMask: key === decode.key ? widthOf("localMask") : rows * ((ring?.length ?? NaN) + rows),
+    parameters: 7,
+    embeddings: rows * widthOf("embeddings"),
+    layerEmbeddings: rows * widthOf("layerEmbeddings"),
+  };
+  for (const [role, info] of Object.entries(inputs)) {
+    if (countOf(info.shape) === counts[role as Role]) continue;
+    throw invalidModel(`${quote(key)} takes ${show(info)}, which does not fit its other inputs`);
+  }
+}
+
+export function layoutOf({ signatures, carried }: Model, window: number | undefined): Layout {
+  const keys = Object.keys(signatures);
+  const logits = signatures.decode?.outputs.find(({ name }) => name === "logits");
+  if (logits?.dtype !== "float32" || carried.length === 0) {
+    const wanted = 'no "decode" signature with a cache and float32 logits';
+    throw unsupported(`it is no language model: it has ${wanted}, but [${quoteAll(keys)}]`);
+  }
+  const decode = readSignature("decode", signatures.decode);
+  const vocabulary = logits.shape.at(-1)!;
+  if (decode.rows !== 1 || !(vocabulary > 0) || countOf(logits.shape) !== vocabulary) {
+    throw unsupported(`"decode" gives ${show(logits)}, not the scores of one token`);
+  }
+  const prefills = keys
+    .filter((key) => /^prefill(_\d+)?$/.test(key))
+    .map((key) => readSignature(key, signatures[key]))
+    .sort((a, b) => a.rows - b.rows);
+  const ringLength = decode.inputs.localMask?.shape.at(-1);
+  if (ringLength && !(window! >= 1 && window! <= ringLength)) {
+    throw unsupported("it has a ring buffer, but no bundle's metadata gives a window that fits it");
+  }
+  const layout: Layout = {
+    decode,
+    prefills,
+    prefillRows: prefills.map(({ rows }) => rows),
+    cacheLength: cacheLengthOf(decode, carried),
+    vocabulary,
+    ring: ringLength ? { length: ringLength, window: window! } : undefined,
+    isRecurrent: !carried.every(({ name }) => /^kv_cache_[kv]_\d+$/.test(name)),
+  };
+  for (const signature of [decode, ...prefills]) checkShapes(signature, layout);
+  return layout;
+}

@@ -1,0 +1,2 @@
+export { loadLanguageModel } from "./load.js";
+export type * from "./types.js";
