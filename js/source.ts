@@ -22,6 +22,11 @@ export function namedLike(source: Source, bytes: Uint8Array): Source {
   return isLocation(source) ? new File([bytes as Uint8Array<ArrayBuffer>], String(source)) : bytes;
 }
 
+/** For a file that flatrun itself has opened. Messages call it by `name`. */
+export function downloadAsSource(download: Download, name?: string): Source {
+  return { ...download, name, [Symbol.toStringTag]: "Download" } as unknown as Source;
+}
+
 /** A 206 response may hold all of its file, as the answer to "Range: bytes=0-" does. */
 function isWholeFile(headers: Headers): boolean {
   const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/i.exec(headers.get("content-range") ?? "") ?? [];
@@ -68,6 +73,8 @@ export async function openSource(
       return { size: (source as Blob).size, chunks: (source as Blob).stream().getReader() };
     case "ReadableStream":
       return { size: undefined, chunks: (source as ReadableStream).getReader() };
+    case "Download":
+      return source as unknown as Download;
     default:
       throw invalidInput(
         `A source is a URL, bytes, a Blob, a Response or a ReadableStream, not ${kindOf(source)}`,

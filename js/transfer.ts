@@ -32,7 +32,7 @@ export interface FileSink {
 
 export type NamedFile = [name: string, bytes: Uint8Array];
 
-interface OpenFile {
+export interface OpenFile {
   name: string;
   source: Source;
   content: Download | Uint8Array;
@@ -50,11 +50,15 @@ export function checkChunk(value: unknown): Uint8Array {
   throw invalidInput(`A stream must give Uint8Arrays, not ${kindOf(value)}`);
 }
 
-/** Gives a function that counts bytes as loaded. `total` is NaN if it is not known. */
+export const sizeOf = ({ content }: Pick<OpenFile, "content">): number | undefined =>
+  "chunks" in content ? content.size : content.length;
+
+/** Gives a function that counts bytes of these files as loaded. */
 export function progressReporter(
   onProgress: LoadOptions["onProgress"],
-  total: number,
+  files: readonly Pick<OpenFile, "content">[],
 ): (bytes: number) => void {
+  const total = files.reduce((sum, file) => sum + (sizeOf(file) ?? NaN), 0);
   let loaded = 0;
   return (bytes) => {
     loaded += bytes;
@@ -121,9 +125,7 @@ export async function transferFiles(
   target: FileSink,
   options: TransferOptions,
 ): Promise<void> {
-  const sizes = files.map(({ content }) => ("chunks" in content ? content.size : content.length));
-  const total = sizes.reduce<number>((sum, size) => sum + (size ?? NaN), 0);
-  const advance = progressReporter(options.onProgress, total);
+  const advance = progressReporter(options.onProgress, files);
   for (const [index, { name, source, content }] of files.entries()) {
     try {
       options.signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import { uniformFloat32 } from "pure-rand/distribution/uniformFloat32";
-import { mersenne } from "pure-rand/generator/mersenne";
+import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { DISPOSE } from "../dispose.js";
 import { disposedError, invalidInput, kindOf, overLimit } from "../errors.js";
 import { Queue } from "../queue.js";
@@ -42,7 +42,9 @@ function samplingOf(options: GenerateOptions, { sampler, suppressed = [] }: Sett
 
 function randomOf(seed: number | undefined): () => number {
   if (seed === undefined) return Math.random;
-  const generator = mersenne(seed | 0);
+  const generator = xoroshiro128plus(seed | 0);
+  // Its first numbers would be alike for seeds that are.
+  generator.jump();
   return () => uniformFloat32(generator);
 }
 

@@ -1,9 +1,9 @@
-import { platform } from "#platform";
 import { ignore } from "../abort.js";
 import { noteRetiredHeap } from "../collector.js";
 import { FlatrunError } from "../errors.js";
 import { Queue } from "../queue.js";
 import { Link } from "./link.js";
+import type { PipedFile } from "./pipe.js";
 import { type Answer, buffersOf, type Opening, type Request, type RunInputs } from "./protocol.js";
 
 // A run clears its flag as it starts, so one that is set too early has to be set again.
@@ -47,16 +47,14 @@ export class WorkerHost {
     return this.#nextId++;
   }
 
-  open(id: number, opening: Opening): Promise<Answer> {
-    const request: Request = { method: "open", id, opening, forks: [] };
-    if (!platform.canShareMemory()) {
-      // The browser holds a Blob outside the page's memory, and may move it to disk.
-      const files = opening.files.map(([name, file]) => [name, new Blob([file as BlobPart])]);
-      this.#opening = { ...opening, files: files as Opening["files"] };
-    }
-    const moved = buffersOf(opening.files.map(([, data]) => ({ data })));
+  /** `copies` gives the files again, once the worker has read them, if a restart may need them. */
+  async open(id: number, opening: Opening, copies?: () => Opening["files"]): Promise<Answer> {
+    const ports = opening.files.map(([, file]) => (file as PipedFile).port);
     const { poolPort } = opening.options;
-    return this.#link!.ask(request, poolPort ? [...moved, poolPort] : moved);
+    const request: Request = { method: "open", id, opening, forks: [] };
+    const answer = await this.#link!.ask(request, poolPort ? [...ports, poolPort] : ports);
+    this.#opening = copies && { ...opening, files: copies() };
+    return answer;
   }
 
   /** The request's feeds are moved to the worker. `signal` stops it, and a run once started too. */

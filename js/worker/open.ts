@@ -1,14 +1,21 @@
+import { platform } from "#platform";
 import { abortable, ignore } from "../abort.js";
 import type { Engine } from "../engine.js";
 import { invalidInput, kindOf } from "../errors.js";
-import { settingsOf } from "../options.js";
 import { compiledBinary } from "../runtime/assets.js";
 import type { Description } from "../binding/binding.js";
-import { readFiles, sourcesOf } from "../transfer.js";
+import {
+  type OpenFile,
+  openFiles,
+  progressReporter,
+  sourcesOf,
+  type TransferOptions,
+} from "../transfer.js";
 import type { Source } from "../types.js";
 import { WorkerHost } from "./host.js";
 import { Link } from "./link.js";
-import { entriesOf, type Opening, type WorkerOptions } from "./protocol.js";
+import { sendFile } from "./pipe.js";
+import { type Answer, entriesOf, type Opening, type WorkerOptions } from "./protocol.js";
 import { RemoteEngine } from "./remote-engine.js";
 
 function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "customOpsUrl"> {
@@ -34,24 +41,50 @@ function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "custo
 }
 
 /** The files are read on this thread, where their URLs, streams and progress belong. */
+async function sendFiles(
+  files: readonly OpenFile[],
+  { signal, onProgress }: Pick<TransferOptions, "signal" | "onProgress">,
+  open: (piped: Opening["files"], copies?: () => Opening["files"]) => Promise<Answer>,
+): Promise<Answer> {
+  const advance = progressReporter(onProgress, files);
+  // The browser holds a Blob outside the page's memory, and may move it to disk.
+  const kept = platform.canShareMemory() ? undefined : files.map((): Blob[] => []);
+  const copies =
+    kept && ((): Opening["files"] => files.map(({ name }, i) => [name, new Blob(kept[i])]));
+  const ports: MessagePort[] = [];
+  const sending = new Promise<Answer>((resolve, onError) => {
+    const piped = files.map((file, index): Opening["files"][number] => {
+      const onPiece = (piece: Uint8Array<ArrayBuffer>): void => {
+        signal.throwIfAborted();
+        kept?.[index].push(new Blob([piece]));
+        advance(piece.length);
+      };
+      const [sent, port] = sendFile(file, { onPiece, onError });
+      ports.push(port);
+      return [file.name, sent];
+    });
+    open(piped, copies).then(resolve, onError);
+  });
+  return abortable(sending, signal).finally(() => ports.forEach((port) => port.close()));
+}
+
 export async function openInWorker(
   signal: AbortSignal,
   source: Source,
   options: WorkerOptions,
 ): Promise<[Engine, Description]> {
-  const maxBytes = settingsOf(options).maxMemoryBytes;
   const sent = optionsToSend(options);
-  const { onProgress } = options;
   const starting = Link.start();
   try {
-    const reading = readFiles(sourcesOf(source, options), { signal, maxBytes, onProgress });
-    const [link, binary, files] = await abortable(
-      Promise.all([starting, compiledBinary(), reading]),
+    const [link, binary, opened] = await abortable(
+      Promise.all([starting, compiledBinary(), openFiles(sourcesOf(source, options), signal)]),
       signal,
     );
     const host = new WorkerHost(link);
     const engine = new RemoteEngine(host);
-    const answer = await abortable(host.open(engine.id, { binary, files, ...sent }), signal);
+    const answer = await sendFiles(opened, { ...options, signal }, (files, copies) =>
+      host.open(engine.id, { binary, files, ...sent }, copies),
+    );
     const description = engine.receive<Description>(answer);
     host.hasState = description.hasState;
     engine.entries = entriesOf(description);

@@ -6,6 +6,7 @@ import type { Description, EntryPoint } from "../binding/binding.js";
 import type { NumericData } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import type { LoadOptions, MemoryUse, NodePlacement } from "../types.js";
+import type { PipedFile } from "./pipe.js";
 
 /** The scripts and binaries that the worker may need in its turn, or their absolute places. */
 export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
@@ -18,7 +19,7 @@ export interface WorkerOptions extends LoadOptions {
 export interface Opening {
   binary: WebAssembly.Module;
   /** The model's own file comes first. */
-  files: [name: string, content: Uint8Array | Blob][];
+  files: [name: string, content: PipedFile | Blob][];
   options: WorkerOptions;
   customOpsUrl: string | undefined;
 }

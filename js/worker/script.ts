@@ -10,6 +10,7 @@ import type { LocalEngine } from "../binding/local-engine.js";
 import type { Description, EntryPoint } from "../binding/binding.js";
 import type { TensorPort } from "../binding/tensor-port.js";
 import type { Tensor } from "../types.js";
+import { receiveFile } from "./pipe.js";
 import {
   type Answer,
   buffersOf,
@@ -30,22 +31,17 @@ let entries: EntryPoint[] = [];
 /** For each engine, the input shapes that each entry point last had. */
 const lastShapes = new WeakMap<Engine, string[]>();
 
-/** Frees buffers at once. A worker makes little garbage, so a collection might never come. */
-function discard(buffers: ArrayBuffer[]): void {
-  const { port1, port2 } = new MessageChannel();
-  port1.postMessage(null, buffers);
-  port2.close();
-}
-
 async function open(id: number, opening: Opening, forks: number[]): Promise<Description> {
   const { binary, files, options, customOpsUrl } = opening;
   given.binary = binary;
-  const [engine, description] = await openEngine(new AbortController().signal, files[0][1], {
+  const [[, model], ...weights] = files.map(
+    ([name, file]) => [name, "port" in file ? receiveFile(file) : file] as const,
+  );
+  const [engine, description] = await openEngine(new AbortController().signal, model, {
     ...options,
-    externalWeights: Object.fromEntries(files.slice(1)),
+    externalWeights: Object.fromEntries(weights),
     customOps: customOpsUrl === undefined ? undefined : new URL(customOpsUrl),
   });
-  discard(files.flatMap(([, file]) => (file instanceof Blob ? [] : (file.buffer as ArrayBuffer))));
   engines.set(id, engine);
   for (const fork of forks) engines.set(fork, await engine.fork());
   entries = entriesOf(description);

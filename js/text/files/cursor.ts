@@ -4,7 +4,7 @@ import { overLimit } from "../../errors.js";
 import { damagedBundle } from "../../packed/litertlm.js";
 import type { Download } from "../../platform/platform.js";
 import { openSource } from "../../source.js";
-import { checkChunk, progressReporter, unreadable } from "../../transfer.js";
+import { checkChunk, progressReporter, sizeOf, unreadable } from "../../transfer.js";
 import type { LoadOptions, Source } from "../../types.js";
 
 /** A stretch of a file. A chunk is valid only until the next one is asked for. */
@@ -67,12 +67,12 @@ export class Cursor {
     onProgress: LoadOptions["onProgress"],
   ) {
     const isStream = "chunks" in content;
-    this.size = isStream ? content.size : content.length;
+    this.size = sizeOf({ content });
     this.#source = source;
     this.#download = isStream ? content : undefined;
     this.#ahead = isStream ? new Uint8Array() : content;
     this.#signal = signal;
-    this.#advance = progressReporter(onProgress, this.size ?? NaN);
+    this.#advance = progressReporter(onProgress, [{ content }]);
     if (isStream) onAbort(signal, () => this.#cancel());
     else this.#advance(content.length);
   }

@@ -2,6 +2,7 @@
 import { ignore } from "../../abort.js";
 import { invalidInput, wrapError } from "../../errors.js";
 import { DECODER } from "../../packed/litertlm.js";
+import { downloadAsSource } from "../../source.js";
 import type { Source } from "../../types.js";
 import { invalidModel, unsupported } from "../errors.js";
 import type { LanguageModelOptions } from "../types.js";
@@ -22,17 +23,11 @@ export interface Contents {
   slidingWindow?: number;
 }
 
-/** A source that messages call by the part's name. It reads nothing ahead. */
 function sourceOf({ name, size, chunks }: Part): Source {
   const iterator = chunks[Symbol.asyncIterator]();
-  const pull = async (controller: ReadableStreamDefaultController): Promise<void> => {
-    const next = await iterator.next();
-    if (next.done) controller.close();
-    else controller.enqueue(next.value);
-  };
-  const body = new ReadableStream({ pull }, { highWaterMark: 0 });
-  const headers = { "content-length": String(size ?? 0) };
-  return Object.assign(new Response(body, { headers }), { name });
+  // The cursor ends the download itself.
+  const cancel = (): Promise<void> => Promise.resolve();
+  return downloadAsSource({ size, chunks: { read: () => iterator.next(), cancel } }, name);
 }
 
 const collectTokenizer = (stretch: Stretch): Promise<Uint8Array<ArrayBuffer>> =>
