@@ -34,12 +34,12 @@ WeightStore::Use WeightStore::UseOf(Bytes constant) const {
 
 void WeightStore::MakeReadOnly(Bytes constant) { writable_.erase(constant.data()); }
 
-void WeightStore::Overwrite(Bytes constant, std::function<void(std::byte*)> restore) {
+void WeightStore::Overwrite(Bytes constant, Restorer restore) {
   writable_[constant.data()] = std::move(restore);
 }
 
-void WeightStore::Restore(Bytes constant, std::byte* out) const {
-  writable_.find(constant.data())->second(out);
+void WeightStore::Restore(Bytes constant, size_t first, size_t count, std::byte* out) const {
+  writable_.find(constant.data())->second(first, count, out);
 }
 
 }  // namespace flatrun

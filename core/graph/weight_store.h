@@ -79,9 +79,12 @@ class WeightStore {
   Use UseOf(Bytes constant) const;
   // For a reader that keeps a pointer to an unclaimed constant.
   void MakeReadOnly(Bytes constant);
-  // Claims an unclaimed constant. `restore` has to write out its original bytes.
-  void Overwrite(Bytes constant, std::function<void(std::byte*)> restore);
-  void Restore(Bytes constant, std::byte* out) const;
+  // Writes `count` of a constant's original bytes, from `first` on. Neither end splits a 4-byte
+  // word.
+  using Restorer = std::function<void(size_t first, size_t count, std::byte* out)>;
+  // Claims an unclaimed constant.
+  void Overwrite(Bytes constant, Restorer restore);
+  void Restore(Bytes constant, size_t first, size_t count, std::byte* out) const;
 
  private:
   struct Slot {
@@ -93,7 +96,7 @@ class WeightStore {
   mutable std::mutex mutex_;
   std::map<Key, Slot> entries_;
   // By their first byte. The function is empty while they are unclaimed.
-  std::map<const std::byte*, std::function<void(std::byte*)>> writable_;
+  std::map<const std::byte*, Restorer> writable_;
 };
 
 }  // namespace flatrun

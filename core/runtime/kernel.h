@@ -19,6 +19,8 @@ enum OperandRole : uint8_t {
   // Prepare reads its values. If they are only known in a run, that is when Prepare is called.
   kReadInPrepare = 4,
   kShapeOnly = 8,  // Its values are never read.
+  // It is read through OpContext::ReadPart alone, so a delegate may still pack it in place.
+  kReadInParts = 16,
 };
 
 struct Operand {

@@ -1,5 +1,7 @@
 #include "core/runtime/op_context.h"
 
+#include <algorithm>
+
 #include "core/runtime/interpreter.h"
 #include "core/runtime/subgraph.h"
 
@@ -12,6 +14,23 @@ const Tensor* OpContext::optional_input(int i) const {
 }
 
 Tensor& OpContext::output(int i) const { return tensors_[node_->outputs[i]]; }
+
+void OpContext::ReadPart(int i, int first, int count, FunctionRef<void()> use) const {
+  Tensor& tensor = tensors_[node_->inputs[i]];
+  const Bytes file = tensor.info().data;
+  if (tensor.bytes() != nullptr || file.empty()) return use();
+  const WeightStore& store = subgraph_->interpreter().model().weights();
+  tensor.Borrow(file.data());
+  if (store.UseOf(file) == WeightStore::Use::kOverwritten) {
+    const size_t begin = ByteSize(tensor.type(), first + 1) - ByteSize(tensor.type(), 1);
+    const size_t word = begin / 4 * 4, end = RoundUp(ByteSize(tensor.type(), first + count), 4);
+    store.Restore(file, word, std::min(end, file.size()) - word, scratch_);
+    // Where the whole would start, if the rest were there too.
+    tensor.Borrow(reinterpret_cast<std::byte*>(reinterpret_cast<uintptr_t>(scratch_) - word));
+  }
+  use();
+  tensor.Borrow(nullptr);
+}
 
 Result<Tensor*> OpContext::variable(int i) const {
   const Tensor* state = optional_input(i);

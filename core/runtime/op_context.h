@@ -42,6 +42,10 @@ class OpContext {
   Tensor& output(int i) const;
   // An input that keeps its value between runs, for writing. Fails if it is no variable.
   Result<Tensor*> variable(int i) const;
+  // For a kReadInParts input: `count` of its elements from `first` on are there during `use`. It
+  // needs scratch for their bytes and kPartSpareBytes.
+  void ReadPart(int i, int first, int count, FunctionRef<void()> use) const;
+  static constexpr size_t kPartSpareBytes = 8 + kSpareBytes;
   // Any tensor of the subgraph: an intermediate, or the constant that holds another's scales.
   const Tensor& tensor(int index) const { return tensors_[index]; }
 

@@ -22,7 +22,8 @@ Status ExpectTable(const Tensor& table) {
 // output[i, ...] = table[ids[i], ...], dequantised if the table holds integers and the output
 // floats.
 struct EmbeddingLookup {
-  static constexpr Signature kSignature = {{{{"ids", kIndexTypes}, {"table", kValueTypes}}}};
+  static constexpr Signature kSignature = {
+      {{{"ids", kIndexTypes}, {"table", kValueTypes, kReadInParts}}}};
   bool dequantizes;
   int row_length;
 
@@ -35,19 +36,19 @@ struct EmbeddingLookup {
         kFloatTypes.Has(declared) && TypeSet{kQuantizedTypes, kSubByteTypes}.Has(table.type());
     const Dims row = table.dims().subspan(1);
     row_length = Count(row);
+    op.RequestScratch(ByteSize(table.type(), row_length) + OpContext::kPartSpareBytes);
     return op.SetOutput(0, dequantizes ? declared : table.type(), {ids.dims(), row});
   }
 
   Status Run(OpContext& op) const {
-    const auto [ids, table] = op.inputs<2>();
+    const Tensor &ids = op.input(0), &table = op.input(1);
     Mover mover(op);
     for (int i = 0; i < ids.count(); ++i) {
       FLATRUN_TRY_ASSIGN(const int id, CheckedIndex(ids, i, table.dim(0)));
-      if (dequantizes) {
-        Dequantize(op, table, id * row_length, i * row_length);
-      } else {
+      op.ReadPart(1, id * row_length, row_length, [&] {
+        if (dequantizes) return Dequantize(op, table, id * row_length, i * row_length);
         mover.Copy(table, {id * row_length, i * row_length, row_length});
-      }
+      });
     }
     return mover.Finish();
   }

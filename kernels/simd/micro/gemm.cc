@@ -12,7 +12,7 @@ bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows) {
 void MultiplyPanels(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   if (WidensInRegisters(args, panels, end_row - first_row)) {
     for (int row = first_row; row < end_row; ++row) MultiplyRow(args, panels, row);
-  } else if (panels.has_blocks) {
+  } else if (panels.blocks != nullptr) {
     MultiplyBlocks(args, panels, first_row, end_row);
   } else if (args.arithmetic == Arithmetic::kFloat) {
     MultiplyPanelsAs<Arithmetic::kFloat>(args, panels, first_row, end_row);

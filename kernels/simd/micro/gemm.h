@@ -52,7 +52,7 @@ struct GemmArgs {
   const int32_t* row_offsets = nullptr;
   std::span<const int32_t> segments;
   int steps = 0;
-  int block_steps = 0;  // How many share a scale, if the panels have block_scales.
+  int block_steps = 0;  // How many share a scale, if the panels have blocks.
 
   int columns = 0;
   const float* bias = nullptr;
@@ -67,16 +67,24 @@ struct GemmArgs {
   size_t out_stride = 0;
 };
 
+// A scale for each block of each column, where the file has them: [columns, count].
+struct BlockScales {
+  const std::byte* values = nullptr;
+  bool are_float16 = false;
+  int depth = 0;  // Of a block.
+  int count = 0;
+};
+
 // `count` panels of `vectors` vectors of columns, side by side.
 struct PanelRun {
   const std::byte* weights;
   Storage storage;
-  int vectors;  // 1, 2 or 3. With block_scales, 2.
+  int vectors;  // 1, 2 or 3. With blocks, 2.
   int column;
   int count;
   size_t panel_bytes;
-  bool has_blocks = false;
-  const float* block_scales = nullptr;  // For each block, those of all these columns.
+  const BlockScales* blocks = nullptr;
+  float* scale_room = nullptr;  // With blocks, for the scales of kScaleRoomPanels panels.
 };
 
 // Narrow weights w become (w - zero) for int16, and (w - zero) * scale for floats.
@@ -85,7 +93,6 @@ struct Widening {
   int depth;             // The weights of a column, a multiple of four if they are integers.
   const int32_t* zeros;  // By column of the matrix. Null if all are 0.
   const float* scales;   // The same. They are multiplied by the block's, if there are any.
-  int block_depth;
 };
 
 // See Target.
@@ -95,6 +102,8 @@ bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows);
 // With fewer rows than this, a kernel takes one row through this many panels at once.
 constexpr int kFewRows = 3;
 constexpr int PanelsForOneRow(int vectors) { return vectors == 3 ? 3 : 4; }
+// Those that a kernel works on at once, and room for three more blocks.
+constexpr int kScaleRoomPanels = PanelsForOneRow(2) + 3;
 
 // For floats and a single column, where the lanes go along the row instead. Each segment of the
 // weights is followed by zeros up to a whole vector.

@@ -9,16 +9,22 @@ namespace {
 using enum Arithmetic;
 using enum Storage;
 
+// The steps that one load of weights has.
+constexpr int StepsInLoad(Arithmetic arithmetic, Storage storage) {
+  return IsInteger(storage) ? 4 * WeightsPerByte(storage) / ElementsPerStep(arithmetic) : 1;
+}
+
 // What a row's sums are, when they come out of a kernel.
 enum class Sums : uint8_t { kReals, kIntegers, kOverBlocks };
 
 // The sums go through memory, so that all kernels share this code. A long row makes up for that.
 template <int kVectors>
 struct Finisher {
+  // For `count` panels that are `apart` panels from one to the next.
   FLATRUN_KERNEL static void Run(const GemmArgs& args, Sums kind, const F32x4* sums, int count,
-                                 int row, int column) {
+                                 int apart, int row, int column) {
     const bool has_terms = args.arithmetic == kDotInt8;
-    for (; count > 0; --count, sums += kVectors, column += kVectors * kLanes) {
+    for (; count > 0; --count, sums += kVectors, column += apart * kVectors * kLanes) {
       auto reals = Load<Tile<1, kVectors>>(sums);
       if (kind == Sums::kIntegers) {
         auto integers = As<Tile<1, kVectors, I32x4>>(reals);
@@ -32,80 +38,100 @@ struct Finisher {
   }
 };
 
-// kRows rows times kPanels neighbouring panels of kVectors.
+// The panels first, first + apart, first + 2 apart, ... of a run.
+struct Picked {
+  int first, apart;
+  const float* block_scales = nullptr;  // As ReadBlockScales gives them, panel after panel.
+};
+
+// kRows rows times kPanels panels of kVectors.
 template <Arithmetic kArithmetic, Storage kStorage, int kRows, int kPanels, int kVectors>
 class NarrowKernel {
  public:
-  // The panels from `first` on, for one row.
+  // For one row.
   FLATRUN_KERNEL static void Run(const GemmArgs& __restrict args, const PanelRun& __restrict panels,
-                                 int first, int row) {
-    const int column = panels.column + first * kVectors * kLanes;
-    Cursor at = Start(args, panels, first, row);
+                                 const Picked& __restrict picked, int row) {
+    const int column = panels.column + picked.first * kVectors * kLanes;
+    Cursor at = Start(args, panels, picked, row);
     Tile<1, kWidth, Sum> sums{};
     if constexpr (kArithmetic == kFloat) {
-      FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) sums.at[0][v] =
-          Load(args.bias + column + v * kLanes);
+      FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) {
+        const int vector = v / kVectors * picked.apart * kVectors + v % kVectors;
+        sums.at[0][v] = Load(args.bias + column + vector * kLanes);
+      }
     }
     AddProducts(at, args.steps, sums);
     const auto stored = As<Tile<1, kWidth>>(sums);
     Finisher<kVectors>::Run(args, kArithmetic == kFloat ? Sums::kReals : Sums::kIntegers,
-                            stored.at[0], kPanels, row, column);
+                            stored.at[0], kPanels, picked.apart, row, column);
   }
 
-  static void RunBlocks(const GemmArgs& args, const PanelRun& panels, int first, int row) {
+  static void RunBlocks(const GemmArgs& args, const PanelRun& panels, const Picked& picked,
+                        int row) {
     Tile<kRows, kWidth> totals{};
-    AddBlocks(args, panels, first, row, totals);
+    AddBlocks(args, panels, picked, row, totals);
     for (int r = 0; r < kRows; ++r) {
-      Finisher<kVectors>::Run(args, Sums::kOverBlocks, totals.at[r], kPanels, row + r,
-                              panels.column + first * kVectors * kLanes);
+      Finisher<kVectors>::Run(args, Sums::kOverBlocks, totals.at[r], kPanels, picked.apart, row + r,
+                              panels.column + picked.first * kVectors * kLanes);
     }
   }
 
  private:
   using Sum = SumsOf<kArithmetic>;
   static constexpr int kWidth = kPanels * kVectors;
-  // The steps that one load of weights has, and its size.
-  static constexpr int kSteps = IsInteger(kStorage) ? 2 : 1;
+  static constexpr bool kWidensToInt16 = kArithmetic == kDotInt16 && IsInteger(kStorage);
+  static constexpr int kSteps = StepsInLoad(kArithmetic, kStorage);
   static constexpr size_t kLoadBytes = sizeof(Sum) / (kStorage == kFloat16 ? 2 : 1);
 
   struct Cursor {
     const std::byte *rows[kRows], *weights[kPanels];
   };
 
-  FLATRUN_INLINE static Cursor Start(const GemmArgs& args, const PanelRun& panels, int first,
-                                     int row) {
+  FLATRUN_INLINE static Cursor Start(const GemmArgs& args, const PanelRun& panels,
+                                     const Picked& picked, int row) {
     Cursor at;
     FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) at.rows[r] = RowStart(args, row + r);
     FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) {
-      at.weights[p] = panels.weights + (first + p) * panels.panel_bytes;
+      at.weights[p] = panels.weights + (picked.first + p * picked.apart) * panels.panel_bytes;
     }
     return at;
   }
 
-  // Not inlined, so that the totals stay in memory and leave the registers to the sums.
-  FLATRUN_KERNEL static void AddBlocks(const GemmArgs& args, const PanelRun& panels, int first,
-                                       int row, Tile<kRows, kWidth>& totals) {
-    Cursor at = Start(args, panels, first, row);
-    const int block_steps = args.block_steps, scale_stride = panels.count * kVectors * kLanes;
-    const float* scales = panels.block_scales + first * kVectors * kLanes;
-    for (int left = args.steps; left > 0; left -= block_steps, scales += scale_stride) {
+  // The totals are volatile, so that they stay in memory and leave the registers to the sums.
+  FLATRUN_KERNEL static void AddBlocks(const GemmArgs& args, const PanelRun& panels,
+                                       const Picked& picked, int row, Tile<kRows, kWidth>& totals) {
+    constexpr int kPanelWidth = kVectors * kLanes;
+    Cursor at = Start(args, panels, picked, row);
+    const int block_steps = args.block_steps, panel_scales = panels.blocks->count * kPanelWidth;
+    const float* scales = picked.block_scales;
+    for (int left = args.steps; left > 0; left -= block_steps, scales += kPanelWidth) {
       Tile<kRows, kWidth, Sum> sums{};
       AddProducts(at, block_steps, sums);
       FLATRUN_UNROLL for (int i = 0; i < kRows * kWidth; ++i) {
         const int r = i / kWidth, v = i % kWidth;
-        totals.at[r][v] =
-            MulAdd(ToFloat(sums.at[r][v]), Load(scales + v * kLanes), totals.at[r][v]);
+        const F32x4 scale = Load(scales + v / kVectors * panel_scales + v % kVectors * kLanes);
+        volatile F32x4& total = totals.at[r][v];
+        total = MulAdd(ToFloat(sums.at[r][v]), scale, total);
       }
+    }
+  }
+
+  // Shifts are the cheapest way to int16. They give the weights of a word in the order 0, 2, 1, 3,
+  // or for int4 in the order 0, 2, 4, 6, 1, 3, 5, 7. So the row is read in that order too.
+  FLATRUN_INLINE static Sum LoadRow(const std::byte* row, int step) {
+    if constexpr (kWidensToInt16) {
+      return Splat(EvenThenOdd(Load<I32x4>(row))[step * 4 / kSteps]);
+    } else {
+      return LoadSplat<Sum>(row + 4 * step);
     }
   }
 
   FLATRUN_INLINE static Sum LoadWeights(const std::byte* from, int step, I32x4 high_bits) {
     if constexpr (kStorage == kFloat16) {
-      // In a float's places, a half's bits stand for 2^-112 of its value.
-      const I32x4 bits = LoadWidened<I32x4>(reinterpret_cast<const int16_t*>(from)) << 13;
-      return As<F32x4>(bits & kTileConstants.half_bits) * kTileConstants.half_scale;
-    } else if constexpr (kStorage == kInt8) {
-      return As<Sum>(Int16Part(Load<I32x4>(from), step));
+      return LoadHalves(from);
+    } else if constexpr (kWidensToInt16) {
+      constexpr int kBits = 16 / kSteps;
+      return As<Sum>(Load<I16x8>(from) << (16 - kBits * (step + 1)) >> (16 - kBits));
     } else if constexpr (kStorage == kInt4) {
       return Int8Part<kInt4>(Load<I32x4>(from), step, high_bits);
     } else {
@@ -113,51 +139,61 @@ class NarrowKernel {
     }
   }
 
+  // The sums start at 0 if they are integers.
   FLATRUN_INLINE static void AddProducts(Cursor& at, int steps, Tile<kRows, kWidth, Sum>& sums) {
     const I32x4 high_bits = kTileConstants.high_bits[0];
-    do {
+    const auto add = [&](int load) {
       FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) {
-        const std::byte* from = at.weights[v / kVectors] + v % kVectors * kLoadBytes;
+        const std::byte* from =
+            at.weights[v / kVectors] + (load * kVectors + v % kVectors) * kLoadBytes;
         FLATRUN_UNROLL for (int step = 0; step < kSteps; ++step) {
           const Sum weights = LoadWeights(from, step, high_bits);
           FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
-            sums.at[r][v] = MultiplyAdd<kArithmetic>(LoadSplat<Sum>(at.rows[r] + 4 * step), weights,
-                                                     sums.at[r][v]);
+            const Sum x = LoadRow(at.rows[r] + 4 * kSteps * load, step);
+            sums.at[r][v] = MultiplyAdd<kArithmetic>(x, weights, sums.at[r][v]);
           }
         }
       }
-      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) at.rows[r] += 4 * kSteps;
-      FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) at.weights[p] += kVectors * kLoadBytes;
-    } while ((steps -= kSteps) > 0);
+    };
+    const auto advance = [&](int loads) {
+      FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) at.rows[r] += 4 * kSteps * loads;
+      FLATRUN_UNROLL for (int p = 0; p < kPanels; ++p) {
+        at.weights[p] += kVectors * kLoadBytes * loads;
+      }
+    };
+    constexpr int kUnroll = kRows > 1 ? 4 : 1;
+    const int loads = steps / kSteps;
+    ForSteps<kUnroll>(loads, add, [&] { advance(kUnroll); });
+    advance((loads - 1) % kUnroll + 1);
+    if constexpr (kWidensToInt16) sums.ForEach([](Sum& sum, int, int) { sum *= UnitOf(kStorage); });
   }
 };
 
-using Kernel = void (*)(const GemmArgs& args, const PanelRun& panels, int first_panel,
+using Kernel = void (*)(const GemmArgs& args, const PanelRun& panels, const Picked& picked,
                         int first_row);
 
 template <Arithmetic kArithmetic, Storage kStorage>
-Kernel ForOneRow(int vectors) {
-  return vectors == 2 ? NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(2), 2>::Run
-                      : NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(3), 3>::Run;
+Kernel ForOneRow(const PanelRun& panels) {
+  using TwoVectors = NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(2), 2>;
+  if (panels.blocks != nullptr) {
+    if constexpr (kStorage == kInt4) return TwoVectors::RunBlocks;
+    return nullptr;
+  }
+  return panels.vectors == 2 ? TwoVectors::Run
+                             : NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(3), 3>::Run;
 }
 
 // Null if there is none.
 Kernel RowKernelFor(Arithmetic arithmetic, const PanelRun& panels) {
   const Storage storage = panels.storage;
-  const int vectors = panels.vectors;
   if constexpr (kMayHaveInt8Dot) {
-    if (arithmetic == kDotInt8 && storage == kInt4) {
-      return panels.has_blocks ? NarrowKernel<kDotInt8, kInt4, 1, PanelsForOneRow(2), 2>::RunBlocks
-                               : ForOneRow<kDotInt8, kInt4>(vectors);
-    }
-    if (arithmetic == kDotInt8 && storage == kAsRead && !panels.has_blocks) {
-      return ForOneRow<kDotInt8, kAsRead>(vectors);
-    }
+    if (arithmetic == kDotInt8 && storage == kInt4) return ForOneRow<kDotInt8, kInt4>(panels);
+    if (arithmetic == kDotInt8 && storage == kAsRead) return ForOneRow<kDotInt8, kAsRead>(panels);
   }
-  if (panels.has_blocks) return nullptr;
-  if (arithmetic == kFloat && storage == kAsRead) return ForOneRow<kFloat, kAsRead>(vectors);
-  if (arithmetic == kFloat && storage == kFloat16) return ForOneRow<kFloat, kFloat16>(vectors);
-  if (arithmetic == kDotInt16 && storage == kInt8) return ForOneRow<kDotInt16, kInt8>(vectors);
+  if (arithmetic == kFloat && storage == kAsRead) return ForOneRow<kFloat, kAsRead>(panels);
+  if (arithmetic == kFloat && storage == kFloat16) return ForOneRow<kFloat, kFloat16>(panels);
+  if (arithmetic == kDotInt16 && storage == kInt8) return ForOneRow<kDotInt16, kInt8>(panels);
+  if (arithmetic == kDotInt16 && storage == kInt4) return ForOneRow<kDotInt16, kInt4>(panels);
   return nullptr;
 }
 
@@ -171,16 +207,25 @@ Kernel ForBlocks(bool is_tall) {
 
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels) {
   return panels.vectors > 1 && panels.count >= PanelsForOneRow(panels.vectors) &&
-         args.segments.size() == 1 && (!IsInteger(panels.storage) || args.steps % 2 == 0) &&
-         RowKernelFor(args.arithmetic, panels) != nullptr;
+         args.segments.size() == 1 && RowKernelFor(args.arithmetic, panels) != nullptr &&
+         args.steps % StepsInLoad(args.arithmetic, panels.storage) == 0;
 }
 
 void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
   const Kernel kernel = RowKernelFor(args.arithmetic, panels);
   const int together = PanelsForOneRow(panels.vectors);
-  // The last ones are moved back, and compute some columns again.
-  for (int first = 0; first < panels.count; first += together) {
-    kernel(args, panels, std::min(first, panels.count - together), row);
+  // One row is bound by memory, and a core fetches a few long streams a third faster than one. So
+  // the run is cut into as many stretches as the kernel has panels, and each is read straight
+  // through.
+  const int stretch = panels.count / together;
+  for (int turn = 0; turn * together < panels.count; ++turn) {
+    // What is left over is taken with its neighbours, whose columns are computed again.
+    Picked picked = turn < stretch ? Picked{turn, stretch} : Picked{panels.count - together, 1};
+    picked.block_scales = panels.scale_room;
+    for (int p = 0; p < together && panels.blocks != nullptr; ++p) {
+      ReadBlockScales(panels, picked.first + p * picked.apart, p);
+    }
+    kernel(args, panels, picked, row);
   }
 }
 
@@ -190,9 +235,10 @@ void MultiplyBlocks(const GemmArgs& args, const PanelRun& panels, int first_row,
   if constexpr (kMayHaveInt8Dot) {
     if (args.arithmetic == kDotInt8) kernel = ForBlocks<kDotInt8>(height > 1);
   }
-  for (int row = first_row; row < end_row; row += height) {
-    for (int panel = 0; panel < panels.count; ++panel) {
-      kernel(args, panels, panel, std::min(row, end_row - height));
+  for (int panel = 0; panel < panels.count; ++panel) {
+    const Picked picked = {panel, 1, ReadBlockScales(panels, panel, 0)};
+    for (int row = first_row; row < end_row; row += height) {
+      kernel(args, panels, picked, std::min(row, end_row - height));
     }
   }
 }

@@ -11,7 +11,7 @@ namespace flatrun::simd {
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels);
 void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row);
 
-// For panels of whole words that have block_scales.
+// For panels of whole words that have blocks.
 void MultiplyBlocks(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
 
 }  // namespace flatrun::simd

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/simd/micro/pack.h"
 #include "kernels/xnnpack/microkernels.h"
 
 namespace flatrun::simd {
@@ -27,9 +28,9 @@ void UnpackPanel(const std::byte* panel, int steps, int vectors, std::byte* out)
 void WidenToInt16(const I32x4* in, int steps, int vectors, I32x4 zeros, I32x4* out) {
   const auto pairs = As<I16x8>((zeros & 0xffff) | zeros << 16);
   for (; steps > 0; --steps, in += vectors, out += 2 * vectors) {
-    const auto words = Load<I32x4>(in);
-    Store(out, Int16Part(words, 0) - pairs);
-    Store(out + vectors, Int16Part(words, 1) - pairs);
+    const auto sorted = As<I8x16>(EvenThenOdd(Load<I32x4>(in)));
+    Store(out, WidenLow(sorted) - pairs);
+    Store(out + vectors, WidenHigh(sorted) - pairs);
   }
 }
 
@@ -44,6 +45,32 @@ void WidenToFloat(const I32x4* in, int steps, int vectors, I32x4 zeros, F32x4 sc
 
 }  // namespace
 
+const float* ReadBlockScales(const PanelRun& panels, int panel, int slot) {
+  constexpr int kWidth = 2 * kLanes;
+  const auto [values, are_float16, depth, blocks] = *panels.blocks;
+  const size_t stride = size_t{1} * blocks * (are_float16 ? 2 : 4);
+  const std::byte* columns = values + (panels.column + panel * kWidth) * stride;
+  float* const out = panels.scale_room + slot * kWidth * blocks;
+  if (!are_float16) {
+    PackColumns(columns, stride, kWidth, blocks, 2, reinterpret_cast<std::byte*>(out));
+    return out;
+  }
+  // Past 2^16, where LoadHalves puts what is not finite, this overflows to infinity.
+  const F32x4 up = kTileConstants.half_scale, down = Pinned(0x1p-112F);
+  for (int first = 0; first < kWidth; first += kLanes, columns += kLanes * stride) {
+    for (int block = 0; block < blocks; block += kLanes) {
+      F32x4 x[kLanes];
+      FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) {
+        x[c] = LoadHalves(columns + c * stride + 2 * block) * up * down;
+      }
+      Transpose(x[0], x[1], x[2], x[3]);
+      FLATRUN_UNROLL for (int i = 0; i < kLanes; ++i)
+          Store(out + (block + i) * kWidth + first, x[i]);
+    }
+  }
+  return out;
+}
+
 void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, std::byte* out) {
   const int vectors = panels.vectors, width = vectors * kLanes, steps = how.depth / 4;
   if (panels.storage == Storage::kFloat16) {
@@ -51,7 +78,8 @@ void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, 
                                 reinterpret_cast<float*>(out));
   }
   const int growth = 4 / ElementsPerStep(how.arithmetic);
-  const int block_steps = panels.block_scales == nullptr ? steps : how.block_depth / 4;
+  const bool applies_blocks = panels.blocks != nullptr && how.arithmetic == Arithmetic::kFloat;
+  const int block_steps = applies_blocks ? panels.blocks->depth / 4 : steps;
   for (int panel = 0; panel < panels.count;
        ++panel, out += sizeof(I32x4) * vectors * steps * growth) {
     const std::byte* bytes = panels.weights + panel * panels.panel_bytes;
@@ -62,6 +90,7 @@ void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, 
       unpack(bytes, steps, vectors, to);
       bytes = to;
     }
+    const float* const block_scales = applies_blocks ? ReadBlockScales(panels, panel, 0) : nullptr;
     for (int v = 0; v < vectors && growth > 1; ++v) {
       const int column = panel * width + v * kLanes;
       const I32x4 zeros =
@@ -74,9 +103,7 @@ void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, 
       }
       for (int step = 0; step < steps; step += block_steps) {
         F32x4 scales = Load(how.scales + panels.column + column);
-        if (panels.block_scales != nullptr) {
-          scales *= Load(panels.block_scales + step / block_steps * panels.count * width + column);
-        }
+        if (applies_blocks) scales *= Load(block_scales + step / block_steps * width + v * kLanes);
         WidenToFloat(in + step * vectors, block_steps, vectors, zeros, scales,
                      to + 4 * step * vectors);
       }

@@ -14,17 +14,26 @@ FLATRUN_INLINE I32x4 Int8Part(I32x4 packed, int part, I32x4 high_bits) {
   return packed << (8 - kBits * (part + 1)) & high_bits;
 }
 
-// The first or the last two weights of each word of Storage::kInt8, as int16.
-FLATRUN_INLINE I16x8 Int16Part(I32x4 words, int part) {
+// Four finite float16. In a float's places, a half's bits stand for 2^-112 of its value.
+FLATRUN_INLINE F32x4 LoadHalves(const std::byte* from) {
+  const I32x4 bits = LoadWidened<I32x4>(reinterpret_cast<const int16_t*>(from)) << 13;
+  return As<F32x4>(bits & kTileConstants.half_bits) * kTileConstants.half_scale;
+}
+
+// The even int16 of a vector, and then the odd ones.
+FLATRUN_INLINE I32x4 EvenThenOdd(I32x4 words) {
 #ifdef __wasm__
-  const auto sorted = As<I8x16>(Pick(As<U8x16>(words), kTileConstants.halves_apart));
+  return As<I32x4>(Pick(As<U8x16>(words), kTileConstants.halves_apart));
 #else
   // The default copy of a FLATRUN_KERNEL has no instruction for Pick.
   const auto pairs = As<I16x8>(words);
-  const auto sorted = As<I8x16>(__builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 1, 3, 5, 7));
+  return As<I32x4>(__builtin_shufflevector(pairs, pairs, 0, 2, 4, 6, 1, 3, 5, 7));
 #endif
-  return part == 0 ? WidenLow(sorted) : WidenHigh(sorted);
 }
+
+// Reads the block scales of one of the panels into a `slot` of their scale_room, and gives them:
+// for each block, those of the panel's columns. It may write over the start of the next slots.
+const float* ReadBlockScales(const PanelRun& panels, int panel, int slot);
 
 // See Target.
 void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, std::byte* out);

@@ -106,11 +106,11 @@ void QuantizeRun(const float* in, size_t count, RowTerms terms, const Levels& le
   std::copy_n(last, (count - whole) * size, out + whole * size);
 }
 
-void QuantizeRows(const float* in, size_t rows, size_t length, const Levels& levels,
+void QuantizeRows(const float* in, size_t stride, size_t rows, size_t length, const Levels& levels,
                   std::byte* out) {
   const size_t row_bytes = QuantizedRowBytes(length, levels.is_int16);
   for (size_t first = 0; first < rows; first += kLanes) {
-    const auto row = [&](size_t r) { return in + std::min(first + r, rows - 1) * length; };
+    const auto row = [&](size_t r) { return in + std::min(first + r, rows - 1) * stride; };
     const Terms terms = TermsOf(RangesOf({row(0), row(1), row(2), row(3)}, length), levels);
     for (size_t r = 0; r < std::min<size_t>(kLanes, rows - first); ++r, out += row_bytes) {
       QuantizeVectors(row(r), length, terms.inverse[r], terms.zero[r], levels, out);

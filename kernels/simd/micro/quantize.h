@@ -29,8 +29,9 @@ RowTerms TermsFor(MinMax range, const Levels& levels);
 void QuantizeRun(const float* in, size_t count, RowTerms terms, const Levels& levels,
                  std::byte* out);
 
-// Quantises each row by its own range. It is followed by spare bytes, and then its RowTerms.
-void QuantizeRows(const float* in, size_t rows, size_t length, const Levels& levels,
+// Quantises each row by its own range. It is followed by spare bytes, and then its RowTerms. The
+// rows of `in` are `stride` floats apart.
+void QuantizeRows(const float* in, size_t stride, size_t rows, size_t length, const Levels& levels,
                   std::byte* out);
 constexpr size_t QuantizedRowBytes(size_t length, bool is_int16) {
   return (length + 3) / 4 * (is_int16 ? 8 : 4) + sizeof(RowTerms);

@@ -11,8 +11,6 @@
 namespace flatrun::simd {
 namespace {
 
-const ConvGeometry& GeometryOf(const OpContext& op) { return *op.description().As<ConvGeometry>(); }
-
 Conv ConvOf(const OpContext& op, const ConvGeometry& geometry) {
   return {&op.input(0),
           &op.input(1),
@@ -52,7 +50,7 @@ bool ReachesTooFar(const ConvGeometry& geometry) {
 }
 
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
-  const ConvGeometry& geometry = GeometryOf(op);
+  const ConvGeometry& geometry = ConvGeometryOf(op);
   if (geometry.sliding.taps() > kMostSegments) return "its filter is too large";
   if (ReachesTooFar(geometry)) return "its window reaches too far";
   if (const char* why = DeclineTypes(op, 1)) return why;
@@ -82,7 +80,7 @@ bool LowerBeforeUpsampling(const OpContext& op, Conv conv, const Activation& act
 }
 
 void Lower(const OpContext& op, Lowering& lowering) {
-  const ConvGeometry& geometry = GeometryOf(op);
+  const ConvGeometry& geometry = ConvGeometryOf(op);
   Conv conv = ConvOf(op, geometry);
   conv.has_integer_weights =
       !kFloatTypes.Has(StoredWeights(op, *conv.weights, lowering.subgraph()).tensor().type());
@@ -115,7 +113,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
 }
 
 Coding Reads(const OpContext& op, const Tensor& input) {
-  const Conv conv = ConvOf(op, GeometryOf(op));
+  const Conv conv = ConvOf(op, ConvGeometryOf(op));
   if (IsDepthwise(conv) || WinogradTile(op, conv) > 0) return kReal;
   return InputCoding(input, ChooseArithmetic(op, MatrixOf(conv)));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/ops/common/window.h"
+#include "kernels/ops/layers/geometry.h"
 #include "kernels/simd/products/product.h"
 
 namespace flatrun::simd {
@@ -18,6 +19,11 @@ struct Conv {
   bool has_depthwise_layout;
   bool has_integer_weights;  // In the file.
 };
+
+// Of a convolution or a transposed one.
+inline const ConvGeometry& ConvGeometryOf(const OpContext& op) {
+  return *op.description().As<ConvGeometry>();
+}
 
 // The input rows that a range of output rows reads, where both are numbered on through the batch.
 Range RowsRead(const Window& rows, Range output_rows);

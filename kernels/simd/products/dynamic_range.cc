@@ -16,8 +16,8 @@ class QuantizeRowsLayer final : public Layer {
   }
 
   void Run(const Job& job) const override {
-    QuantizeRows(job.input<float>(0, job.rows.begin * inputs[0].row_bytes), job.rows.size(),
-                 length_, levels_, job.output(job.rows.begin * row_bytes));
+    QuantizeRows(job.input<float>(0, job.rows.begin * inputs[0].row_bytes), length_,
+                 job.rows.size(), length_, levels_, job.output(job.rows.begin * row_bytes));
   }
 
  private:

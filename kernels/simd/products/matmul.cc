@@ -35,8 +35,10 @@ class MatMulLayer final : public Layer {
  public:
   MatMulLayer(const OpContext& op, const MatMul& matrices, const Finish& finish, Lowering& lowering)
       : matrices_(matrices),
-        right_(lowering, lowering.Read(op.input(1)), ColumnsOf(matrices), matrices.columns,
-               matrices.depth, matrices.rows) {
+        right_(lowering,
+               Matrices::Of(lowering, op.input(1), ColumnsOf(matrices), matrices.columns,
+                            matrices.depth),
+               matrices.rows) {
     // Columns that change from run to run must not each leave their zeros with the model.
     if (const Tensor* bias = op.optional_input(2)) {
       args_.bias = PackBias(lowering, op, op.input(0), op.input(1), bias, matrices.columns);
@@ -79,7 +81,7 @@ class MatMulLayer final : public Layer {
       args.a = job.input(0, sizeof(float) * MatrixFor(index, batch, left) * height * depth +
                                 first * args.a_stride);
       args.out = job.output(row * row_bytes);
-      right_.Multiply(args, job.input(1), MatrixFor(index, batch, right), count,
+      right_.Multiply(args, right_.panels(), job.input(1), MatrixFor(index, batch, right), count,
                       {job.part, job.parts});
     }
   }

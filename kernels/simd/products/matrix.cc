@@ -18,6 +18,46 @@ struct Layout {
   int8_t has_blocks;
 };
 
+// Gives back the bytes of a matrix that was packed over them. It serves a backend that falls back,
+// and a lookup of a few rows, so it goes a weight at a time.
+struct Unpacker {
+  void operator()(size_t first_byte, size_t bytes, std::byte* out) const {
+    const size_t per_byte = WeightsPerByte(storage), size = IsInteger(storage)             ? 1
+                                                            : storage == Storage::kFloat16 ? 2
+                                                                                           : 4;
+    const size_t bits = 8 / per_byte, count = bytes * per_byte / size;
+    const auto first = static_cast<int>(first_byte * per_byte / size);
+    const auto mask = static_cast<std::byte>((1 << bits) - 1);
+    std::memset(out, 0, bytes);
+    for (size_t i = 0; i < count;) {
+      const int column = shape.ColumnOf(first + static_cast<int>(i));
+      const auto [start, step] = shape.Locate(column);
+      const auto [first_column, vectors, offset] = panels.Find(column);
+      const bool is_apart = offset == panels.bytes() - panels.last_panel_bytes();
+      const std::byte* panel = is_apart ? last_panel : body + offset;
+      const size_t width = CurrentTarget().lanes * vectors, c = column - first_column;
+      size_t k = (first + i - start) / step;
+      for (const size_t end = std::min(count, i + (step == 1 ? shape.depth() - k : 1)); i < end;
+           ++i, ++k) {
+        if (!IsInteger(storage)) {
+          std::memcpy(out + i * size, panel + (k * width + c) * size, size);
+          continue;
+        }
+        const std::byte packed = panel[(k / 4 / per_byte * width + c) * 4 + k % 4];
+        const std::byte weight =
+            (packed >> (k / 4 % per_byte * bits) & mask) ^ std::byte(is_unsigned ? 0x80 : 0);
+        out[i / per_byte] |= weight << (i % per_byte * bits);
+      }
+    }
+  }
+
+  MatrixShape shape;
+  Panels panels;
+  Storage storage;
+  bool is_unsigned;
+  const std::byte *body, *last_panel;
+};
+
 class Packer {
  public:
   Packer(const StoredWeights& weights, const MatrixShape& shape, const Panels::Spec& spec)
@@ -58,15 +98,8 @@ class Packer {
       }
       if (needs_copy) std::memcpy(BodyIn(file), body, all - last);
       if (!in_place) return;
-      store.Overwrite(
-          file, [shape = shape_, storage = spec_.storage, is_unsigned = weights_.is_unsigned(),
-                 panels, body = BodyIn(file), tail = entry.data()](std::byte* out) {
-            panels.ForEach([&](int column, int vectors, size_t offset) {
-              const bool is_apart = offset == panels.bytes() - panels.last_panel_bytes();
-              UnpackPanel(is_apart ? tail : body + offset, column, vectors, shape, storage,
-                          is_unsigned, out);
-            });
-          });
+      store.Overwrite(file, Unpacker{shape_, panels, spec_.storage, weights_.is_unsigned(),
+                                     BodyIn(file), entry.data()});
     });
   }
 
@@ -77,14 +110,6 @@ class Packer {
   }
 
  private:
-  static constexpr int kWidestVectors = 3;
-
-  static int BitsIn(Storage storage) {
-    return IsInteger(storage)             ? 8 / WeightsPerByte(storage)
-           : storage == Storage::kFloat16 ? 16
-                                          : 32;
-  }
-
   // Whether the panels are the file's bits with nothing added.
   bool FitsInPlace(const Panels& panels) const {
     const Tensor& tensor = weights_.tensor();
@@ -138,29 +163,6 @@ class Packer {
     if (narrows) NarrowPanel(wide, Words(), vectors, spec_.storage, out);
   }
 
-  // Only a backend that falls back needs this, so it goes a weight at a time.
-  static void UnpackPanel(const std::byte* panel, int first, int vectors, const MatrixShape& shape,
-                          Storage storage, bool is_unsigned, std::byte* out) {
-    const size_t width = CurrentTarget().lanes * vectors, bits = BitsIn(storage);
-    const size_t per_byte = WeightsPerByte(storage);
-    const auto mask = static_cast<std::byte>((1 << std::min<size_t>(bits, 8)) - 1);
-    for (size_t c = 0; c < width; ++c) {
-      const auto [start, step] = shape.Locate(first + static_cast<int>(c));
-      for (size_t k = 0; k < static_cast<size_t>(shape.depth()); ++k) {
-        const size_t at = start + k * step;
-        if (!IsInteger(storage)) {
-          std::memcpy(out + at * (bits / 8), panel + (k * width + c) * (bits / 8), bits / 8);
-          continue;
-        }
-        const std::byte packed = panel[(k / 4 / per_byte * width + c) * 4 + k % 4];
-        const std::byte weight =
-            (packed >> (k / 4 % per_byte * bits) & mask) ^ std::byte(is_unsigned ? 0x80 : 0);
-        const size_t shift = at % per_byte * bits;
-        out[at / per_byte] = (out[at / per_byte] & ~(mask << shift)) | weight << shift;
-      }
-    }
-  }
-
   const StoredWeights& weights_;
   const MatrixShape& shape_;
   const Panels::Spec& spec_;
@@ -184,6 +186,14 @@ Panels::Spec Adopted(const StoredWeights& weights, const MatrixShape& shape,
 }
 
 }  // namespace
+
+int MatrixShape::ColumnOf(int element) const {
+  if (order == kBySteps) return element % columns;
+  const int index = element / depth();
+  if (order == kByColumns) return index;
+  const int taps = columns / channels;
+  return index % taps * channels + index / taps;
+}
 
 MatrixShape::Location MatrixShape::Locate(int column) const {
   if (order == kBySteps) return {column, groups * columns};

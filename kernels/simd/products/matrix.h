@@ -20,6 +20,8 @@ struct MatrixShape {
   };
 
   int depth() const { return segments * segment_length; }
+  // Of one group: the column that has an element of the tensor.
+  int ColumnOf(int element) const;
   // These take a column of any group, numbered on through them all.
   Location Locate(int column) const;
   int ChannelOf(int column) const { return order == kByTaps ? column % channels : column; }
@@ -41,7 +43,6 @@ class PackedMatrix {
   const Panels& panels() const { return panels_; }
   // Null after a failure.
   const std::byte* group(int index) const { return data_ + index * panels_.bytes(); }
-  bool has_failed() const { return data_ == nullptr; }
 
  private:
   Panels panels_;

@@ -4,7 +4,6 @@
 
 #include "core/base/allocator.h"
 #include "kernels/simd/micro/target.h"
-#include "kernels/xnnpack/microkernels.h"
 
 namespace flatrun::simd {
 namespace {
@@ -14,9 +13,8 @@ constexpr int kPanelsBytes = 16 << 10;
 // and the next panels meet the same rows while those are in L2.
 constexpr int kBlockBytes = 96 << 10;
 constexpr int kLeastWideningRows = 8 * kGemmGrain;
-// A row or two go through this many panels in one call. It is a multiple of every PanelsForOneRow.
-constexpr int kPanelsForFewRows = 12;
-constexpr int kWidestVectors = 3;
+// Two rows go through this many panels in one call. It is a multiple of every PanelsForOneRow.
+constexpr int kPanelsForTwoRows = 12;
 
 }  // namespace
 
@@ -50,11 +48,7 @@ Panels::Panels(const Spec& spec)
   }
   if (!is_narrow()) return;
   scales_offset_ = spare_offset_ + uint64_t{1} * kWidestVectors * lanes * depth();
-  if (spec.blocks.values != nullptr) {
-    // As the file has them, and as the kernels read them.
-    scale_bytes_ =
-        2ULL * sizeof(float) * PanelsForOneRow(2) * 2 * lanes * (depth() / spec.blocks.depth);
-  }
+  scale_bytes_ = uint64_t{sizeof(float)} * kScaleRoomPanels * 2 * lanes * spec.blocks.count;
 }
 
 bool Panels::is_narrow() const {
@@ -67,8 +61,8 @@ bool Panels::is_narrow() const {
 void Panels::AddRun(int vectors, int count) {
   if (count == 0) return;
   const int lanes = CurrentTarget().lanes, width = lanes * vectors;
-  const int column =
-      runs_.empty() ? 0 : runs_.back().column + runs_.back().count * lanes * runs_.back().vectors;
+  int column = 0;
+  for (const Run& run : runs()) column = run.column + run.count * lanes * run.vectors;
   // A panel that would pass the last column is moved back to end there, so no kernel has a tail.
   if (count > 1 && column + count * width > spec_.columns) {
     AddRun(vectors, count - 1);
@@ -80,26 +74,29 @@ void Panels::AddRun(int vectors, int count) {
       IsInteger(spec_.storage)
           ? uint64_t{4} * width * DivideUp(depth() / 4, WeightsPerByte(spec_.storage))
           : wide_bytes / (spec_.storage == Storage::kFloat16 ? 2 : 1);
-  const int most = spec_.blocks.values != nullptr ? PanelsForOneRow(2) : count;
-  const int at_once = std::clamp<int>(kPanelsBytes / wide_bytes, 1, std::min(most, count));
+  const int at_once = std::clamp<int>(kPanelsBytes / wide_bytes, 1, count);
   spare_offset_ = std::max(spare_offset_, wide_bytes * at_once);
-  runs_.push_back({vectors, count, at_once, count_,
-                   std::max(std::min(column, spec_.columns - width), 0),
-                   static_cast<size_t>(bytes_), static_cast<size_t>(panel_bytes)});
+  runs_[run_count_++] = {vectors,
+                         count,
+                         at_once,
+                         count_,
+                         std::max(std::min(column, spec_.columns - width), 0),
+                         static_cast<size_t>(bytes_),
+                         static_cast<size_t>(panel_bytes)};
   count_ += count;
   bytes_ += panel_bytes * count;
 }
 
 void Panels::MoveLastPanel(const std::byte* to) {
-  Run last = runs_.back();
+  Run last = runs().back();
   const int before = last.count - 1;
-  if (before > 0) runs_.insert(runs_.end() - 1, last)->count = before;
+  if (before > 0) runs_[run_count_++ - 1].count = before;
   last.count = 1;
   last.first_panel += before;
   last.column += before * last.vectors * CurrentTarget().lanes;
   last.offset += before * last.panel_bytes;
   last.moved_to = to;
-  runs_.back() = last;
+  runs_[run_count_ - 1] = last;
 }
 
 // The last panel may overlap the one before, so no part has only one.
@@ -112,7 +109,7 @@ double Panels::cost() const {
 
 void Panels::ForEach(FunctionRef<void(int, int, size_t)> visit) const {
   const int lanes = CurrentTarget().lanes;
-  for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
+  for (auto run = runs().rbegin(); run != runs().rend(); ++run) {
     for (int i = run->count; i-- > 0;) {
       visit(run->column + i * lanes * run->vectors, run->vectors,
             run->offset + i * run->panel_bytes);
@@ -120,48 +117,36 @@ void Panels::ForEach(FunctionRef<void(int, int, size_t)> visit) const {
   }
 }
 
-const float* Panels::ReadBlockScales(const PanelRun& panels, std::byte* scratch) const {
-  const Target& target = CurrentTarget();
-  const auto [values, are_float16, block_depth] = spec_.blocks;
-  if (values == nullptr) return nullptr;
-  const int blocks = depth() / block_depth, vectors = panels.count * panels.vectors;
-  std::byte *const packed = scratch + scales_offset_, *const floats = packed + scale_bytes_ / 2;
-  const std::byte* columns = values + size_t{1} * panels.column * blocks * (are_float16 ? 2 : 4);
-  if (are_float16) {
-    xnnpack::HalfToFloat(columns, size_t{1} * vectors * target.lanes * blocks,
-                         reinterpret_cast<float*>(floats));
-    columns = floats;
-  }
-  target.pack_columns(columns, sizeof(float) * blocks, vectors * target.lanes, blocks, vectors,
-                      packed);
-  return reinterpret_cast<const float*>(packed);
+Panels::Panel Panels::Find(int column) const {
+  const Run* run = &runs().back();
+  while (run->column > column) --run;
+  const int width = CurrentTarget().lanes * run->vectors, index = (column - run->column) / width;
+  return {run->column + index * width, run->vectors, run->offset + index * run->panel_bytes};
 }
 
 void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
                             std::byte* scratch, ByColumn by_column) const {
   const Target& target = CurrentTarget();
-  const bool in_registers =
-      by_column.zeros == nullptr && target.widens_in_registers(args, panels, rows.size());
-  if (in_registers) at_once = spec_.blocks.values == nullptr ? panels.count : PanelsForOneRow(2);
-  for (int next = 0; next < panels.count; next += at_once) {
-    // The kernel that widens has no tail either.
-    const int first = in_registers ? std::min(next, panels.count - at_once) : next;
+  if (spec_.blocks.values != nullptr) {
+    panels.blocks = &spec_.blocks;
+    panels.scale_room = reinterpret_cast<float*>(scratch + scales_offset_);
+  }
+  if (by_column.zeros == nullptr && target.widens_in_registers(args, panels, rows.size())) {
+    return target.multiply(args, panels, rows.begin, rows.end);
+  }
+  for (int first = 0; first < panels.count; first += at_once) {
     PanelRun some = panels;
     some.weights += first * panels.panel_bytes;
     some.column += first * panels.vectors * target.lanes;
     some.count = std::min(at_once, panels.count - first);
-    some.block_scales = ReadBlockScales(some, scratch);
-    const bool is_as_read =
-        some.storage == Storage::kInt8 && spec_.arithmetic == Arithmetic::kDotInt8;
-    if (!in_registers && !is_as_read) {
-      target.widen(
-          some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales, spec_.blocks.depth},
-          scratch + spare_offset_, scratch);
+    if (some.storage != Storage::kInt8 || spec_.arithmetic != Arithmetic::kDotInt8) {
+      target.widen(some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales},
+                   scratch + spare_offset_, scratch);
       some.weights = scratch;
       some.panel_bytes = size_t{4} * target.lanes * some.vectors * spec_.steps;
-      if (spec_.arithmetic == Arithmetic::kFloat) some.has_blocks = false;
+      if (spec_.arithmetic == Arithmetic::kFloat) some.blocks = nullptr;
     }
-    if (!in_registers) some.storage = Storage::kAsRead;
+    some.storage = Storage::kAsRead;
     target.multiply(args, some, rows.begin, rows.end);
   }
 }
@@ -177,9 +162,9 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
   const bool narrow = is_narrow();
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
-    for (const Run& run : runs_) {
+    for (const Run& run : runs()) {
       const int run_end = std::min(end - run.first_panel, run.count);
-      const int at_once = rows < kFewRows ? kPanelsForFewRows : run.at_once;
+      const int at_once = rows == 1 ? run.count : rows == 2 ? kPanelsForTwoRows : run.at_once;
       for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += at_once) {
         const PanelRun panels = {.weights = run.moved_to != nullptr
                                                 ? run.moved_to
@@ -188,8 +173,7 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
                                  .vectors = run.vectors,
                                  .column = run.column + i * target.lanes * run.vectors,
                                  .count = std::min(at_once, run_end - i),
-                                 .panel_bytes = run.panel_bytes,
-                                 .has_blocks = spec_.blocks.values != nullptr};
+                                 .panel_bytes = run.panel_bytes};
         if (narrow) {
           MultiplyNarrow(args, panels, run.at_once, {first, next}, scratch, by_column);
         } else {

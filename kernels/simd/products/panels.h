@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "core/base/function_ref.h"
 #include "kernels/simd/micro/gemm.h"
@@ -17,19 +17,15 @@ inline constexpr std::array<int32_t, 1> kOneSegment = {0};
 constexpr int kMostSegments = 1 << 14;
 // A multiple of every tile's height.
 constexpr int kGemmGrain = 12;
+// Of a panel.
+constexpr int kWidestVectors = 3;
 
 // How many vectors wide panels are best, if `rows` rows are multiplied at a time. Any number of
 // rows can use either width, and gets the same bits.
 int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows);
 
-// A scale for each block of each column, where the file has them: [columns, blocks].
-struct BlockScales {
-  const std::byte* values = nullptr;
-  bool are_float16 = false;
-  int depth = 0;  // Of a block.
-};
-
-// How the columns of a matrix of weights are cut into panels for the kernels.
+// How the columns of a matrix of weights are cut into panels for the kernels. It allocates nothing,
+// so a run may make one.
 class Panels {
  public:
   struct Spec {
@@ -56,7 +52,7 @@ class Panels {
   int steps() const { return spec_.steps; }
   int count() const { return count_; }
   uint64_t bytes() const { return bytes_; }
-  uint64_t last_panel_bytes() const { return runs_.back().panel_bytes; }
+  uint64_t last_panel_bytes() const { return runs().back().panel_bytes; }
   uint64_t scratch_bytes() const { return scales_offset_ + scale_bytes_; }
   int max_parts() const;
   // Vector instructions for each row.
@@ -64,6 +60,12 @@ class Panels {
 
   // Calls visit(first column, vectors, offset of its bytes) for each panel, from the last back.
   void ForEach(FunctionRef<void(int, int, size_t)> visit) const;
+  struct Panel {
+    int column, vectors;
+    size_t offset;
+  };
+  // One that has this column.
+  Panel Find(int column) const;
   // From now on the last panel is here, and not after the others.
   void MoveLastPanel(const std::byte* to);
 
@@ -80,17 +82,19 @@ class Panels {
     const std::byte* moved_to = nullptr;
   };
 
+  std::span<const Run> runs() const { return {runs_.data(), run_count_}; }
   void AddRun(int vectors, int count);
   // The weights of a column, with their padding.
   int depth() const { return spec_.steps * ElementsPerStep(spec_.arithmetic); }
   bool is_narrow() const;
-  const float* ReadBlockScales(const PanelRun& panels, std::byte* scratch) const;
   void MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
                       std::byte* scratch, ByColumn by_column) const;
 
   Spec spec_;
   int block_rows_;
-  std::vector<Run> runs_;
+  // At most one of each width, each with a panel that is moved back, and one that is kept apart.
+  std::array<Run, 5> runs_;
+  size_t run_count_ = 0;
   int count_ = 0;
   uint64_t bytes_ = 0;
   // Scratch has the widened panels, then one as int8, and then the scales of blocks.

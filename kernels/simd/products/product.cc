@@ -37,7 +37,8 @@ BlockScales BlocksOf(const OpContext& op, const Tensor& weights, const MatrixSha
   const bool fits = depth % 8 == 0 && shape.depth() % depth == 0 &&
                     scales.count() == weights.count() / depth &&
                     TypeSet{Type::kFloat16, Type::kFloat32}.Has(scales.type());
-  return fits ? BlockScales{scales.bytes(), scales.type() == Type::kFloat16, depth} : BlockScales{};
+  if (!fits) return {};
+  return {scales.bytes(), scales.type() == Type::kFloat16, depth, shape.depth() / depth};
 }
 
 // Whether they are integers of at most a byte, with one scale and zero point in each column or

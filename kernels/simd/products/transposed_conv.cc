@@ -7,6 +7,7 @@
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/micro/copy.h"
 #include "kernels/simd/micro/spread.h"
+#include "kernels/simd/products/conv.h"
 #include "kernels/simd/products/dense.h"
 
 namespace flatrun::simd {
@@ -113,17 +114,15 @@ class TilingLayer final : public Layer {
   size_t run_bytes_;
 };
 
-const ConvGeometry& GeometryOf(const OpContext& op) { return *op.description().As<ConvGeometry>(); }
-
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
-  const ConvGeometry& geometry = GeometryOf(op);
+  const ConvGeometry& geometry = ConvGeometryOf(op);
   if (!HasCoding(op.input(geometry.input))) return "its input's type is not tuned";
   if (const char* why = DeclineTypes(op, 0)) return why;
   return DeclineWeights(op, subgraph, geometry.filter, geometry.bias);
 }
 
 void Lower(const OpContext& op, Lowering& lowering) {
-  const ConvGeometry& geometry = GeometryOf(op);
+  const ConvGeometry& geometry = ConvGeometryOf(op);
   const Tensor &input = op.input(geometry.input), &weights = op.input(geometry.filter);
   MatrixSpec spec = {.input = &input,
                      .weights = &weights,

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/micro/winograd.h"
 #include "kernels/simd/products/conv.h"
 
@@ -213,21 +213,21 @@ class WinogradLayer final : public Layer {
   }
 
   Status Pack(const OpContext& op, std::byte* out) const {
-    constexpr int kWidestPanel = 12;
+    const Target& target = CurrentTarget();
     const size_t column_bytes = sizeof(float) * in_channels_;
-    const size_t stride = PointStride(kWidestPanel, in_channels_);
+    const size_t stride = PointStride(kWidestVectors * target.lanes, in_channels_);
     Buffer room;
     FLATRUN_TRY(room.Reserve(op.allocator(), points_ * stride + 9 * column_bytes));
     const std::span taps(reinterpret_cast<float*>(room.data() + points_ * stride),
                          9 * in_channels_);
     panels_.ForEach([&](int first, int vectors, size_t offset) {
-      for (int i = 0; i < 4 * vectors; ++i) {
+      for (int i = 0; i < target.lanes * vectors; ++i) {
         filters_.Reals((first + i) * 9 * in_channels_, 1, taps);
         kernels_.weights(taps.data(), in_channels_, room.data() + i * column_bytes, stride);
       }
       for (int point = 0; point < points_; ++point) {
-        PackColumns(room.data() + point * stride, column_bytes, 4 * vectors, in_channels_, vectors,
-                    out + point * point_bytes_ + offset);
+        target.pack_columns(room.data() + point * stride, column_bytes, target.lanes * vectors,
+                            in_channels_, vectors, out + point * point_bytes_ + offset);
       }
     });
     return Ok();

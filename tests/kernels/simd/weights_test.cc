@@ -121,5 +121,51 @@ TEST(PackedWeights, AreGivenBackToWhoeverAsksForTheTensor) {
   });
 }
 
+TEST(PackedWeights, AreGivenBackFromAnyOrder) {
+  RunTrials({1, 0, {Type::kFloat32}}, [&](Trial& trial) {
+    const auto expect_restored = [](const char* op, const OpOptions& options, Literals operands) {
+      ModelBuilder model;
+      GraphBuilder& graph = model.AddGraph();
+      Ints indices;
+      for (const Literal& it : operands) {
+        indices.push_back(it.role == Literal::Role::kPlain ? graph.AddInput(it)
+                                                           : graph.AddTensor(it));
+      }
+      graph.outputs = {graph.Apply(op, options, indices, F32({}))};
+      const auto interpreter = Load(model.Write(), Backend::kCpu).value;
+      const Tensor& weights = interpreter->subgraph(0).tensor(1);
+      EXPECT_EQ(interpreter->model().weights().UseOf(weights.info().data),
+                WeightStore::Use::kOverwritten);
+      ASSERT_TRUE(interpreter->subgraph(0).Materialize(1).ok());
+      EXPECT_TRUE(
+          std::ranges::equal(std::span(weights.bytes(), weights.byte_size()), operands[1].bytes))
+          << op;
+    };
+    expect_restored("BATCH_MATMUL", {}, {F32({5, 20}), trial.Fill(F32({}), {20, 44}).Constant()});
+    expect_restored("TRANSPOSE_CONV", {"TransposeConvOptions", {{"stride_h", 2}, {"stride_w", 2}}},
+                    {I32({4}, {1, 8, 8, 6}).Constant(),
+                     trial.Fill(F32({}), {6, 3, 3, 8}).Constant(), F32({1, 4, 4, 8})});
+  });
+}
+
+TEST(PackedWeights, ServeALookupInTheSameTable) {
+  int form = 0;
+  RunTrials({kForms, 0, {Type::kFloat32}}, [&](Trial& trial) {
+    constexpr int kUnits = 2 * kSide + 3;
+    const Literal table = StoredMatrix(trial, form++ % kForms, kUnits, kSide);
+    if (table.type == Type::kFloat16) return;
+    ModelBuilder model = Multiplying(table);
+    GraphBuilder& graph = model.graphs[0];
+    const Literal ids = I32({5}, {0, kUnits - 1, 77, kUnits - 9, 1});
+    graph.outputs.push_back(graph.Apply("EMBEDDING_LOOKUP", {},
+                                        {graph.AddInput(ids), graph.nodes[0].inputs[1]}, F32({})));
+    const ModelFile file = model.Finish();
+    const auto interpreter = Load(file, Backend::kCpu).value;
+    const Literals inputs = {F32({1, kSide}), ids};
+    ExpectOutputs(Invoke(*interpreter, inputs), RunModel(file, inputs, Backend::kReference).value);
+    EXPECT_LT(interpreter->memory().packed, 12 * kUnits + file.size() / 20) << "form " << form;
+  });
+}
+
 }  // namespace
 }  // namespace flatrun::test
