@@ -32,6 +32,8 @@ export interface Engine {
   ): Awaitable<Tensor[]>;
   profile(entry: EntryPoint, feeds: readonly Feed[]): Awaitable<NodeTime[]>;
   reset(): Awaitable<void>;
+  /** Gives the open axes of the carried tensors this length, and keeps their values. */
+  resizeCarried(length: number): Awaitable<void>;
   fork(): Awaitable<Engine>;
   placement(): NodePlacement[];
   memory(): MemoryUse;

@@ -5,6 +5,7 @@ import { takeCarried } from "./carry.js";
 import { makeRoom } from "./collector.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
+import { openAxes } from "./open-axes.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
 import type { Description } from "./binding/binding.js";
@@ -12,12 +13,13 @@ import { ModelReader } from "./runtime/model-reader.js";
 import { openFiles, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
 import { openInWorker } from "./worker/open.js";
+import type { WorkerOptions } from "./worker/protocol.js";
 
 /** Prepares a model on this thread. */
 export async function openEngine(
   signal: AbortSignal,
   source: Source,
-  options: LoadOptions,
+  options: WorkerOptions,
 ): Promise<[Engine, Description]> {
   const settings = settingsOf(options);
   const maxBytes = settings.maxMemoryBytes;
@@ -41,6 +43,9 @@ export async function openEngine(
       [...customOps.keys()],
     );
     const carried = takeCarried(description, options.carry);
+    if (options.openAxes && settings.backend === "cpu") {
+      openAxes(file.handle, description, carried, options.openAxes);
+    }
     if (intermediates) {
       const { main } = description;
       const { inputs, outputs } = file.handle.exposeIntermediates(intermediates === "isolated");

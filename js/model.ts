@@ -59,6 +59,11 @@ export class LoadedModel extends EntryRunner implements Model {
     return this.#session.queue.add(() => this.#session.engine.reset());
   }
 
+  /** For flatrun/text: gives the open axes of the carried tensors this length, until a reset. */
+  resizeCarried(length: number): Promise<void> {
+    return this.#session.queue.add(() => this.#session.engine.resizeCarried(length));
+  }
+
   dispose(): void {
     unwatch(this.#session);
     close(this.#session);

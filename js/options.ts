@@ -76,6 +76,7 @@ export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOption
       intermediates: intermediates === "isolated" ? intermediates : Boolean(intermediates),
       worker: Boolean(options.worker),
       poolPort: options.poolPort,
+      openAxes: options.openAxes,
       signal: checkSignal(options.signal),
       onProgress: checkKind("onProgress", onProgress ?? undefined, "function")?.bind(options),
     };

@@ -70,6 +70,7 @@ const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int thread
                              .carried = {carried.begin(), carried.end()},
                              .fold = tuned,
                              .rewrite = tuned,
+                             .open_axes = tuned ? handle->open_axes : nullptr,
                              .any_input_shape = any_shape,
                              .allocate_inputs_lazily = true};
   if (gpu != 0) options.delegates.push_back(MakeGpuDelegate(gpu));
@@ -88,6 +89,16 @@ FLATRUN_EXPORT(interpreter_free) void InterpreterFree(Interpreter* interpreter) 
 FLATRUN_EXPORT(interpreter_tensor)
 Tensor* InterpreterTensor(Interpreter* interpreter, int subgraph, int index) {
   return &interpreter->subgraph(subgraph).tensor(index);
+}
+
+FLATRUN_EXPORT(interpreter_carried)
+Tensor* InterpreterCarried(Interpreter* interpreter, int value) {
+  return &interpreter->carried(value);
+}
+
+FLATRUN_EXPORT(interpreter_resize_carried)
+Status InterpreterResizeCarried(Interpreter* interpreter, int length) {
+  return interpreter->ResizeCarried(length);
 }
 
 FLATRUN_EXPORT(interpreter_run)

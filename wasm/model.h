@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/graph/model.h"
+#include "core/optimize/open_axes.h"
 #include "core/runtime/op_resolver.h"
 
 namespace flatrun::wasm {
@@ -15,6 +16,7 @@ struct ModelHandle {
   std::vector<NamedBytes> files;
   Buffer open_file;
   OpResolver resolver;
+  std::shared_ptr<const OpenAxes> open_axes;
 };
 
 }  // namespace flatrun::wasm

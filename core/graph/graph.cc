@@ -1,5 +1,6 @@
 #include "core/graph/graph.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
@@ -63,6 +64,12 @@ Node& Graph::AddNode(int op, std::vector<int> inputs, std::vector<int> outputs, 
   node.outputs = std::move(outputs);
   node.options = std::move(options);
   return node;
+}
+
+bool HasOpenShape(const Graph& graph) {
+  return std::ranges::any_of(graph.inputs, [&](int input) {
+    return graph.tensors[input].dynamic_axes != 0 || graph.tensors[input].unknown_rank;
+  });
 }
 
 }  // namespace flatrun

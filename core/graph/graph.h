@@ -112,4 +112,7 @@ struct Graph {
   std::vector<int> outputs;
 };
 
+// Whether an input has a dynamic axis, or no known rank.
+bool HasOpenShape(const Graph& graph);
+
 }  // namespace flatrun

@@ -104,7 +104,7 @@ Status Folder::ReadFromFile(Tensor& constant) {
   }
   // Other tensors may name the same bytes, and be longer.
   FLATRUN_TRY(constant.ReserveBytes(info.data.size()));
-  store_.Restore(info.data, constant.bytes());
+  store_.Restore(info.data, 0, info.data.size(), constant.bytes());
   return Ok();
 }
 

@@ -8,25 +8,42 @@
 #include "core/graph/calls.h"
 #include "core/graph/graph_size.h"
 #include "core/graph/state_use.h"
+#include "core/optimize/open_axes.h"
 #include "core/plan/rewrites.h"
 #include "core/runtime/executor.h"
 
 namespace flatrun {
 namespace {
 
-bool HasOpenShape(const Graph& graph) {
-  return std::ranges::any_of(graph.inputs, [&](int input) {
-    return graph.tensors[input].dynamic_axes != 0 || graph.tensors[input].unknown_rank;
-  });
-}
-
 // Zeros, which a quantised tensor holds as its zero point.
-Status StartAsZeros(Tensor& value) {
-  FLATRUN_TRY(value.SetShape(value.info().shape));
+Status StartAsZeros(Tensor& value, const Shape& shape) {
+  FLATRUN_TRY(value.SetShape(shape));
   FLATRUN_TRY(value.Clear());
   if (value.type() == Type::kUInt8) {
     std::memset(value.bytes(), value.quantization().zero_point(), value.byte_size());
   }
+  return Ok();
+}
+
+Status StartIfEmpty(Tensor& carried) {
+  if (carried.bytes() != nullptr) return Ok();
+  return StartAsZeros(carried, carried.info().shape).At("the carried {}", carried);
+}
+
+// Cuts an axis short, or adds zeros at its end. A failure leaves the value as it was.
+Status ResizeAxis(Tensor& value, int axis, int length, Allocator& allocator) {
+  Shape shape = value.shape();
+  shape.Set(axis, length);
+  if (shape == value.shape()) return Ok();
+  if (!kByteSizedTypes.Has(value.type())) return Unsupported("its type cannot be resized");
+  Tensor resized(value.info(), allocator);
+  FLATRUN_TRY(StartAsZeros(resized, shape));
+  const size_t lines = Count(value.dims().first(axis));
+  for (size_t line = 0; line < lines; ++line) {
+    const size_t from = value.byte_size() / lines, to = resized.byte_size() / lines;
+    std::memcpy(resized.bytes() + line * to, value.bytes() + line * from, std::min(from, to));
+  }
+  value = std::move(resized);
   return Ok();
 }
 
@@ -51,7 +68,7 @@ Status Interpreter::Init() {
   control_.Start(options_.load_ms + kLoadMsPerByte * static_cast<double>(model_->kept_bytes()));
   FLATRUN_TRY(MakeSubgraphs());
   FLATRUN_TRY(InitCarried());
-  FLATRUN_TRY(UnlessTimeout(PrepareAtLoad()));
+  if (options_.prepare_at_load) FLATRUN_TRY(UnlessTimeout(PrepareAtLoad()));
   control_.Start(-1);
   return faults_->CheckAnyEntry();
 }
@@ -73,6 +90,7 @@ Status Interpreter::MakeSubgraphs() {
     FLATRUN_TRY_ASSIGN(RewrittenGraph made, options_.rewrite
                                                 ? Rewritten(*model_, index, options_.resolver)
                                                 : RewrittenGraph{graph});
+    if (options_.open_axes != nullptr) ApplyOpenAxes(made.graph, index, *options_.open_axes);
     size.Add(made.graph);
     FLATRUN_TRY(size.CheckCap(*model_));
     for (const int callee : made.inlined) was_inlined[callee] = true;
@@ -187,10 +205,7 @@ Status Interpreter::Run(int subgraph, const RunOptions& options) {
 }
 
 Status Interpreter::FeedInputs(int subgraph) {
-  for (const Carried& carried : carried_[subgraph]) {
-    Tensor& value = *carried.value;
-    if (value.bytes() == nullptr) FLATRUN_TRY(StartAsZeros(value).At("the carried {}", value));
-  }
+  for (const Carried& carried : carried_[subgraph]) FLATRUN_TRY(StartIfEmpty(*carried.value));
   FLATRUN_TRY(LendToInputs(carried_[subgraph]));
   lent_ = carried_[subgraph];
   Subgraph& entry = this->subgraph(subgraph);
@@ -248,6 +263,19 @@ Status Interpreter::Reset() {
   state_.Reset();
   for (auto& [number, value] : carried_values_) value.TakeBuffer();
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) FLATRUN_TRY(subgraph->Reset());
+  return Ok();
+}
+
+Status Interpreter::ResizeCarried(int length) {
+  FLATRUN_TRY(CheckIdle());
+  if (paused_subgraph_ != kAbsent) AbandonRun();
+  for (auto& [number, value] : carried_values_) {
+    FLATRUN_TRY(StartIfEmpty(value));
+    for (int axis = 0; axis < value.rank(); ++axis) {
+      if ((value.info().dynamic_axes >> axis & 1) == 0) continue;
+      FLATRUN_TRY(ResizeAxis(value, axis, length, allocator_).At("the carried {}", value));
+    }
+  }
   return Ok();
 }
 

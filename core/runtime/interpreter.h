@@ -18,6 +18,8 @@
 
 namespace flatrun {
 
+struct OpenAxes;
+
 // The ends of one subgraph that stand for a value which the interpreter carries from run to run. It
 // starts as zeros, is that input of each run, and is then replaced by that output.
 struct CarriedEnds {
@@ -38,6 +40,10 @@ struct InterpreterOptions {
   // Whether what follows from constants or from shapes is computed once, and not in each run.
   bool fold = true;
   bool rewrite = true;
+  // From TraceAxes (core/plan/trace_axes.h), for the same model. It needs `fold` and `rewrite`.
+  std::shared_ptr<const OpenAxes> open_axes;
+  // Without this, nothing is compiled or packed until a run.
+  bool prepare_at_load = true;
   // Whether any input may be resized, so that the file's own shapes need not work.
   bool any_input_shape = false;
   // An input then has no data until the host resizes it, or a run makes it zeros.
@@ -99,6 +105,11 @@ class Interpreter {
   void AbandonRun();
   // As just loaded: variables, resources, random streams, CALL_ONCE.
   Status Reset();
+  // Gives every dynamic axis of the carried values this length, with zeros at its end. After a
+  // failure some may have it and others not, but none has lost its values. A reset undoes it.
+  Status ResizeCarried(int length);
+  // Between runs. It has no data until the first.
+  Tensor& carried(int value) { return carried_values_.find(value)->second; }
 
   int subgraph_count() const { return static_cast<int>(subgraphs_.size()); }
   Subgraph& subgraph(int index) const { return *subgraphs_[index]; }

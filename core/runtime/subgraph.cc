@@ -4,6 +4,7 @@
 #include "core/plan/folder.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
+#include "core/runtime/signature_check.h"
 
 namespace flatrun {
 
@@ -61,7 +62,15 @@ WeightStore::Source Subgraph::SourceOf(int tensor) const {
 }
 
 Status Subgraph::MaterializeInputs(int node) {
-  for (const int input : graph_.nodes[node].inputs) FLATRUN_TRY(Materialize(input));
+  const std::vector<int>& inputs = graph_.nodes[node].inputs;
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    const bool stays_packable =
+        inputs[i] != kAbsent &&
+        interpreter_.model().weights().UseOf(graph_.tensors[inputs[i]].data) !=
+            WeightStore::Use::kReadOnly &&
+        (OperandAt(nodes_[node].kernel->signature(), i).roles & kReadInParts) != 0;
+    if (!stays_packable) FLATRUN_TRY(Materialize(inputs[i]));
+  }
   return Ok();
 }
 

@@ -54,6 +54,8 @@ export interface ModelHandle {
   nodes(): { op: string; isSupported: boolean }[];
   /** Gives the tensors that the first subgraph gains. See core/graph/intermediates.h. */
   exposeIntermediates(isolate: boolean): Pick<EntryPoint, "inputs" | "outputs">;
+  /** Gives the axes that are open in later interpreters. See core/plan/trace_axes.h. */
+  openAxes(wanted: readonly WantedAxis[], carried: readonly CarriedEnds[]): InputAxis[];
   newInterpreter(options: InterpreterOptions, makeKernel: KernelFactory): InterpreterHandle;
   /** Interpreters keep what they need of it. */
   free(): void;
@@ -61,6 +63,10 @@ export interface ModelHandle {
 
 /** As `CarriedEnds` of core/runtime/interpreter.h, with -1 for an end that the subgraph lacks. */
 export type CarriedEnds = [value: number, subgraph: number, input: number, output: number];
+
+export type InputAxis = [subgraph: number, tensor: number, axis: number];
+/** Its length at first, or 0 for the file's. */
+export type WantedAxis = [...InputAxis, length: number];
 
 export interface InterpreterOptions {
   backend: "cpu" | "reference";
@@ -91,6 +97,10 @@ export interface InterpreterHandle {
    */
   guard<T>(calls: () => T): T;
   tensor(subgraph: number, index: number): TensorHandle;
+  /** A value of `CarriedEnds`, between runs. It has no data until the first. */
+  carried(value: number): TensorHandle;
+  /** As `Interpreter::ResizeCarried` of core/runtime/interpreter.h. */
+  resizeCarried(length: number): void;
   /**
    * Starts or resumes a run, and times it if given `laps`. A negative time-out is none. False if a
    * delegate has paused it.

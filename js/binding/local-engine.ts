@@ -135,6 +135,10 @@ export class LocalEngine implements Engine {
     this.#customNodes.reset();
   }
 
+  resizeCarried(length: number): void {
+    this.held().resizeCarried(length);
+  }
+
   placement(): NodePlacement[] {
     const { backend, whyNotGpu } = this.settings;
     return describePlacement(this.held().placement(), backend, whyNotGpu);

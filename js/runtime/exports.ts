@@ -29,6 +29,7 @@ export interface Exports {
   model_read(model: Address): Status;
   model_describe(model: Address): ReplyAddress;
   model_nodes(model: Address): ReplyAddress;
+  model_open_axes(model: Address, wanted: number): ReplyAddress;
   model_expose_intermediates(model: Address, isolate: boolean): ReplyAddress;
 
   interpreter_new(
@@ -41,6 +42,8 @@ export interface Exports {
   interpreter_fork(interpreter: Address): ReplyAddress;
   interpreter_free(interpreter: Address): void;
   interpreter_tensor(interpreter: Address, subgraph: number, index: number): Address;
+  interpreter_carried(interpreter: Address, value: number): Address;
+  interpreter_resize_carried(interpreter: Address, length: number): Status;
   interpreter_run(
     interpreter: Address,
     subgraph: number,

@@ -35,6 +35,18 @@ export class WasmInterpreter implements InterpreterHandle {
     return new WasmTensor(runtime, runtime.exports.interpreter_tensor(address, subgraph, index));
   }
 
+  carried(value: number): WasmTensor {
+    const { runtime, address } = this;
+    return new WasmTensor(runtime, runtime.exports.interpreter_carried(address, value));
+  }
+
+  resizeCarried(length: number): void {
+    const { runtime, address } = this;
+    runtime.guard(() =>
+      runtime.check(runtime.exports.interpreter_resize_carried(address, length), "invalid_input"),
+    );
+  }
+
   run(subgraph: number, timeoutMs: number, resumes: boolean, laps?: Lap[]): boolean {
     const { runtime, address } = this;
     const status = laps

@@ -1,11 +1,14 @@
 // The other side of wasm/model.cc.
 import type {
   Binding,
+  CarriedEnds,
   Description,
   EntryPoint,
+  InputAxis,
   InterpreterOptions,
   KernelFactory,
   ModelHandle,
+  WantedAxis,
 } from "../binding/binding.js";
 import type { TensorInfo } from "../types.js";
 import type { Address } from "./exports.js";
@@ -102,6 +105,14 @@ export class WasmModel implements ModelHandle {
     return { outputs: results.flat(), inputs: reply.list(() => reply.tensorInfo()) };
   }
 
+  openAxes(wanted: readonly WantedAxis[], carried: readonly CarriedEnds[]): InputAxis[] {
+    const reply = this.runtime.ask((exports) => {
+      this.#setRecords([...wanted, ...carried]);
+      return exports.model_open_axes(this.#address, wanted.length);
+    });
+    return reply.list(() => [reply.int(), reply.int(), reply.int()]);
+  }
+
   /** `gpuBackend` is the number of the WebGPU backend that is offered each node first. */
   newInterpreter(
     { backend, threads, anyShape, carried }: InterpreterOptions,
@@ -109,7 +120,7 @@ export class WasmModel implements ModelHandle {
     gpuBackend = 0,
   ): WasmInterpreter {
     return new WasmInterpreter(this.#lease, makeKernel, (exports) => {
-      this.runtime.setArgument(new Uint8Array(Int32Array.from(carried.flat()).buffer));
+      this.#setRecords(carried);
       const isTuned = backend === "cpu";
       return exports.interpreter_new(this.#address, isTuned, threads, anyShape, gpuBackend);
     });
@@ -123,5 +134,9 @@ export class WasmModel implements ModelHandle {
   free(): void {
     const { runtime } = this;
     if (!runtime.hasTrapped) runtime.guard(() => runtime.exports.model_free(this.#address));
+  }
+
+  #setRecords(records: readonly number[][]): void {
+    this.runtime.setArgument(new Uint8Array(Int32Array.from(records.flat()).buffer));
   }
 }

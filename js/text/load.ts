@@ -9,7 +9,7 @@ import { ChatFormat } from "./chat/format.js";
 import { unsupported } from "./errors.js";
 import { type GraphName, readLanguageModel } from "./files/read.js";
 import { Decoder, type Graphs } from "./graphs/decoder.js";
-import { layoutOf } from "./graphs/layout.js";
+import { layoutOf, OPEN_AXES } from "./graphs/layout.js";
 import { disposeAll, LoadedLanguageModel } from "./model.js";
 import type { LanguageModel, LanguageModelOptions } from "./types.js";
 
@@ -20,7 +20,8 @@ function loadGraph(name: GraphName, source: Source, options: LoadOptions): Promi
     const backend = options.backend === "reference" ? "reference" : "cpu";
     return load(source, { ...common, backend, threads: 1, carry: undefined, externalWeights: {} });
   }
-  return load(source, { ...common, carry: "matching" }).catch((error: FlatrunError) => {
+  const own = { ...common, carry: "matching", openAxes: OPEN_AXES } as const;
+  return load(source, own).catch((error: FlatrunError) => {
     if (!error.message.startsWith("carry: ")) throw error;
     throw unsupported(
       `its signatures do not share one cache; export it with one cache_length (${error.message})`,

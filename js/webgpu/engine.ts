@@ -82,6 +82,10 @@ export class GpuEngine implements Engine {
     this.#interpreter.reset();
   }
 
+  resizeCarried(length: number): void {
+    this.#interpreter.resizeCarried(length);
+  }
+
   abandonRun(): void {
     this.#interpreter.abandonRun();
   }

@@ -1,6 +1,7 @@
 // What a model's worker is told, and what it answers. It gets one request at a time.
 import type { EngineSettings } from "../engine.js";
 import type { ErrorCode } from "../errors.js";
+import type { NamedAxis } from "../open-axes.js";
 import type { AssetName } from "../platform/platform.js";
 import type { Description, EntryPoint } from "../binding/binding.js";
 import type { NumericData } from "../tensors/dtypes.js";
@@ -14,6 +15,8 @@ export type Scripts = Partial<Record<AssetName, string | BufferSource>>;
 export interface WorkerOptions extends LoadOptions {
   /** For pools: the worker sends a `PoolGreeting` through this, and then answers offers on it. */
   poolPort?: MessagePort;
+  /** For flatrun/text: see js/open-axes.ts. */
+  openAxes?: readonly NamedAxis[];
 }
 
 export interface Opening {
@@ -36,6 +39,7 @@ export type Call =
   | ({ method: "run"; timeoutMs: number } & RunInputs)
   | ({ method: "profile" } & RunInputs)
   | { method: "fork"; parent: number }
+  | { method: "resizeCarried"; length: number }
   | { method: "reset" | "free" };
 
 /** `id` is the engine that is called, or created. */

@@ -49,6 +49,10 @@ export class RemoteEngine implements Engine {
     return this.#call({ method: "reset" });
   }
 
+  resizeCarried(length: number): Promise<void> {
+    return this.#call({ method: "resizeCarried", length });
+  }
+
   async fork(): Promise<Engine> {
     this.#usable();
     const fork = new RemoteEngine(this.#host);

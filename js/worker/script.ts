@@ -67,6 +67,8 @@ async function perform(request: Request): Promise<unknown> {
       return void engines.set(id, engine ?? (await engines.get(request.parent)!.fork()));
     case "reset":
       return engine.reset();
+    case "resizeCarried":
+      return engine.resizeCarried(request.length);
     case "free":
       engines.delete(id);
       return engine?.free();

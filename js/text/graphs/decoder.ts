@@ -1,4 +1,5 @@
 // Drives a model's graphs, and knows which tokens its cache holds.
+import type { LoadedModel } from "../../model.js";
 import type { InputRecord, Model, Runner } from "../../types.js";
 import { pickToken } from "../pick.js";
 import type { Sampling } from "../sample.js";
@@ -34,6 +35,8 @@ export class Decoder {
   #held: number[] | undefined = [];
   /** The end of the furthest position that was written since the last reset. */
   #written = 0;
+  /** The length that the cache was given since then, if any. */
+  #cacheLength = 0;
 
   /** Does not take ownership of the graphs. */
   constructor(graphs: Graphs, layout: Layout, pad: number) {
@@ -56,7 +59,7 @@ export class Decoder {
   async tryPadding(): Promise<void> {
     const { decode, prefills, vocabulary, cacheLength } = this.layout;
     const [prefill] = prefills;
-    if (!this.#skipsPad() || !prefill) return;
+    if (!this.#skipsPad() || !prefill || this.layout.hasOpenRows) return;
     if (prefill.rows >= cacheLength) return void (this.#mayPad = false);
     const token = (this.#context.pad + 1) % vocabulary;
     const logitsAfter = async (paddings: SignatureLayout[]): Promise<Float32Array> => {
@@ -84,6 +87,8 @@ export class Decoder {
       await beforeStep();
       const ids = tokens.slice(held.length, held.length + count);
       this.#held = undefined;
+      // Once for the whole prompt, and not at each length on the way.
+      await this.#growCache(tokens.length);
       const result = await run(ids);
       for (const id of ids) held.push(id);
       this.#written = Math.max(this.#written, held.length);
@@ -134,7 +139,7 @@ export class Decoder {
 
   async #reset(): Promise<number[]> {
     await this.graphs.prefill_decode.reset();
-    this.#written = 0;
+    this.#written = this.#cacheLength = 0;
     return (this.#held = []);
   }
 
@@ -142,13 +147,25 @@ export class Decoder {
     return this.graphs.prefill_decode.signatures[key];
   }
 
-  #inputs(
+  /** Makes room for the positions before `end`. */
+  async #growCache(end: number): Promise<void> {
+    const { decode, prefills } = this.layout;
+    const length = cacheLengthFor(this.layout, end);
+    if (length <= this.#cacheLength) return;
+    if ([decode, ...prefills].some((it) => it.hasOpenCache)) {
+      await (this.graphs.prefill_decode as LoadedModel).resizeCarried(length);
+    }
+    this.#cacheLength = length;
+  }
+
+  async #inputs(
     signature: SignatureLayout,
     rows: number,
     ids: number[],
     start: number,
   ): Promise<InputRecord> {
-    const cacheLength = cacheLengthFor(this.layout, start + rows);
+    await this.#growCache(start + rows);
+    const cacheLength = this.#cacheLength;
     let step = this.#steps.get(signature);
     if (step?.size.rows !== rows || step.size.cacheLength !== cacheLength) {
       step = new StepInputs(signature, { rows, cacheLength }, this.#context);

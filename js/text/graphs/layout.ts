@@ -1,11 +1,14 @@
 // Finds what a decoder's signatures take, and refuses a graph that is driven in some other way.
 import { overLimit, quote, quoteAll } from "../../errors.js";
+import type { NamedAxis, OpenInput } from "../../open-axes.js";
 import { countOf } from "../../tensors/dtypes.js";
 import type { Model, Runner, TensorInfo } from "../../types.js";
 import { invalidModel, unsupported } from "../errors.js";
-import type { FileSizes } from "../sizes.js";
+import { type FileSizes, FIRST_CACHE_LENGTH } from "../sizes.js";
 
 const MAX_INPUT_ELEMENTS = 1 << 26;
+/** For a graph that was exported with dynamic shapes, and so names no sizes. */
+const DYNAMIC = { rows: 128, cacheLength: 1 << 15 };
 
 const MASK_TYPES = ["float32", "float16", "bool"];
 const EMBEDDING_TYPES = ["float32", "float16"];
@@ -22,9 +25,30 @@ const ROLES = {
 };
 export type Role = keyof typeof ROLES;
 
+/** The axis of each input that has the rows. */
+const ROW_AXES: Partial<Record<Role, number>> = {
+  tokens: -1,
+  positions: -1,
+  mask: -2,
+  localMask: -2,
+  embeddings: 1,
+  layerEmbeddings: 1,
+};
+
+/** The rows, and the mask's columns, which the cache follows. */
+export const OPEN_AXES = [
+  ...Object.entries(ROW_AXES).flatMap(([role, axis]) =>
+    ROLES[role as Role][0].map((name): NamedAxis => [name, axis]),
+  ),
+  ...ROLES.mask[0].map((name): NamedAxis => [name, -1, FIRST_CACHE_LENGTH]),
+];
+
 export interface SignatureLayout {
   key: string;
   rows: number;
+  hasOpenRows: boolean;
+  hasOpenCache: boolean;
+  /** At their largest. */
   inputs: Partial<Record<Role, TensorInfo>> & { positions: TensorInfo };
 }
 
@@ -48,14 +72,23 @@ const show = ({ name, dtype, shape }: TensorInfo): string =>
 
 function readSignature(key: string, { inputs: infos }: Runner): SignatureLayout {
   const inputs: Partial<SignatureLayout["inputs"]> = {};
-  for (const info of infos) {
+  let [hasOpenRows, hasOpenCache] = [true, false];
+  for (const { fileShape, ...info } of infos as OpenInput[]) {
     const [role] =
       Object.entries(ROLES).find(
         ([, [names, types]]) => names.includes(info.name) && types.includes(info.dtype),
       ) ?? [];
     if (!role || role in inputs) throw unsupported(`${quote(key)} takes ${show(info)}`);
+    const rowAxis = ROW_AXES[role as Role];
+    hasOpenRows &&= !rowAxis || info.shape.at(rowAxis) === -1;
+    hasOpenCache ||= role === "mask" && info.shape.at(-1) === -1;
+    info.shape = (fileShape ?? info.shape).map((dim, axis, { length }) => {
+      if (dim >= 0) return dim;
+      if (role === "mask" && axis === length - 1) return DYNAMIC.cacheLength;
+      return rowAxis === axis || rowAxis === axis - length ? DYNAMIC.rows : dim;
+    });
     if (info.unknownRank || info.shape.some((dim) => dim < 1)) {
-      throw unsupported("it has dynamic shapes; export it without enable_dynamic_shape");
+      throw unsupported(`${quote(key)} takes ${show(info)}, whose size is not known`);
     }
     if (countOf(info.shape) > MAX_INPUT_ELEMENTS) {
       throw overLimit(`${show(info)} has over ${MAX_INPUT_ELEMENTS} elements`);
@@ -66,7 +99,8 @@ function readSignature(key: string, { inputs: infos }: Runner): SignatureLayout 
   if (!positions || !(tokens ?? embeddings)) {
     throw unsupported(`${quote(key)} does not take tokens and their positions`);
   }
-  return { key, rows: countOf(positions.shape), inputs: { ...inputs, positions } };
+  const rows = countOf(positions.shape);
+  return { key, rows, hasOpenRows, hasOpenCache, inputs: { ...inputs, positions } };
 }
 
 /** An older graph has no mask. Its caches are [1, S, K, D], unless the values are transposed. */
@@ -123,6 +157,8 @@ export function layoutOf({ signatures, carried }: Model, window: number | undefi
     prefills,
     prefillRows: prefills.map(({ rows }) => rows),
     cacheLength: cacheLengthOf(decode, carried),
+    hasOpenRows: prefills.length > 0 && prefills.every((it) => it.hasOpenRows),
+    hasOpenCache: [decode, ...prefills].every((it) => it.hasOpenCache),
     vocabulary,
     ring: ringLength ? { length: ringLength, window: window! } : undefined,
     isRecurrent: !carried.every(({ name }) => /^kv_cache_[kv]_\d+$/.test(name)),
