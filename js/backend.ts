@@ -1,6 +1,7 @@
 // Chooses between the CPU and WebGPU, and loads the GPU's code only once it is certain to be used.
 import { platform } from "#platform";
 import { abortable, ignore } from "./abort.js";
+import { isSoftware } from "./adapter.js";
 import type { ModelHandle } from "./binding/binding.js";
 import { LocalEngine, type LocalSettings } from "./binding/local-engine.js";
 import type { Engine } from "./engine.js";
@@ -39,9 +40,7 @@ async function connect(device: GPUDevice | undefined, work?: number): Promise<[W
   try {
     const source = device ?? (await gpu.requestAdapter({ powerPreference: "high-performance" }));
     if (!source) throw unavailable("There is no WebGPU adapter");
-    const info = "info" in source ? source.info : source.adapterInfo;
-    // Older browsers have the flag on the adapter itself.
-    if (work && (info?.isFallbackAdapter ?? Reflect.get(source, "isFallbackAdapter"))) {
+    if (work && isSoftware(source)) {
       throw unavailable("The WebGPU adapter is software, and slower than the CPU");
     }
     const module = await importWebGpu();

@@ -1,15 +1,14 @@
 // Checks the inputs and options of a run, in any of the forms that the API takes.
 import { checkSignal } from "./abort.js";
-import type { Engine } from "./engine.js";
+import type { Draw, Engine } from "./engine.js";
 import { FlatrunError, invalidInput, readArgument } from "./errors.js";
 import { inOrder, isForSignature, isRecord, listNames, type Named } from "./names.js";
 import { checkAmount } from "./options.js";
 import type { EntryPoint } from "./binding/binding.js";
 import { type Feed, isGpuTensor, toFeed } from "./tensors/input.js";
-import { mismatch } from "./tensors/values.js";
 import type { GpuRunOptions, RunOptions, TensorInfo } from "./types.js";
 
-type Callee = Named & Pick<EntryPoint, "fault" | "carriedOutputs">;
+type Callee = Named & Pick<EntryPoint, "fault">;
 
 export interface Call<E = EntryPoint> {
   /** What is to run. */
@@ -21,6 +20,7 @@ export interface Call<E = EntryPoint> {
   /** Negative if there is none. */
   timeoutMs: number;
   signal: AbortSignal | undefined;
+  draw: Draw | undefined;
 }
 
 /** An engine, or a pool that stands for several. */
@@ -46,13 +46,6 @@ function feedsOf(list: unknown[], infos: readonly TensorInfo[], engine: Recipien
   });
 }
 
-/** A carried value is taken from the heap, which a GpuTensor never enters. */
-function checkCarriedInHeap(entry: Callee, feeds: readonly Feed[], toGpu: boolean): void {
-  const onGpu = [...entry.inputs.filter((_, i) => feeds[i].onGpu), ...(toGpu ? entry.outputs : [])];
-  const info = onGpu.find(({ index }) => entry.carriedOutputs?.has(index));
-  if (info) throw mismatch(info, "a tensor that is carried cannot be a GpuTensor", "unsupported");
-}
-
 /**
  * `signature` is the only one of the model whose first subgraph is `called`, and runs in its place
  * if the inputs have its names. The feeds may still view the caller's memory.
@@ -62,7 +55,7 @@ export function checkCall<E extends Callee>(
   called: E,
   signature: E | undefined,
   inputs: unknown,
-  options?: RunOptions | GpuRunOptions,
+  options?: (RunOptions | GpuRunOptions) & { draw?: Draw },
 ): Call<E> {
   engine.assertUsable();
   return readArgument("the inputs or options of a run", () => {
@@ -78,7 +71,6 @@ export function checkCall<E extends Callee>(
     const other = entry === called ? signature : undefined;
     const list = byName ? inOrder(inputs, entry, other) : Array.isArray(inputs) ? inputs : [inputs];
     const feeds = feedsOf(list, entry.inputs, engine);
-    if (engine.device) checkCarriedInHeap(entry, feeds, toGpu);
-    return { entry, feeds, byName, toGpu, timeoutMs, signal };
+    return { entry, feeds, byName, toGpu, timeoutMs, signal, draw: options?.draw };
   });
 }

@@ -19,6 +19,20 @@ export interface EngineSettings {
 }
 
 /**
+ * For flatrun/text: how to draw a token from the output `logits`, as js/text/sample.ts does. An engine
+ * that has them on a GPU gives one int32 in their place: the id, or -1 if the highest is not finite.
+ */
+export interface Draw {
+  /** The index of their tensor. */
+  logits: number;
+  temperature: number;
+  topK: number;
+  topP: number;
+  suppressed: readonly number[];
+  uniform: number;
+}
+
+/**
  * What does a model's work, on this thread or in a worker. It gets one call at a time, with inputs
  * that are checked, and reads them before it returns.
  */
@@ -29,6 +43,7 @@ export interface Engine {
     feeds: readonly Feed[],
     timeoutMs: number,
     signal?: AbortSignal,
+    draw?: Draw,
   ): Awaitable<Tensor[]>;
   profile(entry: EntryPoint, feeds: readonly Feed[]): Awaitable<NodeTime[]>;
   reset(): Awaitable<void>;

@@ -95,12 +95,12 @@ export class EntryRunner implements Runner {
     return () => this.#session.engine.profile(entry, feeds);
   }
 
-  #runJob({ entry, feeds, byName, toGpu, timeoutMs, signal }: Call): () => Awaitable<Outputs> {
+  #runJob({ entry, feeds, byName, toGpu, timeoutMs, signal, draw }: Call): () => Awaitable<Outputs> {
     const named = byName && outputNamer(entry, this.#signature);
     return () => {
       const result = toGpu
         ? this.#session.engine.runToGpu!(entry, feeds, timeoutMs)
-        : this.#session.engine.run(entry, feeds, timeoutMs, signal);
+        : this.#session.engine.run(entry, feeds, timeoutMs, signal, draw);
       if (!named) return result;
       return result instanceof Promise ? result.then(named<Output>) : named<Output>(result);
     };

@@ -1,6 +1,7 @@
 // The WebGPU backend's way into the interpreter. js/webgpu/bridge.ts is the other side.
 #include "wasm/gpu.h"
 
+#include <algorithm>
 #include <forward_list>
 #include <string>
 
@@ -22,7 +23,8 @@ int AskBackend(int backend, Request request, const void* subject, size_t detail 
 
 namespace {
 
-void WriteList(Reply& out, const std::vector<int>& list) { out.View(list.data(), list.size()); }
+// The backend's answer when it cannot lower an operation.
+constexpr int kCannotLower = 2;
 
 class GpuKernel final : public DelegateKernel {
  public:
@@ -53,42 +55,36 @@ class GpuDelegate final : public Delegate {
 
   const char* name() const override { return "webgpu"; }
   bool allow_dynamic_tensors() const override { return true; }
+  bool allow_cached_kernels() const override { return true; }
   bool optimizes() const override { return true; }
 
   const char* Decline(Subgraph& subgraph, int node) override {
     if (!subgraph.is_entry()) return "control flow runs on the CPU";
     if (subgraph.node(node).is_stateful) return "it has state";
-    return ReasonFor(AskBackend(backend_, Request::kDecline, &subgraph, node));
+    return ReasonFor(Ask(Request::kDecline, {.subgraph = &subgraph, .nodes = {node}}, nullptr));
   }
 
+  // The backend keeps what it makes of the subset, for Compile.
   const char* DeclineSubset(const Subset& subset) override {
-    // If this fails, so will Compile, which can say why.
     const Result<Dataflow> flow = OptimizeSubset(subset);
-    if (!flow.status.ok()) return nullptr;
-    return ReasonFor(Ask(Request::kDeclineSubset, subset, flow.value, nullptr));
+    int answer =
+        flow.status.ok() ? Ask(Request::kDeclineSubset, subset, &flow.value) : kCannotLower;
+    // An internal operator may be past a limit, which none of the nodes that it stands for is.
+    if (answer == kCannotLower) answer = Ask(Request::kDeclineSubset, subset, nullptr);
+    return ReasonFor(answer);
   }
 
   Result<std::unique_ptr<DelegateKernel>> Compile(const Subset& subset) override {
-    FLATRUN_TRY_ASSIGN(const Dataflow flow, OptimizeSubset(subset));
     std::unique_ptr<DelegateKernel> kernel(new GpuKernel(backend_, *subset.subgraph));
-    if (Ask(Request::kCompile, subset, flow, kernel.get()) == 0) return kernel;
+    if (AskBackend(backend_, Request::kCompile, kernel.get(), subset.nodes[0]) == 0) return kernel;
     return Fail(Code::kFailed, "{}", {Argument()});
   }
 
  private:
-  int Ask(Request request, const Subset& subset, const Dataflow& flow, const void* kernel) const {
+  int Ask(Request request, const Subset& subset, const Dataflow* flow) const {
     Reply out;
-    out.Address(kernel);
-    WriteList(out, subset.nodes);
-    WriteList(out, subset.outputs);
-    for (int i = 0; i < flow.size(); ++i) {
-      const Operation& operation = flow.operation(i);
-      if (operation.is_removed) continue;
-      out.Word(1);
-      WriteOperation(out, subset.subgraph->graph(), operation);
-    }
-    out.Word(0);
-    return AskBackend(backend_, request, subset.subgraph, reinterpret_cast<size_t>(out.words()));
+    WriteSubset(out, subset, flow);
+    return AskBackend(backend_, request, out.words(), subset.nodes[0]);
   }
 
   const char* ReasonFor(int answer) {
@@ -133,28 +129,6 @@ FLATRUN_EXPORT(gpu_model_work) double ModelWork(const ModelHandle* handle) {
   return work;
 }
 
-FLATRUN_EXPORT(gpu_describe_node) const uint32_t* DescribeNode(Subgraph* subgraph, int index) {
-  const Node& node = subgraph->graph().nodes[index];
-  Reply out;
-  const Description description = subgraph->node(index).op.description();
-  WriteOperation(out, subgraph->graph(), {node.op, index, node.inputs, node.outputs, description});
-  return out.words();
-}
-
-FLATRUN_EXPORT(gpu_describe_tensor) const uint32_t* DescribeTensor(Subgraph* subgraph, int index) {
-  const Tensor& tensor = subgraph->tensor(index);
-  const TensorState& state = subgraph->tensor_state(index);
-  Reply out;
-  out.Describe(subgraph->graph(), index);
-  out.View(tensor.dims().data(), tensor.rank());
-  out.Word(subgraph->index());
-  out.Address(&tensor);
-  out.Word(tensor.quantization().in_tensors() ? 1 : 0);
-  out.Word(static_cast<uint32_t>(state.known));
-  out.Word(state.producer);
-  return out.words();
-}
-
 // Shows the backend the bytes of a constant, which may be folded for just that long.
 FLATRUN_EXPORT(gpu_peek) Status Peek(int backend, Subgraph* subgraph, int index) {
   return subgraph->Peek(index, [backend](const Tensor& tensor) {
@@ -163,26 +137,33 @@ FLATRUN_EXPORT(gpu_peek) Status Peek(int backend, Subgraph* subgraph, int index)
   });
 }
 
-// Whether a node on the CPU may read a tensor, in a run at the inputs' present shapes.
-FLATRUN_EXPORT(gpu_cpu_reads)
-bool CpuReads(Interpreter* interpreter, int index, int tensor, bool prepares) {
-  Subgraph& subgraph = interpreter->subgraph(index);
-  if (subgraph.has_dynamic_tensors() || (prepares && !subgraph.Prepare().ok())) return true;
-  for (int i = 0; i < std::ssize(subgraph.graph().nodes); ++i) {
-    const NodeState& node = subgraph.node(i);
-    if (node.known != Known::kInRun ||
-        subgraph.executor().placement(i).delegate == interpreter->options().delegates[0].get()) {
-      continue;
-    }
-    for (const int input : node.op.node().inputs) {
-      if (input == tensor) return true;
-    }
-  }
-  return false;
+FLATRUN_EXPORT(gpu_pause_once_prepared)
+void PauseOncePrepared(Interpreter* interpreter, int index) {
+  interpreter->subgraph(index).executor().PauseOncePrepared();
 }
 
-FLATRUN_EXPORT(gpu_run_on_cpu) Status RunOnCpu(Interpreter* interpreter) {
-  return interpreter->RunPausedOnPlainKernels();
+// In a paused run: 0 if no step reads a tensor, the kernel if one step of the GPU alone does, and
+// else -1.
+FLATRUN_EXPORT(gpu_reader) intptr_t ReaderOf(Interpreter* interpreter, int index, int tensor) {
+  const Subgraph& subgraph = interpreter->subgraph(index);
+  intptr_t reader = subgraph.has_dynamic_tensors() ? -1 : 0;
+  subgraph.executor().ForEachPlan([&](const Stage&, const Plan& plan) {
+    for (const Step& step : plan.steps) {
+      if (!std::ranges::binary_search(step.subset.inputs, tensor)) continue;
+      const bool is_sole =
+          reader == 0 && step.delegate == interpreter->options().delegates[0].get();
+      reader = is_sole ? reinterpret_cast<intptr_t>(step.compiled.get()) : -1;
+    }
+  });
+  return reader;
+}
+
+FLATRUN_EXPORT(gpu_poll) Status Poll(Interpreter* interpreter) {
+  return interpreter->control().Poll();
+}
+
+FLATRUN_EXPORT(gpu_run_on_cpu) Status RunOnCpu(Interpreter* interpreter, int index) {
+  return interpreter->subgraph(index).executor().RunFallback();
 }
 
 FLATRUN_EXPORT(gpu_drop) void Drop(Interpreter* interpreter) {

@@ -2,11 +2,13 @@
 #include "wasm/gpu_operation.h"
 
 #include "core/optimize/operators.h"
+#include "core/runtime/subgraph.h"
 #include "kernels/ops/image/resize_geometry.h"
 #include "kernels/ops/index/gather.h"
 #include "kernels/ops/layers/geometry.h"
 #include "kernels/ops/layout/padding.h"
 #include "kernels/ops/reduce/along_axis.h"
+#include "schema/codes_generated.h"
 
 namespace flatrun::wasm {
 namespace {
@@ -114,19 +116,72 @@ void WriteDescription(Reply& out, const Operation& operation) {
   out.Text("none");
 }
 
-}  // namespace
+// How many neighbours in a row of a matrix share a scale, if that is all there is to its blocks.
+int BlockSizeOf(const Tensor& tensor) {
+  const Quantization& it = tensor.quantization();
+  const bool is_simple = tensor.rank() == 2 && it.zero_points_tensor == kAbsent &&
+                         it.block_shape.empty() && it.axes.empty();
+  return is_simple ? it.block_size : 0;
+}
 
-void WriteOperation(Reply& out, const Graph& graph, const Operation& operation) {
-  const Node& node = graph.nodes[operation.node];
+// With the tensors that it refers to: its scales, and the constant that DEQUANTIZE made it from.
+void WriteTensor(Reply& out, Subgraph& subgraph, int index, int depth = 0) {
+  const bool is_there = index != kAbsent && depth <= 2;
+  out.Word(is_there ? 1 : 0);
+  if (!is_there) return;
+  const Tensor& tensor = subgraph.tensor(index);
+  const TensorState& state = subgraph.tensor_state(index);
+  out.Describe(subgraph.graph(), index);
+  out.View(tensor.dims().data(), tensor.rank());
+  out.Address(&tensor);
+  out.Word(static_cast<uint32_t>(state.known));
+  out.Word(state.is_carried ? 1 : 0);
+  // Signatures name the same weights by tensors of their own.
+  const std::span data = tensor.info().data;
+  out.Address(tensor.info().sparsity == nullptr && !data.empty() ? data.data() : nullptr);
+  out.Word(tensor.quantization().in_tensors() ? BlockSizeOf(tensor) : -1);
+  WriteTensor(out, subgraph, tensor.quantization().scales_tensor, depth + 1);
+  const Node* producer = state.known == Known::kInRun || state.producer == kAbsent
+                             ? nullptr
+                             : &subgraph.graph().nodes[state.producer];
+  const bool is_widened = producer != nullptr && producer->op == schema::BuiltinOperator_DEQUANTIZE;
+  WriteTensor(out, subgraph, is_widened ? producer->inputs[0] : kAbsent, depth + 1);
+}
+
+void WriteOperation(Reply& out, Subgraph& subgraph, const Operation& operation) {
+  const Node& node = subgraph.graph().nodes[operation.node];
+  out.Word(1);
   out.Word(operation.op == kAbsent ? 1 : 0);
   out.Word(node.is_custom() ? 1 : 0);
   out.CopyText(node.OpName());
   out.Word(node.id.node);
   for (const std::vector<int>* tensors : {&operation.inputs, &operation.outputs}) {
     out.Word(tensors->size());
-    for (const int tensor : *tensors) out.Word(tensor);
+    for (const int tensor : *tensors) WriteTensor(out, subgraph, tensor);
   }
+  if (node.replaces_whole_rows) return out.Text("rowUpdate");
   WriteDescription(out, operation);
+}
+
+}  // namespace
+
+void WriteSubset(Reply& out, const Subset& subset, const Dataflow* flow) {
+  Subgraph& subgraph = *subset.subgraph;
+  out.Address(&subgraph);
+  out.Word(subgraph.index());
+  out.View(subset.outputs.data(), subset.outputs.size());
+  if (flow != nullptr) {
+    for (int i = 0; i < flow->size(); ++i) {
+      if (!flow->operation(i).is_removed) WriteOperation(out, subgraph, flow->operation(i));
+    }
+  } else {
+    for (const int index : subset.nodes) {
+      const Node& node = subgraph.graph().nodes[index];
+      const Description description = subgraph.node(index).op.description();
+      WriteOperation(out, subgraph, {node.op, index, node.inputs, node.outputs, description});
+    }
+  }
+  out.Word(0);
 }
 
 // Where an output of a resize lies in its input: at a pixel, or so far from one to the next.

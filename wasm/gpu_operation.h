@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/optimize/dataflow.h"
+#include "core/runtime/delegate.h"
 #include "wasm/boundary.h"
 
 namespace flatrun::wasm {
 
-// An operation of `graph` and its description, which must outlive the reply. js/webgpu/bridge.ts
-// and descriptions.ts read it.
-void WriteOperation(Reply& out, const Graph& graph, const Operation& operation);
+// A subset's operations with their tensors and descriptions: those of `flow`, which must outlive
+// the reply, or if that is null the file's nodes. js/webgpu/bridge.ts reads it.
+void WriteSubset(Reply& out, const Subset& subset, const Dataflow* flow);
 
 }  // namespace flatrun::wasm

@@ -15,15 +15,25 @@ struct Use {
   int target = kAbsent;  // The tensor from outside the stage whose memory it has.
 };
 
-// The input that a step may write its output over, or kAbsent.
-int Overwritable(const Subgraph& subgraph, const Step& step) {
-  const NodeState& state = subgraph.node(step.subset.nodes[0]);
-  if (step.delegate != nullptr || !state.may_run_in_place) return kAbsent;
-  const std::vector<int>& inputs = state.op.node().inputs;
-  const bool fits = subgraph.tensor_state(inputs[0]).may_be_overwritten &&
-                    kByteSizedTypes.Has(state.op.input(0).type()) &&
-                    std::ranges::count(inputs, inputs[0]) == 1;
-  return fits ? inputs[0] : kAbsent;
+bool IsReadOnce(const Subgraph& subgraph, const Subset& subset, int tensor) {
+  int64_t reads = 0;
+  for (const int node : subset.nodes) {
+    reads += std::ranges::count(subgraph.graph().nodes[node].inputs, tensor);
+  }
+  return reads == 1;
+}
+
+// The input that a step may write this output over, or kAbsent. A delegate that optimises may get
+// the two ends of a carried value in the same memory, and no others.
+int Overwritable(const Subgraph& subgraph, const Step& step, int output) {
+  const NodeState& state = subgraph.node(subgraph.tensor_state(output).producer);
+  if (!state.may_run_in_place) return kAbsent;
+  const int input = state.op.node().inputs[0];
+  const TensorState& use = subgraph.tensor_state(input);
+  const bool fits = (step.delegate == nullptr || (step.delegate->optimizes() && use.is_carried)) &&
+                    use.may_be_overwritten && kByteSizedTypes.Has(state.op.input(0).type()) &&
+                    IsReadOnce(subgraph, step.subset, input);
+  return fits ? input : kAbsent;
 }
 
 }  // namespace
@@ -48,10 +58,10 @@ Status LayOutArena(Subgraph& subgraph, const Stage& stage, Plan& plan) {
     if (step.scratch_bytes > UINT32_MAX)
       return OverLimit("a step needs {} bytes", step.scratch_bytes);
     blocks[i] = {step.scratch_bytes, i, i};
-    const int input = Overwritable(subgraph, step);
     for (const int output : step.subset.outputs) {
       const Tensor& tensor = subgraph.tensor(output);
       if (tensor.type() == Type::kString || tensor.info().is_variable) continue;
+      const int input = Overwritable(subgraph, step, output);
       Use& use = uses[output];
       if (input == kAbsent || uses[input].last_step != i) {
         use.block = static_cast<int>(blocks.size());

@@ -20,6 +20,11 @@ class Compiler {
         find_room_(find_room),
         threads_(interpreter_.threads()) {}
 
+  void FallBackFrom(const Step& step) {
+    part_ = &step.subset;
+    refusals_.of_stage.push_back(step.delegate);
+  }
+
   Result<std::unique_ptr<Plan>> Run() {
     for (int retries = 0;; ++retries) {
       auto plan = std::make_unique<Plan>();
@@ -50,7 +55,7 @@ class Compiler {
   Status Fill(Plan& plan, const Step*& culprit) {
     // The last attempt may have drawn on the headroom.
     FLATRUN_TRY(Headroom::Check());
-    CutIntoSteps(subgraph_, stage_, refusals_, plan);
+    CutIntoSteps(subgraph_, stage_, part_, refusals_, plan);
     // A delegate may have declined nodes only because it was interrupted.
     FLATRUN_TRY(interpreter_.control().Poll());
 
@@ -73,7 +78,7 @@ class Compiler {
       if (hungriest == nullptr || step.scratch_bytes > hungriest->scratch_bytes) hungriest = &step;
     }
     culprit = hungriest;
-    FLATRUN_TRY(LayOutArena(subgraph_, stage_, plan));
+    if (part_ == nullptr) FLATRUN_TRY(LayOutArena(subgraph_, stage_, plan));
     return find_room_(plan.arena_bytes);
   }
 
@@ -82,6 +87,7 @@ class Compiler {
   const Stage& stage_;
   FunctionRef<Status(uint64_t)> find_room_;
   int threads_;
+  const Subset* part_ = nullptr;
   Refusals refusals_;
 };
 
@@ -113,6 +119,14 @@ Result<PlanKey> SettleShapes(Subgraph& subgraph, const Stage& stage) {
 Result<std::unique_ptr<Plan>> Compile(Subgraph& subgraph, const Stage& stage,
                                       FunctionRef<Status(uint64_t)> find_room) {
   return Compiler(subgraph, stage, find_room).Run();
+}
+
+Result<std::unique_ptr<Plan>> CompileFallback(Subgraph& subgraph, const Stage& stage,
+                                              const Step& step) {
+  const auto needs_no_room = [](uint64_t) { return Ok(); };
+  Compiler compiler(subgraph, stage, needs_no_room);
+  compiler.FallBackFrom(step);
+  return compiler.Run();
 }
 
 }  // namespace flatrun

@@ -16,4 +16,8 @@ Result<PlanKey> SettleShapes(Subgraph& subgraph, const Stage& stage);
 Result<std::unique_ptr<Plan>> Compile(Subgraph& subgraph, const Stage& stage,
                                       FunctionRef<Status(uint64_t)> find_room);
 
+// Compiles the nodes of one of a stage's steps without that step's delegate. The plan has no arena.
+Result<std::unique_ptr<Plan>> CompileFallback(Subgraph& subgraph, const Stage& stage,
+                                              const Step& step);
+
 }  // namespace flatrun

@@ -13,11 +13,13 @@ namespace {
 
 class StepCutter {
  public:
-  StepCutter(Subgraph& subgraph, const Stage& stage, Refusals& refusals, Plan& plan)
+  StepCutter(Subgraph& subgraph, const Stage& stage, const Subset* part, Refusals& refusals,
+             Plan& plan)
       : subgraph_(subgraph),
         options_(subgraph.interpreter().options()),
         begin_(stage.begin),
         end_(stage.end),
+        part_(part),
         refusals_(refusals),
         steps_(plan.steps),
         placements_(plan.placements) {}
@@ -113,6 +115,7 @@ class StepCutter {
     int last_stateful = kAbsent;
     for (int node = begin_; node < end_; ++node) {
       if (subgraph_.node(node).known != Known::kInRun) continue;
+      if (part_ != nullptr && !std::ranges::binary_search(part_->nodes, node)) continue;
       PartitionNode& claim = claims.emplace_back();
       claim.owner = ChooseOwner(node);
       for (const int input : subgraph_.graph().nodes[node].inputs) {
@@ -144,7 +147,8 @@ class StepCutter {
         step_of[index - begin_] = i;
         for (const int output : node.outputs) {
           // A kernel writes all of its outputs, whether or not they are read.
-          if (steps_[i].delegate == nullptr || subgraph_.tensor_state(output).last_reader >= end_) {
+          if (steps_[i].delegate == nullptr || subgraph_.tensor_state(output).last_reader >= end_ ||
+              (part_ != nullptr && std::ranges::binary_search(part_->outputs, output))) {
             subset.outputs.push_back(output);
           }
         }
@@ -161,6 +165,7 @@ class StepCutter {
   Subgraph& subgraph_;
   const InterpreterOptions& options_;
   int begin_, end_;
+  const Subset* part_;
   Refusals& refusals_;
   std::vector<Step>& steps_;
   std::vector<Placement>& placements_;
@@ -169,8 +174,9 @@ class StepCutter {
 
 }  // namespace
 
-void CutIntoSteps(Subgraph& subgraph, const Stage& stage, Refusals& refusals, Plan& plan) {
-  StepCutter(subgraph, stage, refusals, plan).Cut();
+void CutIntoSteps(Subgraph& subgraph, const Stage& stage, const Subset* part, Refusals& refusals,
+                  Plan& plan) {
+  StepCutter(subgraph, stage, part, refusals, plan).Cut();
 }
 
 }  // namespace flatrun

@@ -19,7 +19,8 @@ struct Refusals {
 };
 
 // Offers each of a stage's prepared nodes to the delegates in turn. Fills the plan's placements,
-// and its steps, in order and not yet compiled.
-void CutIntoSteps(Subgraph& subgraph, const Stage& stage, Refusals& refusals, Plan& plan);
+// and its steps, in order and not yet compiled. If `part` is not null, only its nodes are offered.
+void CutIntoSteps(Subgraph& subgraph, const Stage& stage, const Subset* part, Refusals& refusals,
+                  Plan& plan);
 
 }  // namespace flatrun

@@ -98,6 +98,7 @@ Status Executor::ChoosePlan(size_t index, Arena arena) {
     stages_[i].is_prepared = false;
   }
   Unbind(state);
+  fallen_ = nullptr;
   // The others stay until the new plan is made, which then finds their packed weights in the store.
   std::erase_if(state.plans, [](const auto& plan) { return !MayBeCached(*plan); });
 
@@ -156,21 +157,43 @@ void Executor::Unbind(StageState& state) {
 }
 
 Status Executor::Run(Profiler* profiler) {
+  const bool pauses = pauses_once_prepared_ && !subgraph_.interpreter().control().is_in_call();
   return Enter([&] {
     stage_ = next_step_ = 0;
-    return RunStages(profiler);
+    if (!pauses) return RunStages(profiler);
+    if (!stages_.empty()) FLATRUN_TRY(PrepareStage(0, Arena::kTake));
+    return Status(Code::kPaused);
   });
 }
 
 Status Executor::Resume(Profiler* profiler) {
-  if (!IsCurrent(stages_[stage_])) return Invalid("an input was resized while the run was paused");
+  if (!stages_.empty() && !IsCurrent(stages_[stage_])) {
+    return Invalid("an input was resized while the run was paused");
+  }
   return Enter([&] { return RunStages(profiler); });
 }
 
-Status Executor::RunPausedStepOnPlainKernels() {
-  if (!IsCurrent(stages_[stage_])) return Invalid("an input was resized while the run was paused");
-  return Enter(
-      [&] { return RunOnPlainKernels(stages_[stage_].plan().steps[next_step_ - 1].subset); });
+Status Executor::RunFallback() {
+  return Enter([&] {
+    const StageState& state = stages_[stage_];
+    const Step& paused = state.plan().steps[next_step_ - 1];
+    Headroom headroom;
+    FLATRUN_TRY(headroom.Reserve(subgraph_.bookkeeping_bytes()));
+    if (fallen_ != &paused) {
+      FLATRUN_TRY_ASSIGN(fallback_, CompileFallback(subgraph_, state.stage, paused));
+      fallen_ = &paused;
+    }
+    for (const Step& step : fallback_->steps) {
+      if (step.delegate == nullptr) {
+        FLATRUN_TRY(RunOnPlainKernels(step.subset));
+        continue;
+      }
+      for (const int output : step.subset.outputs) FLATRUN_TRY(subgraph_.tensor(output).Allocate());
+      FLATRUN_TRY(spare_scratch_.Reserve(subgraph_.interpreter().allocator(), step.scratch_bytes));
+      FLATRUN_TRY(RunDelegated(step, spare_scratch_.data(), nullptr));
+    }
+    return Ok();
+  });
 }
 
 Status Executor::RunStages(Profiler* profiler) {
@@ -188,7 +211,8 @@ Status Executor::RunStage(StageState& state, Profiler* profiler) {
   Interpreter& interpreter = subgraph_.interpreter();
   const Plan& plan = state.plan();
   for (const auto& [tensor, target] : plan.aliases) {
-    subgraph_.tensor(tensor).Borrow(subgraph_.tensor(target).bytes());
+    // Not after a pause, in which a fallback may have given the tensor memory of its own.
+    if (next_step_ == 0) subgraph_.tensor(tensor).Borrow(subgraph_.tensor(target).bytes());
   }
   if (profiler != nullptr) profiler->StartLap();
   while (next_step_ < plan.steps.size()) {

@@ -23,9 +23,13 @@ class Executor {
   // stand in for the real ones.
   Status Prepare(size_t count, Arena arena);
   Status Run(Profiler* profiler);
+  // From now on the host's runs pause before their first step too, so that the host can see the
+  // plan before it decides where to put the inputs' values.
+  void PauseOncePrepared() { pauses_once_prepared_ = true; }
   // These two are for a run that has returned Code::kPaused.
   Status Resume(Profiler* profiler);
-  Status RunPausedStepOnPlainKernels();
+  // For a host that could not do the work that a step paused for: the other delegates do it.
+  Status RunFallback();
 
   bool is_running() const { return is_running_; }
   // Whether the first stage has a plan for the inputs' present shapes.
@@ -71,6 +75,10 @@ class Executor {
   // The stage that is running, and the step after the last one that began.
   size_t stage_ = 0, next_step_ = 0;
   bool is_running_ = false;
+  bool pauses_once_prepared_ = false;
+  // The latest step that fell back, with the plan that stands in for it.
+  const Step* fallen_ = nullptr;
+  std::unique_ptr<const Plan> fallback_;
   Buffer spare_scratch_;  // For nodes that run outside the arena.
 };
 

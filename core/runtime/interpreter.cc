@@ -227,11 +227,6 @@ Status Interpreter::Resume(int subgraph, Profiler* profiler) {
   return FinishRun(subgraph, this->subgraph(subgraph).executor().Resume(profiler));
 }
 
-Status Interpreter::RunPausedOnPlainKernels() {
-  if (paused_subgraph_ == kAbsent) return Invalid("no run is paused");
-  return subgraph(paused_subgraph_).executor().RunPausedStepOnPlainKernels();
-}
-
 Status Interpreter::FinishRun(int subgraph, Status status) {
   paused_subgraph_ = status.code() == Code::kPaused ? subgraph : kAbsent;
   if (status.ok() && !lent_.empty()) {

@@ -96,8 +96,6 @@ class Interpreter {
   Status Run(int subgraph, const RunOptions& options = {});
   // Goes on with a run that returned Code::kPaused. Running, preparing or resetting ends that run.
   Status Resume(int subgraph, Profiler* profiler = nullptr);
-  // Before Resume, for a host that could not do the work that the run paused for.
-  Status RunPausedOnPlainKernels();
   // For a host that has lost what a delegate runs on. From the next run, it gets no nodes.
   void DropDelegate(const Delegate& delegate) { NoteFailure(delegate, "run", true); }
   // For a host that could not deliver the latest run's outputs. That run is treated like one that

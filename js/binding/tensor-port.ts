@@ -19,7 +19,7 @@ export class TensorPort {
   }
 
   /** `isPlanned`: the tensor has this shape already, and its place in the arena. */
-  write({ shape, data, onGpu }: Feed, isPlanned = false): void {
+  write({ shape, data }: Feed, isPlanned = false): void {
     const bits = this.#encoding?.packedBits;
     if (this.info.dtype === "string") {
       // A pool's strings are packed already.
@@ -32,7 +32,6 @@ export class TensorPort {
     }
     if (isPlanned) this.handle.shape();
     else this.handle.reserve(shape, 0);
-    if (onGpu) return;
     // The shape sizes the copy: the caller's array may have been resized or detached by now.
     const count = countOf(shape) * (this.#encoding!.parts ?? 1);
     const room = this.#elements(bits ? Math.ceil((count * bits) / 8) : count);

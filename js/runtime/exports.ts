@@ -59,12 +59,12 @@ export interface Exports {
   interpreter_placement(interpreter: Address): ReplyAddress;
 
   gpu_model_work(model: Address): number;
-  gpu_describe_node(subgraph: Address, index: number): ReplyAddress;
   gpu_resize_source(axis: Address, blends: number, output: number): number;
-  gpu_describe_tensor(subgraph: Address, index: number): ReplyAddress;
   gpu_peek(backend: number, subgraph: Address, index: number): Status;
-  gpu_cpu_reads(interpreter: Address, subgraph: number, tensor: number, prepares: boolean): number;
-  gpu_run_on_cpu(interpreter: Address): Status;
+  gpu_pause_once_prepared(interpreter: Address, subgraph: number): void;
+  gpu_reader(interpreter: Address, subgraph: number, tensor: number): Address;
+  gpu_poll(interpreter: Address): Status;
+  gpu_run_on_cpu(interpreter: Address, subgraph: number): Status;
   gpu_drop(interpreter: Address): void;
 
   tensor_view(tensor: Address): Address;

@@ -25,6 +25,10 @@ export class Interpreter extends LocalEngine {
     return { inputs: inputs.map(located), outputs: outputs.map(located) };
   }
 
+  locate(subgraph: number, index: number): { address: Address } {
+    return this.inside(() => this.held().tensor(subgraph, index) as WasmTensor);
+  }
+
   /** For calls into the binary that concern this interpreter. */
   inside<T>(call: (runtime: Runtime, address: Address) => T): T {
     const handle = this.held() as WasmInterpreter;

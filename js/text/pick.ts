@@ -1,6 +1,7 @@
-// Runs a decode step, and turns its logits into the next token.
-import type { InputRecord, Runner } from "../types.js";
-import { sample, type Sampling } from "./sample.js";
+// Runs a decode step, and turns its logits into the next token. A GPU does that where they are.
+import type { Draw } from "../engine.js";
+import type { InputRecord, Runner, RunOptions } from "../types.js";
+import { notFinite, sample, type Sampling } from "./sample.js";
 
 /** `uniform` is a random number from 0 up to 1. */
 export async function pickToken(
@@ -9,6 +10,10 @@ export async function pickToken(
   sampling: Sampling,
   uniform: number,
 ): Promise<number> {
-  const { logits } = await decode.run(inputs);
-  return sample(logits.data as Float32Array, sampling, uniform);
+  const { index } = decode.outputs.find(({ name }) => name === "logits")!;
+  const draw: Draw = { ...sampling, logits: index, uniform };
+  const { logits } = await decode.run(inputs, { draw } as RunOptions);
+  if (logits.dtype !== "int32") return sample(logits.data as Float32Array, sampling, uniform);
+  if (logits.data[0] < 0) throw notFinite();
+  return logits.data[0];
 }

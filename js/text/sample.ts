@@ -12,6 +12,9 @@ export interface Sampling {
   suppressed: readonly number[];
 }
 
+export const notFinite = (): FlatrunError =>
+  new FlatrunError("run_failed", "The model's highest logit is NaN or infinite");
+
 function argmax(logits: Float32Array, begin: number, end: number): number {
   let [best, highest] = [begin, -Infinity];
   for (let id = begin; id < end; id++) {
@@ -67,9 +70,7 @@ export function sample(logits: Float32Array, sampling: Sampling, uniform: number
   for (const id of suppressed) logits[id] = -Infinity;
   const best = argmax(logits, 0, logits.length);
   const highest = logits[best];
-  if (!Number.isFinite(highest)) {
-    throw new FlatrunError("run_failed", `The model's highest logit is ${highest}`);
-  }
+  if (!Number.isFinite(highest)) throw notFinite();
   if (temperature === 0) return best;
 
   // All that lie further below the highest have a probability of under 2^-24 together.

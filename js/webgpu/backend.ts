@@ -1,9 +1,10 @@
 import { type FlatrunError, messageOf, wrapError } from "../errors.js";
 import type { Address } from "../runtime/exports.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { type OperationRecord, readOperation, REQUESTS, SubgraphReader } from "./bridge.js";
+import { readSubset, type TensorRecord } from "./bridge.js";
 import { BufferSet, maxTensorBytes, paddedBytes } from "./buffers.js";
 import type { Gpu } from "./device.js";
+import { Drawer } from "./draw.js";
 import { Lowering } from "./graph/lowering.js";
 import { plan, workOf } from "./graph/plan.js";
 import { decline, Declined } from "./graph/value.js";
@@ -18,6 +19,10 @@ export interface BackendOptions {
   maxMemoryBytes: number;
 }
 
+// As in wasm/gpu.cc.
+const REQUESTS = ["decline", "declineSubset", "compile", "run", "free", "release", "bytes"] as const;
+const [YES, NO, CANNOT_LOWER] = [0, 1, 2];
+
 // What the CPU could multiply in the time of a trip to the GPU and back, and of copying a byte.
 const TRIP_WORK = 20e6;
 const BYTE_WORK = 5;
@@ -26,12 +31,15 @@ const BYTE_WORK = 5;
 export class Backend {
   readonly gpu: Gpu;
   readonly options: BackendOptions;
+  readonly drawer: Drawer;
   /** What wasm/gpu.cc knows it by. */
   readonly number: number;
   /** The program that the latest run paused for. */
   paused: Program | undefined;
   readonly #runtime: Runtime;
   readonly #programs = new Map<Address, Program>();
+  /** By their first nodes: the subsets that were accepted, and are about to be compiled. */
+  readonly #accepted = new Map<number, Subset>();
   readonly #weights: Weights;
   #peeked = new Uint8Array();
   /** Nothing may be thrown through the binary's frames, so it waits here. */
@@ -40,17 +48,19 @@ export class Backend {
   constructor(runtime: Runtime, gpu: Gpu, options: BackendOptions) {
     this.gpu = gpu;
     this.options = options;
+    this.drawer = new Drawer(gpu);
     this.#runtime = runtime;
     this.#weights = { buffers: new BufferSet(gpu.device), byKey: new Map() };
     this.number = runtime.addGpuBackend((request, subject, detail) => {
       try {
-        this.#answer(REQUESTS[request], subject, detail);
-        return 0;
+        const refusal = this.#answer(REQUESTS[request], subject, detail);
+        if (refusal) runtime.setArgument(refusal);
+        return refusal ? NO : YES;
       } catch (error) {
-        if (!(error instanceof Declined))
-          this.#error ??= wrapError("backend", "WebGPU failed", error);
+        const isDeclined = error instanceof Declined;
+        if (!isDeclined) this.#error ??= wrapError("backend", "WebGPU failed", error);
         runtime.setArgument(messageOf(error));
-        return 1;
+        return isDeclined ? CANNOT_LOWER : NO;
       }
     });
   }
@@ -66,10 +76,15 @@ export class Backend {
     );
   }
 
+  programAt(kernel: Address): Program | undefined {
+    return this.#programs.get(kernel);
+  }
+
   /** What went wrong in an answer since the last call. Its nodes went to the CPU. */
   takeError(): FlatrunError | undefined {
     const error = this.#error;
     this.#error = undefined;
+    this.#accepted.clear();
     return error;
   }
 
@@ -79,15 +94,20 @@ export class Backend {
     if (error) throw error;
   }
 
-  #answer(request: (typeof REQUESTS)[number], subject: Address, detail: number): void {
+  /** It gives the reason for a no. */
+  #answer(request: (typeof REQUESTS)[number], subject: Address, detail: number): string | undefined {
     switch (request) {
       case "decline":
-        return void this.#lowered(subject, [this.#reader(subject).node(detail)]);
-      case "declineSubset":
-        return this.#weigh(this.#subset(subject, detail)[1]);
+        return void this.#lowered(subject);
+      case "declineSubset": {
+        const subset = this.#planned(subject);
+        this.#accepted.set(detail, subset);
+        return this.#objection(subset);
+      }
       case "compile": {
-        const [kernel, subset] = this.#subset(subject, detail);
-        return void this.#programs.set(kernel, new Program(this.gpu, subset, this.#weights));
+        const subset = this.#accepted.get(detail)!;
+        this.#accepted.delete(detail);
+        return void this.#programs.set(subject, new Program(this.gpu, subset, this.#weights));
       }
       case "run":
         return void (this.paused = this.#programs.get(subject));
@@ -96,9 +116,10 @@ export class Backend {
         return void this.#programs.delete(subject);
       case "release":
         this.#weights.buffers.destroy();
-        return this.#runtime.removeGpuBackend(this.number);
+        this.drawer.buffers.destroy();
+        return void this.#runtime.removeGpuBackend(this.number);
       case "bytes":
-        this.#peeked = this.#runtime.heap.bytes(subject, detail >>> 0).slice();
+        return void (this.#peeked = this.#runtime.heap.bytes(subject, detail >>> 0).slice());
     }
   }
 
@@ -111,55 +132,23 @@ export class Backend {
     return bytes;
   };
 
-  #reader(subgraph: Address): SubgraphReader {
-    return new SubgraphReader(this.#runtime, subgraph, this.#peek);
+  #lowered(description: Address): [Lowering, outputs: TensorRecord[]] {
+    const { operations, outputs } = readSubset(this.#runtime, description, this.#peek);
+    const { allowsHalves } = this.options;
+    const maxBufferBytes = maxTensorBytes(this.gpu.device);
+    return [new Lowering(operations, { allowsHalves, maxBufferBytes }), outputs];
   }
 
-  #lowered(subgraph: Address, operations: readonly OperationRecord[]): Lowering {
-    const lowering = new Lowering(this.#reader(subgraph), {
-      allowsHalves: this.options.allowsHalves,
-      maxBufferBytes: maxTensorBytes(this.gpu.device),
-    });
-    for (const operation of operations) lowering.add(operation);
-    return lowering;
-  }
-
-  #subset(subgraph: Address, description: Address): [kernel: Address, Subset] {
-    const reply = this.#runtime.reply(description);
-    const [kernel, nodes, outputs] = [
-      reply.int(),
-      reply.array(Int32Array),
-      [...reply.array(Int32Array)],
-    ];
-    const optimized: OperationRecord[] = [];
-    while (reply.int() !== 0) optimized.push(readOperation(reply, this.#runtime));
-    const reader = this.#reader(subgraph);
-    let lowering: Lowering;
-    try {
-      lowering = this.#lowered(subgraph, optimized);
-    } catch (error) {
-      if (!(error instanceof Declined)) throw error;
-      // An internal operator is past a limit, which none of the nodes that it stands for is.
-      lowering = this.#lowered(
-        subgraph,
-        Array.from(nodes, (node) => reader.node(node)),
-      );
-    }
-    const wanted = outputs.map((index) => lowering.value(index).data);
+  #planned(description: Address): Subset {
+    const [lowering, outputs] = this.#lowered(description);
+    const wanted = outputs.map((tensor) => lowering.value(tensor).data);
     const { allowsHalves } = this.options;
     const maxBindings = this.gpu.device.limits.maxStorageBuffersPerShaderStage;
     const planned = plan(lowering.results, wanted, { allowsHalves, maxBindings });
-    return [
-      kernel,
-      {
-        plan: planned,
-        inputs: lowering.inputs,
-        outputs: outputs.map((index) => reader.tensor(index)),
-      },
-    ];
+    return { plan: planned, inputs: lowering.inputs, outputs };
   }
 
-  #weigh({ plan, inputs, outputs }: Subset): void {
+  #objection({ plan, inputs, outputs }: Subset): string | undefined {
     const total = (sizes: number[]): number => sizes.reduce((sum, size) => sum + size, 0);
     const constants = new Set(
       plan.passes.flatMap((pass) => [...pass.inputs].filter((data) => data.constant)),
@@ -168,13 +157,18 @@ export class Backend {
       ...plan.bufferSizes,
       ...[...constants].map(({ format, count }) => bufferSize(format, count)),
     ]);
-    if (bytes > this.options.maxMemoryBytes) decline("its buffers would be past maxMemoryBytes");
-    const copied = total([...inputs.values(), ...outputs].map(tensorBytes).map(paddedBytes));
+    if (bytes > this.options.maxMemoryBytes) return "its buffers would be past maxMemoryBytes";
+    // What is carried in place is never copied.
+    const carried = [...inputs].filter(([, { isCarried }]) => isCarried);
+    const ends = [...inputs, ...outputs.map((tensor, i) => [plan.exports[i], tensor] as const)];
+    const exported = new Set(plan.exports.map((data) => plan.buffers.get(data)));
+    const staying = new Set(carried.map(([data]) => plan.buffers.get(data)).filter((it) => exported.has(it)));
+    const copies = ends.filter(([data]) => !staying.has(plan.buffers.get(data)));
+    const copied = total(copies.map(([, tensor]) => paddedBytes(tensorBytes(tensor))));
     if (copied >= this.gpu.device.limits.maxBufferSize) {
-      decline("its inputs and outputs together are past the device's limit on a buffer");
+      return "its inputs and outputs together are past the device's limit on a buffer";
     }
-    if (this.options.isAuto && workOf(plan) < TRIP_WORK + BYTE_WORK * copied) {
-      decline("it is among too little work to pay for the copies");
-    }
+    const pays = total(plan.passes.map(workOf)) >= TRIP_WORK + BYTE_WORK * copied;
+    return pays || !this.options.isAuto ? undefined : "it is among too little work to pay for the copies";
   }
 }

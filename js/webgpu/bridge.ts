@@ -1,23 +1,26 @@
-// The other side of wasm/gpu.cc: what the interpreter knows of a subgraph's nodes and tensors.
+// The other side of wasm/gpu_operation.cc: a subset's operations and tensors, which cross in one reply.
 import type { Address } from "../runtime/exports.js";
-import type { Reply } from "../runtime/reply.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { countOf, ENCODINGS } from "../tensors/dtypes.js";
-import { unpackBits } from "../tensors/packing.js";
 import type { TensorInfo } from "../types.js";
 import { type Described, readDescription } from "./descriptions.js";
-import type { Constant } from "./graph/value.js";
 
-export const REQUESTS = [
-  "decline",
-  "declineSubset",
-  "compile",
-  "run",
-  "free",
-  "release",
-  "bytes",
-] as const;
 const KNOWN = ["atLoad", "inPrepare", "inRun"] as const;
+
+/** Its `shape` is the present one. */
+export interface TensorRecord extends TensorInfo {
+  address: Address;
+  known: (typeof KNOWN)[number];
+  /** An input that the interpreter feeds with an earlier run's output. */
+  isCarried: boolean;
+  /** What all signatures and shapes know its value by, if that never changes. */
+  key: string | undefined;
+  /** If its scales are a tensor: how many neighbours in a row share one, or 0 for any other grid. */
+  blocks: { size: number; scales: TensorRecord } | undefined;
+  /** The constant that DEQUANTIZE made it from. */
+  narrow: TensorRecord | undefined;
+  /** A copy, if it is known before the run. Only while the interpreter waits for an answer. */
+  bytes(this: void): Uint8Array<ArrayBuffer>;
+}
 
 /** A node of the file, or an internal operator that the optimiser has made of several. */
 export interface OperationRecord extends Described {
@@ -27,75 +30,56 @@ export interface OperationRecord extends Described {
   isCustom: boolean;
   /** Its number in the file, which rewrites do not change. */
   fileIndex: number;
-  /** -1 for one that is left out. */
-  inputs: number[];
-  outputs: number[];
+  inputs: (TensorRecord | undefined)[];
+  outputs: TensorRecord[];
 }
 
-export function readOperation(reply: Reply, runtime: Runtime): OperationRecord {
-  return {
-    isInternal: reply.int() !== 0,
-    isCustom: reply.int() !== 0,
-    op: reply.text(),
-    fileIndex: reply.int(),
-    inputs: reply.list(() => reply.int()),
-    outputs: reply.list(() => reply.int()),
-    ...readDescription(reply, runtime),
-  };
-}
-
-/** Its `shape` is the present one. */
-export interface TensorRecord extends TensorInfo {
-  subgraph: number;
-  address: Address;
-  hasScaleTensors: boolean;
-  known: (typeof KNOWN)[number];
-  /** -1 if no node writes it. */
-  producer: number;
+export interface SubsetRecord {
+  operations: OperationRecord[];
+  /** What someone outside reads. */
+  outputs: TensorRecord[];
 }
 
 /** Copies the bytes of a constant out of the heap. */
 export type Peek = (subgraph: Address, tensor: number) => Uint8Array<ArrayBuffer>;
 
-/** Valid only while the interpreter waits for the answer to a request. */
-export class SubgraphReader {
-  readonly #runtime: Runtime;
-  readonly #address: Address;
-  readonly #peek: Peek;
+export function readSubset(runtime: Runtime, description: Address, peek: Peek): SubsetRecord {
+  const reply = runtime.reply(description);
+  const [subgraph, subgraphIndex, outputs] = [reply.size(), reply.int(), reply.array(Int32Array)];
+  const tensors = new Map<number, TensorRecord>();
 
-  constructor(runtime: Runtime, address: Address, peek: Peek) {
-    this.#runtime = runtime;
-    this.#address = address;
-    this.#peek = peek;
-  }
-
-  node(index: number): OperationRecord {
-    const runtime = this.#runtime;
-    const reply = runtime.reply(runtime.exports.gpu_describe_node(this.#address, index));
-    return readOperation(reply, runtime);
-  }
-
-  tensor(index: number): TensorRecord {
-    const runtime = this.#runtime;
-    const reply = runtime.reply(runtime.exports.gpu_describe_tensor(this.#address, index));
-    return {
-      ...reply.tensorInfo(),
-      shape: [...reply.array(Int32Array)],
-      subgraph: reply.int(),
-      address: reply.size(),
-      hasScaleTensors: reply.int() !== 0,
-      known: KNOWN[reply.int()],
-      producer: reply.int(),
+  const readTensor = (): TensorRecord | undefined => {
+    if (reply.int() === 0) return undefined;
+    const info = { ...reply.tensorInfo(), shape: [...reply.array(Int32Array)] };
+    const [address, known, isCarried] = [reply.size(), KNOWN[reply.int()], reply.int() !== 0];
+    const [inFile, size] = [reply.size(), reply.int()];
+    const [scales, narrow] = [readTensor(), readTensor()];
+    const place = inFile ? `${inFile} ${info.dtype}[${String(info.shape)}]` : undefined;
+    const tensor: TensorRecord = {
+      ...info,
+      address,
+      known,
+      isCarried,
+      key: known === "atLoad" ? (place ?? `${subgraphIndex}:${info.index}`) : undefined,
+      blocks: size < 0 ? undefined : { size: scales ? size : 0, scales: scales! },
+      narrow,
+      bytes: () => peek(subgraph, info.index),
     };
-  }
+    tensors.set(info.index, tensor);
+    return tensor;
+  };
 
-  /** Of a tensor that is known before the run. Types narrower than a byte come unpacked. */
-  elements(index: number): ReturnType<Constant["elements"]> {
-    const { dtype, shape } = this.tensor(index);
-    const { array, packedBits } = ENCODINGS[dtype]!;
-    const bytes = this.#peek(this.#address, index);
-    return packedBits
-      ? unpackBits(bytes, packedBits, new Int8Array(countOf(shape)))
-      : new array(bytes.buffer, 0, countOf(shape));
+  const operations: OperationRecord[] = [];
+  while (reply.int() !== 0) {
+    operations.push({
+      isInternal: reply.int() !== 0,
+      isCustom: reply.int() !== 0,
+      op: reply.text(),
+      fileIndex: reply.int(),
+      inputs: reply.list(readTensor),
+      outputs: reply.list(readTensor) as TensorRecord[],
+      ...readDescription(reply, runtime),
+    });
   }
+  return { operations, outputs: Array.from(outputs, (index) => tensors.get(index)!) };
 }

@@ -1,4 +1,5 @@
 import { type Gpu, MAP_READ, TENSOR_USAGE, USAGE } from "./device.js";
+import { hastened, IS_BROWSER } from "./waiting.js";
 
 /** Copies move whole 32-bit words. */
 export const wordBytes = (bytes: number): number => Math.ceil(bytes / 4) * 4;
@@ -10,6 +11,20 @@ export const paddedBytes = (bytes: number): number => Math.max(Math.ceil(bytes /
 export function maxTensorBytes({ limits }: GPUDevice): number {
   const most = Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize, 2 ** 31);
   return most - (most % 16);
+}
+
+/** Copies `data` at once, for the start of `target`. */
+export function write({ queue }: GPUDevice, target: GPUBuffer, data: ArrayBufferView): void {
+  let bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  // Node's binding of WebGPU crashes on shared memory.
+  if (!IS_BROWSER && !(data.buffer instanceof ArrayBuffer)) bytes = bytes.slice();
+  const whole = bytes.length - (bytes.length % 4);
+  // An empty write ends Deno with a panic.
+  if (whole > 0) queue.writeBuffer(target, 0, bytes.subarray(0, whole));
+  if (whole === bytes.length) return;
+  const last = new Uint8Array(4);
+  last.set(bytes.subarray(whole));
+  queue.writeBuffer(target, whole, last);
 }
 
 /** Buffers that are destroyed together. */
@@ -25,26 +40,15 @@ export class BufferSet {
     return [...this.#buffers].reduce((sum, { size }) => sum + size, 0);
   }
 
-  create(bytes: number, usage: number = TENSOR_USAGE, mappedAtCreation = false): GPUBuffer {
-    const buffer = this.#device.createBuffer({ size: paddedBytes(bytes), usage, mappedAtCreation });
+  create(bytes: number, usage: number = TENSOR_USAGE): GPUBuffer {
+    const buffer = this.#device.createBuffer({ size: paddedBytes(bytes), usage });
     this.#buffers.add(buffer);
     return buffer;
   }
 
-  upload(
-    { buffer, byteOffset, byteLength }: ArrayBufferView,
-    bytes = byteLength,
-    usage?: number,
-  ): GPUBuffer {
-    let source = new Uint8Array(buffer, byteOffset, byteLength);
-    if (byteLength % 4 !== 0) {
-      const padded = new Uint8Array(wordBytes(byteLength));
-      padded.set(source);
-      source = padded;
-    }
+  upload(data: ArrayBufferView, bytes = data.byteLength, usage?: number): GPUBuffer {
     const target = this.create(bytes, usage);
-    // An empty write ends Deno with a panic.
-    if (byteLength > 0) this.#device.queue.writeBuffer(target, 0, source);
+    write(this.#device, target, data);
     return target;
   }
 
@@ -66,6 +70,11 @@ export class BufferSet {
     this.#buffers.delete(buffer);
   }
 
+  discard(buffer: GPUBuffer): void {
+    this.release(buffer);
+    buffer.destroy();
+  }
+
   destroy(): void {
     for (const buffer of this.#buffers) buffer.destroy();
     this.#buffers.clear();
@@ -75,7 +84,7 @@ export class BufferSet {
 /** The first bytes of a buffer that has the usage MAP_READ. */
 export async function readMapped(gpu: Gpu, source: GPUBuffer, bytes: number): Promise<ArrayBuffer> {
   try {
-    await source.mapAsync(MAP_READ);
+    await hastened(gpu.device, source.mapAsync(MAP_READ));
     const copy = source.getMappedRange().slice(0, bytes);
     source.unmap();
     return copy;

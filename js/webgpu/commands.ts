@@ -3,10 +3,17 @@ import type { BufferSet } from "./buffers.js";
 import { USAGE } from "./device.js";
 import type { Dispatch } from "./wgsl/shader.js";
 
+/** Some drivers fail past a few hundred dispatches in one command buffer. */
+export const MAX_BATCH_DISPATCHES = 256;
+
 export interface Command {
   /** The node of the file that its time goes to. */
   node: number;
-  encode(pass: GPUComputePassEncoder): void;
+  /** About how many multiplications it takes. */
+  work: number;
+  pipeline: GPUComputePipeline;
+  bindGroup: GPUBindGroup;
+  grid: Dispatch["grid"];
 }
 
 /** One buffer holds the uniforms of all the dispatches. */
@@ -34,19 +41,16 @@ export function bindGroupOf(
   return device.createBindGroup({ layout, entries });
 }
 
-/** A function of its own, so that it keeps nothing of the plan alive. */
-export function commandOf(
-  node: number,
-  pipeline: GPUComputePipeline,
-  bindGroup: GPUBindGroup,
-  [x, y]: readonly number[],
-): Command {
-  return {
-    node,
-    encode(pass) {
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, bindGroup);
-      pass.dispatchWorkgroups(x, y);
-    },
-  };
+export function encodePass(
+  encoder: GPUCommandEncoder,
+  commands: readonly Omit<Command, "node" | "work">[],
+  descriptor?: GPUComputePassDescriptor,
+): void {
+  const pass = encoder.beginComputePass(descriptor);
+  for (const { pipeline, bindGroup, grid } of commands) {
+    pass.setPipeline(pipeline);
+    pass.setBindGroup(0, bindGroup);
+    pass.dispatchWorkgroups(grid[0], grid[1]);
+  }
+  pass.end();
 }

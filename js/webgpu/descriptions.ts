@@ -71,6 +71,7 @@ const map = (reply: Reply): Expression => ({
 
 const READERS = {
   none: () => undefined,
+  rowUpdate: () => undefined,
   elementwise,
   view,
   padding,

@@ -1,12 +1,12 @@
-import type { Features } from "./graph/value.js";
 import { ignore } from "../abort.js";
+import { isSoftware } from "../adapter.js";
 import { FlatrunError, wrapError } from "../errors.js";
+import type { Features } from "./graph/value.js";
 import type { Dispatch } from "./wgsl/shader.js";
 
 // Node has no GPUBufferUsage or the like unless a program installs them.
 export const USAGE = {
   mapRead: 1,
-  mapWrite: 2,
   copySource: 4,
   copyTarget: 8,
   uniform: 64,
@@ -15,11 +15,10 @@ export const USAGE = {
 } as const;
 export const TENSOR_USAGE = USAGE.storage | USAGE.copySource | USAGE.copyTarget;
 export const MAP_READ = 1;
-export const MAP_WRITE = 2;
 const COMPUTE_STAGE = 4;
 
 const WANTED_FEATURES: GPUFeatureName[] = ["subgroups", "timestamp-query"];
-const WANTED_LIMITS = ["maxBufferSize", "maxStorageBufferBindingSize"] as const;
+const WANTED_LIMITS = ["maxBufferSize", "maxStorageBufferBindingSize", "maxComputeWorkgroupStorageSize", "maxStorageBuffersPerShaderStage"] as const;
 const ERROR_FILTERS = ["validation", "out-of-memory", "internal"] as const;
 
 /** Shapes are not in a shader's text, so few programs come near this. */
@@ -64,9 +63,10 @@ export class Gpu {
   private constructor(device: GPUDevice) {
     this.device = device;
     this.features = {
-      isSoftware: device.adapterInfo?.isFallbackAdapter,
+      isSoftware: isSoftware(device),
       subgroups: device.features.has("subgroups"),
       packedDot: false,
+      groupBytes: device.limits.maxComputeWorkgroupStorageSize,
     };
     void device.lost.then(({ reason, message }) => {
       this.loss = new FlatrunError("backend", `The WebGPU device was lost (${message || reason})`);
@@ -120,9 +120,8 @@ export class Gpu {
     return this.#layouts.get(key)!;
   }
 
-  pipelineFor(dispatch: Dispatch, layout?: "auto"): Promise<GPUComputePipeline> {
-    const { code } = dispatch;
-    const pipeline = this.#pipelines.get(code) ?? this.#compile(dispatch, layout);
+  pipelineFor(code: string, layout: GPUBindGroupLayout | "auto"): Promise<GPUComputePipeline> {
+    const pipeline = this.#pipelines.get(code) ?? this.#compile(code, layout);
     // Its caller may stop at the error of its shader, which says more.
     pipeline.catch(ignore);
     // A Map keeps its order, so the first key is the one that was used longest ago.
@@ -133,13 +132,13 @@ export class Gpu {
     return pipeline;
   }
 
-  async #compile(dispatch: Dispatch, given?: "auto"): Promise<GPUComputePipeline> {
+  async #compile(code: string, given: GPUBindGroupLayout | "auto"): Promise<GPUComputePipeline> {
     const { device } = this;
     const layout =
-      given ?? device.createPipelineLayout({ bindGroupLayouts: [this.layoutFor(dispatch)] });
-    const module = device.createShaderModule({ code: dispatch.code });
+      given === "auto" ? given : device.createPipelineLayout({ bindGroupLayouts: [given] });
+    const module = device.createShaderModule({ code });
     return device.createComputePipelineAsync({ layout, compute: { module } }).catch((error) => {
-      this.#pipelines.delete(dispatch.code);
+      this.#pipelines.delete(code);
       throw this.failure(error);
     });
   }

@@ -1,5 +1,5 @@
 import { ignore } from "../abort.js";
-import type { Engine, EngineSettings } from "../engine.js";
+import type { Draw, Engine, EngineSettings } from "../engine.js";
 import { type FlatrunError, messageOf } from "../errors.js";
 import type { Interpreter, Lap } from "../runtime/interpreter.js";
 import type { EntryPoint } from "../runtime/model-file.js";
@@ -15,6 +15,8 @@ import type {
 } from "../types.js";
 import type { Backend } from "./backend.js";
 import { BufferSet } from "./buffers.js";
+import { CarriedValues } from "./carried.js";
+import type { Places } from "./places.js";
 import { type Job, Run } from "./run.js";
 import { checkGpuInput, tensorBytes } from "./tensors.js";
 
@@ -24,6 +26,7 @@ export class GpuEngine implements Engine {
   readonly device: GPUDevice;
   readonly #backend: Backend;
   readonly #interpreter: Interpreter;
+  readonly #carried: CarriedValues;
   /** Copies of GpuTensors that were given as inputs, oldest first. */
   readonly #copies: { buffer: GPUBuffer; buffers: BufferSet }[] = [];
   /** Why `auto` has gone over to the CPU. */
@@ -43,22 +46,30 @@ export class GpuEngine implements Engine {
   private constructor(backend: Backend, interpreter: Interpreter) {
     this.#backend = backend;
     this.#interpreter = interpreter;
+    this.#carried = new CarriedValues(backend.gpu, interpreter.settings.carried);
     this.device = backend.gpu.device;
     const isUsed = backend.hasPrograms || !backend.options.isAuto;
     this.settings = { ...interpreter.settings, backend: isUsed ? "webgpu" : "cpu" };
   }
 
-  run(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Promise<Tensor[]> {
-    return this.#start({ entry, feeds, timeoutMs }) as Promise<Tensor[]>;
+  run(
+    entry: EntryPoint,
+    feeds: readonly Feed[],
+    timeoutMs: number,
+    signal?: AbortSignal,
+    draw?: Draw,
+  ): Promise<Tensor[]> {
+    return this.#start({ entry, feeds, timeoutMs, signal, draw }, (places) => places.arrays());
   }
 
   runToGpu(entry: EntryPoint, feeds: readonly Feed[], timeoutMs: number): Promise<GpuTensor[]> {
-    return this.#start({ entry, feeds, timeoutMs, keepsOutputs: true }) as Promise<GpuTensor[]>;
+    const job = { entry, feeds, timeoutMs, keepsOutputs: true };
+    return this.#start(job, (places) => places.gpuTensors());
   }
 
   async profile(entry: EntryPoint, feeds: readonly Feed[]): Promise<NodeTime[]> {
     const laps: Lap[] = [];
-    await this.#start({ entry, feeds, timeoutMs: -1, laps });
+    await this.#start({ entry, feeds, timeoutMs: -1, laps }, ignore);
     return this.#interpreter.timesOf(entry, laps);
   }
 
@@ -80,6 +91,7 @@ export class GpuEngine implements Engine {
 
   reset(): void {
     this.#interpreter.reset();
+    this.#carried.mark(this.#carried.onGpu, "heap");
   }
 
   resizeCarried(length: number): void {
@@ -113,7 +125,7 @@ export class GpuEngine implements Engine {
   }
 
   memory(): MemoryUse {
-    return { ...this.#interpreter.memory(), gpu: this.#backend.bytes };
+    return { ...this.#interpreter.memory(), gpu: this.#backend.bytes + this.#carried.buffers.bytes };
   }
 
   cancelFlag(): Int32Array {
@@ -126,6 +138,7 @@ export class GpuEngine implements Engine {
 
   free(): void {
     for (const { buffers } of this.#copies.splice(0)) buffers.destroy();
+    this.#carried.buffers.destroy();
     this.#interpreter.free();
   }
 
@@ -136,14 +149,12 @@ export class GpuEngine implements Engine {
     this.#failure ??= error;
   };
 
-  async #start(job: Omit<Job, "onFailure">): Promise<(Tensor | GpuTensor)[]> {
+  async #start<T>(job: Omit<Job, "onFailure">, deliver: (places: Places) => T | Promise<T>): Promise<T> {
     try {
       const { loss } = this.#backend.gpu;
       if (loss) this.#onFailure(loss);
-      return await new Run(this.#backend, this.#interpreter, {
-        ...job,
-        onFailure: this.#onFailure,
-      }).outputs();
+      const whole = { ...job, onFailure: this.#onFailure };
+      return await new Run(this.#backend, this.#interpreter, this.#carried, whole).outputs(deliver);
     } finally {
       this.#destroyCopies(job.feeds);
     }

@@ -52,7 +52,7 @@ export async function imageToGpu(
   const buffers = new BufferSet(device);
   let texture: GPUTexture | undefined;
   try {
-    const pipeline = await gpu.checked(() => gpu.pipelineFor(dispatch, "auto"));
+    const pipeline = await gpu.checked(() => gpu.pipelineFor(dispatch.code, "auto"));
     const made = await gpu.checked(() => {
       const size = [width, height];
       texture = device.createTexture({ size, format: "rgba8unorm", usage: TEXTURE_USAGE });

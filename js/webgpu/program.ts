@@ -1,13 +1,13 @@
 import { ignore } from "../abort.js";
-import { BufferSet, wordBytes } from "./buffers.js";
 import type { TensorRecord } from "./bridge.js";
-import { bindGroupOf, type Command, commandOf, uploadUniforms } from "./commands.js";
+import { BufferSet, wordBytes } from "./buffers.js";
+import { bindGroupOf, type Command, uploadUniforms } from "./commands.js";
 import type { Gpu } from "./device.js";
-import { dispatchOf, type Plan } from "./graph/plan.js";
+import { dispatchOf, type Plan, workOf } from "./graph/plan.js";
 import type { Data } from "./graph/value.js";
-import { ReadBack, type Transfer, Upload } from "./staging.js";
+import type { Transfer } from "./staging.js";
+import { Submitter } from "./submitter.js";
 import { tensorBytes } from "./tensors.js";
-import { timeCommands } from "./timing.js";
 import { bufferSize } from "./wgsl/storage.js";
 
 /** A subset of nodes, lowered and planned. */
@@ -24,44 +24,52 @@ export interface Weights {
   byKey: Map<string, GPUBuffer>;
 }
 
-interface Port extends Transfer {
-  tensor: TensorRecord;
+/** A buffer that shaders bind. That of a carried value is the model's, and is lent for a run. */
+interface Slot {
+  buffer: GPUBuffer;
 }
 
-/** Where one run finds a program's inputs, and leaves its outputs. */
-export interface Exchange {
-  inHeap(tensor: TensorRecord, bytes: number): Uint8Array;
-  /** The buffer that holds an input, if the heap does not. */
-  sourceOf(tensor: TensorRecord): GPUBuffer | undefined;
-  /** The buffer that is to get an output, if the heap is not. */
-  targetOf(tensor: TensorRecord): GPUBuffer | undefined;
-  /** Only for a profile. */
-  addTime?(node: number, ms: number): void;
+export interface Port {
+  tensor: Pick<TensorRecord, "index" | "address">;
+  /** Of the tensor, exactly. */
+  size: number;
+  slot: Slot;
 }
+
+export const transferOf = ({ slot, size }: Port): Transfer => ({
+  buffer: slot.buffer,
+  bytes: wordBytes(size),
+});
 
 const FLAG_BYTES = 4;
 
-/** The buffers, bind groups and pipelines of one subset at one set of shapes. A run creates none. */
+/** The buffers, bind groups and pipelines of one subset at one set of shapes. */
 export class Program {
-  readonly inputs: Port[] = [];
+  /** By the index of their tensors. */
+  readonly inputs = new Map<number, Port>();
   readonly outputs: Port[] = [];
+  /** The carried inputs that it changes in place, and the output that each becomes. */
+  readonly updates = new Map<Port, Port>();
+  /** One word that a shader sets on a fault, if any shader can. */
+  flag: Transfer | undefined;
   /** Resolves once the pipelines are compiled. */
   readonly ready: Promise<void>;
+  isReady = false;
   readonly buffers: BufferSet;
+  readonly submitter: Submitter;
   readonly #gpu: Gpu;
   readonly #commands: Command[] = [];
-  /** One word that a shader sets on a fault, if any shader can. */
-  readonly #flags: Transfer[] = [];
-  #upload!: Upload;
-  #readBack!: ReadBack;
-  #isReady = false;
+  /** For each slot that is lent: what makes the bind groups that have it. */
+  readonly #binders = new Map<Slot, (() => void)[]>();
+  readonly #unbound = new Set<() => void>();
 
   constructor(gpu: Gpu, subset: Subset, weights: Weights) {
     this.#gpu = gpu;
     this.buffers = new BufferSet(gpu.device);
+    this.submitter = new Submitter(gpu, this.buffers, this.#commands);
     try {
       const built = gpu.checked(() => this.#build(subset, weights));
-      this.ready = built.then(() => void (this.#isReady = true));
+      this.ready = built.then(() => void (this.isReady = true));
       this.ready.catch(ignore);
     } catch (error) {
       this.buffers.destroy();
@@ -69,127 +77,97 @@ export class Program {
     }
   }
 
-  /** Resolves to false after a fault: the inputs hold something that only the CPU gets right. */
-  async run(exchange: Exchange): Promise<boolean> {
-    if (!this.#isReady) await this.ready;
-    if (!this.#upload.isReady && this.inputs.some(({ tensor }) => !exchange.sourceOf(tensor))) {
-      await this.#upload.prepare();
-    }
-    let forHeap: Port[] = [];
-    const feed = (encoder: GPUCommandEncoder): void => this.#encodeInputs(encoder, exchange);
-    const drain = (encoder: GPUCommandEncoder): unknown =>
-      (forHeap = this.#encodeOutputs(encoder, exchange));
-    if (exchange.addTime) {
-      await this.#submit(feed);
-      const times = await timeCommands(this.#gpu, this.#commands);
-      this.#commands.forEach(({ node }, i) => exchange.addTime!(node, times[i]));
-    }
-    const checked = exchange.addTime
-      ? this.#submit(drain)
-      : this.#submit(feed, (encoder) => this.#encodePass(encoder), drain);
-    this.#upload.prepare().catch(ignore);
-    const transfers = [...this.#flags, ...forHeap];
-    if (transfers.length === 0) return checked.then(() => true);
-
-    return this.#readBack.read(transfers, checked, (parts) => {
-      if (parts.splice(0, this.#flags.length).some((flag) => flag[0] !== 0)) return false;
-      forHeap.forEach(({ tensor }, i) => {
-        const bytes = tensorBytes(tensor);
-        exchange.inHeap(tensor, bytes).set(parts[i].subarray(0, bytes));
-      });
-      return true;
-    });
+  /** Gives one of `updates` its buffer. `bind` must follow, before the next submit. */
+  lend({ slot }: Port, buffer: GPUBuffer): void {
+    if (slot.buffer === buffer) return;
+    slot.buffer = buffer;
+    for (const bind of this.#binders.get(slot)!) this.#unbound.add(bind);
   }
 
-  #submit(...parts: ((encoder: GPUCommandEncoder) => unknown)[]): Promise<void> {
-    const { device } = this.#gpu;
-    return this.#gpu.checked(() => {
-      const encoder = device.createCommandEncoder();
-      for (const encode of parts) encode(encoder);
-      device.queue.submit([encoder.finish()]);
-    });
+  bind(): void {
+    if (this.#unbound.size > 0) this.submitter.forget();
+    for (const bind of this.#unbound) bind();
+    this.#unbound.clear();
   }
 
   /** Resolves once the pipelines are compiled. */
   #build({ plan, inputs, outputs }: Subset, weights: Weights): Promise<unknown> {
     const [gpu, own] = [this.#gpu, this.buffers];
-    const { device } = gpu;
-    const planned = plan.bufferSizes.map((size) => own.create(size));
+    const planned = plan.bufferSizes.map(() => ({}) as Slot);
     const constants = new Map<Data, GPUBuffer>();
-    const bufferOf = (data: Data): GPUBuffer => {
+    const slotOf = (data: Data): Slot => {
       if (!data.constant) return planned[plan.buffers.get(data)!];
       const { key, elements } = data.constant;
       const upload = (set: BufferSet): GPUBuffer =>
         set.upload(elements(), bufferSize(data.format, data.count));
       if (key && !weights.byKey.has(key)) weights.byKey.set(key, upload(weights.buffers));
       if (!key && !constants.has(data)) constants.set(data, upload(own));
-      return key ? weights.byKey.get(key)! : constants.get(data)!;
+      return { buffer: key ? weights.byKey.get(key)! : constants.get(data)! };
     };
-    const portOf = (tensor: TensorRecord, data: Data): Port => ({
-      tensor,
-      buffer: bufferOf(data),
-      bytes: wordBytes(tensorBytes(tensor)),
-    });
-    for (const [data, tensor] of inputs) {
-      if (plan.buffers.has(data)) this.inputs.push(portOf(tensor, data));
-    }
+    const portOf = (tensor: TensorRecord, data: Data): Port => {
+      const { index, address } = tensor;
+      return { tensor: { index, address }, size: tensorBytes(tensor), slot: slotOf(data) };
+    };
     outputs.forEach((tensor, i) => this.outputs.push(portOf(tensor, plan.exports[i])));
+    const inPlace = new Map(
+      this.outputs.filter((_, i) => plan.exports[i].step).map((port) => [port.slot, port]),
+    );
+    for (const [data, tensor] of inputs) {
+      if (!plan.buffers.has(data)) continue;
+      const port = portOf(tensor, data);
+      this.inputs.set(tensor.index, port);
+      if (!tensor.isCarried || !inPlace.has(port.slot)) continue;
+      this.updates.set(port, inPlace.get(port.slot)!);
+      this.#binders.set(port.slot, []);
+    }
+    planned.forEach((slot, i) => {
+      if (!this.#binders.has(slot)) slot.buffer = own.create(plan.bufferSizes[i]);
+    });
 
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
+    (globalThis as any).TUNE?.dump?.(plan, dispatches);
     // The device compiles while the weights are packed.
-    const pipelines = dispatches.map((dispatch) => gpu.pipelineFor(dispatch));
-    const uniforms = uploadUniforms(device, own, dispatches);
-
+    const pipelines = dispatches.map((dispatch) => gpu.pipelineFor(dispatch.code, gpu.layoutFor(dispatch)));
+    const uniforms = uploadUniforms(gpu.device, own, dispatches);
     if (dispatches.some(({ canFault }) => canFault)) {
-      this.#flags.push({ buffer: own.create(FLAG_BYTES), bytes: FLAG_BYTES });
+      this.flag = { buffer: own.create(FLAG_BYTES), bytes: FLAG_BYTES };
     }
-    this.#upload = new Upload(own, this.inputs);
-    this.#readBack = new ReadBack(own, [...this.#flags, ...this.outputs]);
+    const results = this.outputs.filter(({ slot }) => slot.buffer).map(transferOf);
+    this.submitter.readBack.reserve([this.flag ?? [], results].flat());
 
-    const bindGroups = dispatches.map((dispatch, i) => {
-      const stored = [dispatch.output, ...dispatch.inputs].map(bufferOf);
-      if (dispatch.canFault) stored.push(this.#flags[0].buffer);
-      const resources = [uniforms[i], ...stored.map((buffer) => ({ buffer }))];
-      return bindGroupOf(device, gpu.layoutFor(dispatch), resources);
+    dispatches.forEach((dispatch, i) => {
+      const pass = plan.passes[i];
+      const slots = [dispatch.output, ...dispatch.inputs].map(slotOf);
+      if (dispatch.canFault) slots.push(this.flag!);
+      const node = (pass.kernel ?? pass.output).node!;
+      const command = { node, work: workOf(pass), grid: dispatch.grid } as Command;
+      this.#add(command, gpu.layoutFor(dispatch), uniforms[i], slots);
     });
-    const encodable = Promise.all(pipelines).then((all) =>
-      all.forEach((pipeline, i) => {
-        const { kernel, output } = plan.passes[i];
-        this.#commands.push(
-          commandOf((kernel ?? output).node!, pipeline, bindGroups[i], dispatches[i].grid),
-        );
-      }),
+    return this.#install(pipelines);
+  }
+
+  // These two are functions of their own, so that they keep nothing of the plan alive.
+  #add(
+    command: Command,
+    layout: GPUBindGroupLayout,
+    uniforms: GPUBufferBinding,
+    slots: readonly Slot[],
+  ): void {
+    const bind = (): void => {
+      const resources = [uniforms, ...slots.map(({ buffer }) => ({ buffer }))];
+      command.bindGroup = bindGroupOf(this.#gpu.device, layout, resources);
+    };
+    const lent = slots.filter((slot) => this.#binders.has(slot));
+    for (const slot of lent) this.#binders.get(slot)!.push(bind);
+    if (lent.length === 0) bind();
+    this.#commands.push(command);
+  }
+
+  #install(pipelines: readonly Promise<GPUComputePipeline>[]): Promise<void> {
+    const installed = Promise.all(pipelines).then((all) =>
+      all.forEach((pipeline, i) => (this.#commands[i].pipeline = pipeline)),
     );
-    encodable.catch(ignore);
-    return encodable;
-  }
-
-  #encodeInputs(encoder: GPUCommandEncoder, exchange: Exchange): void {
-    const fromHeap = this.inputs.filter(({ tensor, buffer, bytes }) => {
-      const source = exchange.sourceOf(tensor);
-      if (source) encoder.copyBufferToBuffer(source, 0, buffer, 0, bytes);
-      return !source;
-    });
-    this.#upload.encode(encoder, fromHeap, ({ tensor }) =>
-      exchange.inHeap(tensor, tensorBytes(tensor)),
-    );
-    for (const { buffer } of this.#flags) encoder.clearBuffer(buffer);
-  }
-
-  #encodePass(encoder: GPUCommandEncoder): void {
-    const pass = encoder.beginComputePass();
-    for (const command of this.#commands) command.encode(pass);
-    pass.end();
-  }
-
-  /** Gives the outputs that go to the heap. */
-  #encodeOutputs(encoder: GPUCommandEncoder, exchange: Exchange): Port[] {
-    const forHeap = this.outputs.filter(({ tensor, buffer, bytes }) => {
-      const target = exchange.targetOf(tensor);
-      if (target) encoder.copyBufferToBuffer(buffer, 0, target, 0, bytes);
-      return !target;
-    });
-    this.#readBack.encode(encoder, [...this.#flags, ...forHeap]);
-    return forHeap;
+    installed.catch(ignore);
+    return installed;
   }
 }

@@ -1,9 +1,6 @@
 import { BufferSet, download } from "./buffers.js";
-import type { Command } from "./commands.js";
+import { type Command, encodePass, MAX_BATCH_DISPATCHES } from "./commands.js";
 import { type Gpu, USAGE } from "./device.js";
-
-/** A query set holds 4096 timestamps, and each command takes two. */
-const COMMANDS_AT_ONCE = 2048;
 
 function submitApart(
   { device }: Gpu,
@@ -18,9 +15,7 @@ function submitApart(
       beginningOfPassWriteIndex: 2 * i,
       endOfPassWriteIndex: 2 * i + 1,
     };
-    const pass = encoder.beginComputePass({ timestampWrites });
-    command.encode(pass);
-    pass.end();
+    encodePass(encoder, [command], { timestampWrites });
   });
   if (querySet) encoder.resolveQuerySet(querySet, 0, querySet.count, times!, 0);
   device.queue.submit([encoder.finish()]);
@@ -55,7 +50,7 @@ async function byClock(gpu: Gpu, [command]: readonly Command[]): Promise<number[
 /** Runs the commands in order, and gives the milliseconds of each. */
 export async function timeCommands(gpu: Gpu, commands: readonly Command[]): Promise<number[]> {
   const [time, atOnce] = gpu.device.features.has("timestamp-query")
-    ? [byTimestamps, COMMANDS_AT_ONCE]
+    ? [byTimestamps, MAX_BATCH_DISPATCHES]
     : [byClock, 1];
   const times: number[] = [];
   while (times.length < commands.length) {

@@ -1,5 +1,5 @@
 // What a model's worker is told, and what it answers. It gets one request at a time.
-import type { EngineSettings } from "../engine.js";
+import type { Draw, EngineSettings } from "../engine.js";
 import type { ErrorCode } from "../errors.js";
 import type { NamedAxis } from "../open-axes.js";
 import type { AssetName } from "../platform/platform.js";
@@ -36,7 +36,7 @@ export interface RunInputs {
 
 export type Call =
   | { method: "open"; opening: Opening; forks: number[] }
-  | ({ method: "run"; timeoutMs: number } & RunInputs)
+  | ({ method: "run"; timeoutMs: number; draw?: Draw } & RunInputs)
   | ({ method: "profile" } & RunInputs)
   | { method: "fork"; parent: number }
   | { method: "resizeCarried"; length: number }

@@ -1,5 +1,5 @@
 import { abortable, abortError } from "../abort.js";
-import type { Engine, EngineSettings } from "../engine.js";
+import type { Draw, Engine, EngineSettings } from "../engine.js";
 import { disposedError } from "../errors.js";
 import type { EntryPoint } from "../binding/binding.js";
 import { type Feed, snapshot } from "../tensors/input.js";
@@ -37,8 +37,9 @@ export class RemoteEngine implements Engine {
     feeds: readonly Feed[],
     timeoutMs: number,
     signal?: AbortSignal,
+    draw?: Draw,
   ): Promise<Tensor[]> {
-    return this.#call({ method: "run", ...this.#inputs(entry, feeds), timeoutMs }, signal);
+    return this.#call({ method: "run", ...this.#inputs(entry, feeds), timeoutMs, draw }, signal);
   }
 
   profile(entry: EntryPoint, feeds: readonly Feed[]): Promise<NodeTime[]> {

@@ -59,7 +59,7 @@ async function perform(request: Request): Promise<unknown> {
     case "open":
       return open(id, request.opening, request.forks);
     case "run":
-      return engine.run(entries[request.entry], request.feeds, request.timeoutMs);
+      return engine.run(entries[request.entry], request.feeds, request.timeoutMs, undefined, request.draw);
     case "profile":
       return engine.profile(entries[request.entry], request.feeds);
     case "fork":

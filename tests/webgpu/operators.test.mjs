@@ -238,6 +238,15 @@ test.each(Object.entries(FLOAT_GRAPHS))("%s", (_, build) => expectAgreement(grap
 test.each(Object.entries(EXACT_GRAPHS))("%s", (_, build) => expectAgreement(graph(build), 0));
 test.each(Object.entries(QUANTIZED_GRAPHS))("%s", (_, build) => expectAgreement(graph(build), 1));
 
+test("sines and cosines of any angle stay on the GPU", async () => {
+  const angles = [511.9, 512, -8192.5, 32002, 1e6 + 0.25, -(2 ** 31), 1e20, 3.4e38, Infinity];
+  const model = graph(({ op, input }) => {
+    const x = input([angles.length], { values: angles });
+    return [op("SIN", [x]), op("COS", [x])];
+  });
+  await expectAgreement(model, 1e-6);
+});
+
 test("a device with no subgroups and no packed dot product gives the same", async () => {
   const models = [
     FLOAT_GRAPHS["rows of few and of many elements"],

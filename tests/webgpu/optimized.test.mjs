@@ -1,62 +1,66 @@
 // The optimiser's internal operators against the plain kernels, and the dispatches that they take.
-import { conv, graph, quantized, strided } from "./support/graphs.mjs";
-import { inPage, newPage } from "./support/page.mjs";
+import { attention, conv, graph, norm, quantized, strided } from "./support/graphs.mjs";
+import { expectAgreement, inPage, newPage } from "./support/page.mjs";
 
 const asHardware = await newPage();
 await asHardware(({ passForHardware }) => passForHardware());
 
 const BOOL = { dtype: "bool" };
 const INT32 = { dtype: "int32" };
-const scalar = ({ constant }, value) => constant([], { values: [value] });
 
-function norm(g, shape, { subtractsMean, span }) {
-  const { op, input, constant, ints } = g;
-  const mean = (x) => op("MEAN", [x, ints([-1])], { Reducer: { keep_dims: true } });
-  const x = input(shape, { span });
-  const centred = subtractsMean ? op("SUB", [x, mean(x)]) : x;
-  const variance = op("ADD", [mean(op("MUL", [centred, centred])), scalar(g, 1e-5)]);
-  const gained = op("MUL", [op("MUL", [centred, op("RSQRT", [variance])]), constant([shape[1]])]);
-  return subtractsMean ? op("ADD", [gained, constant([shape[1]])]) : gained;
-}
-
-/** Its operands and its result are [positions, heads, depth], as they are between linear layers. */
-function attention(g, sizes, { scores = (x) => x, beta = 1, keyHeads = sizes.heads } = {}) {
-  const { op, input, ints } = g;
+function attend(g, sizes, { keyHeads = sizes.heads, ...options } = {}) {
   const { heads, queries, keys, depth, valueDepth = depth } = sizes;
-  const swapped = (x) => op("TRANSPOSE", [x, ints([1, 0, 2])]);
-  const products = op(
-    "BATCH_MATMUL",
-    [swapped(input([queries, heads, depth])), swapped(input([keys, keyHeads, depth]))],
-    { BatchMatMul: { adj_y: true } },
-  );
-  const weights = op("SOFTMAX", [scores(products)], { Softmax: { beta } });
-  return swapped(op("BATCH_MATMUL", [weights, swapped(input([keys, keyHeads, valueDepth]))]));
+  const shapes = [
+    [queries, heads, depth],
+    [keys, keyHeads, depth],
+    [keys, keyHeads, valueDepth],
+  ];
+  return attention(g, shapes.map((shape) => g.input(shape)), options);
 }
 
 const SMALL = { heads: 2, queries: 3, keys: 5, depth: 8 };
 
 /** The dispatches that each graph takes, and the graph. */
 const GRAPHS = {
-  "layer norm, far from 0": [1, (g) => norm(g, [5, 72], { subtractsMean: true, span: [20, 30] })],
-  "RMS norm of an odd width": [1, (g) => norm(g, [3, 131], { subtractsMean: false })],
+  "layer norm, far from 0": [1, (g) => norm(g, g.input([5, 72], { span: [20, 30] }), 72, true)],
+  "RMS norm of an odd width": [1, (g) => norm(g, g.input([3, 131]), 131, false)],
   "attention with a scale and a mask": [
     1,
     (g) => {
-      const scores = (x) => g.op("ADD", [g.op("MUL", [x, scalar(g, 0.35)]), g.input([7, 33])]);
-      return attention(g, { heads: 3, queries: 7, keys: 33, depth: 8 }, { scores });
+      const scores = (x) => g.op("ADD", [g.op("MUL", [x, g.scalar(0.35)]), g.input([7, 33])]);
+      return attend(g, { heads: 3, queries: 7, keys: 33, depth: 8 }, { scores });
     },
   ],
   "attention of odd depths, with shared keys and a negative beta": [
     1,
-    (g) => attention(g, { ...SMALL, depth: 7, valueDepth: 3 }, { beta: -2, keyHeads: 1 }),
+    (g) => attend(g, { ...SMALL, depth: 7, valueDepth: 3 }, { beta: -2, keyHeads: 1 }),
   ],
   "attention too deep for a thread's registers": [
     1,
-    (g) => attention(g, { ...SMALL, depth: 70, valueDepth: 132 }),
+    (g) => attend(g, { ...SMALL, depth: 70, valueDepth: 132 }),
+  ],
+  "attention of many queries, with a mask that hides whole tiles of keys and a whole row": [
+    1,
+    (g) => {
+      const isShown = (query, key) => query !== 5 && key >= 4 * query;
+      const values = Array.from({ length: 19 * 75 }, (_, i) =>
+        isShown(Math.floor(i / 75), i % 75) ? 0 : -3.4028234663852886e38,
+      );
+      const scores = (x) => g.op("ADD", [x, g.input([19, 75], { values })]);
+      return attend(g, { heads: 2, queries: 19, keys: 75, depth: 6, valueDepth: 10 }, { scores });
+    },
+  ],
+  "attention of many queries, whose keys and values are stored with their positions last": [
+    1,
+    ({ op, input }) => {
+      const products = op("BATCH_MATMUL", [input([2, 17, 7]), input([2, 7, 36])]);
+      const weights = op("SOFTMAX", [products], { Softmax: { beta: 1 } });
+      return op("BATCH_MATMUL", [weights, input([2, 8, 36])], { BatchMatMul: { adj_y: true } });
+    },
   ],
   "attention of one query and many keys": [
     1,
-    (g) => attention(g, { ...SMALL, queries: 1, keys: 700 }),
+    (g) => attend(g, { ...SMALL, queries: 1, keys: 700 }),
   ],
   ...Object.fromEntries(
     [-Infinity, -3.4028234663852886e38].map((hidden) => [
@@ -66,8 +70,8 @@ const GRAPHS = {
         (g) => {
           const values = [0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 1, 0, 1, 0, 0].map(Boolean);
           const isShown = g.input([3, 5], { ...BOOL, values });
-          const scores = (x) => g.op("SELECT_V2", [isShown, x, scalar(g, hidden)]);
-          return attention(g, SMALL, { scores });
+          const scores = (x) => g.op("SELECT_V2", [isShown, x, g.scalar(hidden)]);
+          return attend(g, SMALL, { scores });
         },
       ],
     ]),
@@ -76,7 +80,7 @@ const GRAPHS = {
     4,
     (g) => {
       const scores = (x) => [1, 2, 3, 4].reduce((sum) => g.op("ADD", [sum, g.input([3, 5])]), x);
-      return attention(g, SMALL, { scores });
+      return attend(g, SMALL, { scores });
     },
   ],
   "SiLU as the epilogue of a convolution that reads past a PAD": [
@@ -99,7 +103,7 @@ const GRAPHS = {
   ],
   "a sum of more tensors than a shader can bind": [
     2,
-    ({ op, input }) => [...Array(7)].reduce((sum) => op("ADD", [sum, input([6])]), input([6])),
+    ({ op, input }) => [...Array(9)].reduce((sum) => op("ADD", [sum, input([6])]), input([6])),
   ],
   "transposes that cancel around a broadcast": [
     1,
@@ -139,18 +143,7 @@ describe.each([
   ["hardware", asHardware],
 ])("scheduled for %s", (_, run) => {
   test.each(Object.entries(GRAPHS))("%s", async (_, [dispatches, build]) => {
-    const { errors, ...rest } = await run(async ({ agreement, callsOf }, model) => {
-      let result;
-      const calls = await callsOf(
-        GPUComputePassEncoder,
-        "dispatchWorkgroups",
-        async () => (result = await agreement(model, {})),
-      );
-      return { ...result, dispatches: calls.length };
-    }, graph(build));
-    expect(rest).toEqual({ onCpu: [], usedCpu: false, dispatches });
-    expect(errors.length).toBeGreaterThan(0);
-    for (const error of errors) expect(error).toBeLessThanOrEqual(1e-5);
+    expect((await expectAgreement(graph(build), 1e-5, {}, run)).dispatches).toBe(dispatches);
   });
 });
 
@@ -170,7 +163,7 @@ test("a profile charges attention to its first product, and placement lists the 
           .map(({ op }) => op),
       };
     },
-    graph((g) => attention(g, { heads: 4, queries: 64, keys: 256, depth: 16 })),
+    graph((g) => attend(g, { heads: 4, queries: 64, keys: 256, depth: 16 })),
   );
   expect(placed.join(" ")).toBe(
     "TRANSPOSE TRANSPOSE BATCH_MATMUL SOFTMAX TRANSPOSE BATCH_MATMUL TRANSPOSE",

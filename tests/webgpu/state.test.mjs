@@ -107,7 +107,7 @@ test("a carried value goes through the GPU from run to run, and a failed run kee
   expect(seen).toEqual(["webgpu", expect.stringMatching(/^timeout/), 2, 5, 10, 7]);
 });
 
-test("an output that is also carried is refused as a GpuTensor", async () => {
+test("an output that is also carried can be a GpuTensor", async () => {
   const twoNames = writeModel({
     tensors: { x: row, a: row, b: row },
     nodes: [{ op: "ADD", inputs: ["a", "x"], outputs: ["b"] }],
@@ -116,11 +116,12 @@ test("an output that is also carried is refused as a GpuTensor", async () => {
     signature: { key: "add", inputs: { x: "x", sum: "a" }, outputs: { sum: "b", y: "b" } },
   });
   const inPage = await newPage();
-  const seen = await inPage(async ({ load, failureOf }, bytes) => {
+  const seen = await inPage(async ({ load, readBack }, bytes) => {
     const model = await load(bytes, { backend: "webgpu", carry: "matching" });
     await model.run([[2]]);
-    const failure = await failureOf(model.run([[1]], { outputs: "gpu" }));
-    return [failure, (await model.run([[3]]))[0].data[0]];
+    const [sum] = await model.run([[1]], { outputs: "gpu" });
+    const [kept] = await readBack(model.device, sum, Float32Array, 1);
+    return [kept, (await model.run([[3]]))[0].data[0]];
   }, twoNames);
-  expect(seen).toEqual([expect.stringMatching(/^unsupported.*carried/), 5]);
+  expect(seen).toEqual([3, 6]);
 });

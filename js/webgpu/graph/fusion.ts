@@ -41,15 +41,16 @@ function joined(
   const { group } = members.get(readers[0])!;
   let [isAligned, copies] = [true, 0];
   for (const reader of readers) {
-    const [member, step] = [members.get(reader)!, reader.step!];
-    const isReadOnce = step.inputs.every(
-      (input) => input.data !== data || step.inlines?.includes(input),
+    const [member, reading] = [members.get(reader)!, reader.step!];
+    const isReadOnce = reading.inputs.every(
+      (input) => input.data !== data || reading.inlines?.includes(input),
     );
     if (member.group !== group || !isReadOnce) return undefined;
-    isAligned &&= member.isAligned && isMap(step) && step.isElementwise === true;
+    isAligned &&= member.isAligned && isMap(reading) && reading.isElementwise === true;
     copies += member.copies;
   }
-  const fits = isMap(data.step!) ? copies <= MAX_COPIES : isAligned && !group.kernel;
+  const step = data.step!;
+  const fits = isMap(step) ? copies <= MAX_COPIES : isAligned && !group.kernel && !step.overwrites;
   const hasRoom =
     new Set([...group.inputs, ...loadsOf(data)]).size - 1 <= maxInputs &&
     formulasOf([...group.members, data]) <= MAX_FORMULAS;

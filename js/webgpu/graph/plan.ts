@@ -22,6 +22,8 @@ export interface Target {
 
 export interface Pass extends Group {
   width: Width;
+  /** The input whose buffer becomes the output's. */
+  overwrites?: Data;
 }
 
 export interface Plan {
@@ -68,7 +70,31 @@ function chooseHalves(passes: readonly Pass[], exported: ReadonlySet<Data>): voi
   }
 }
 
-/** A buffer is reused once its last reader has run: the one nearest in size, grown if need be. */
+/** Lets an update write over its operand, and not over a copy, if nothing else reads that. */
+function dropCopies(passes: readonly Pass[], exported: ReadonlySet<Data>): Pass[] {
+  const readers = new Map<Data, number>();
+  for (const data of passes.flatMap(({ inputs }) => [...inputs])) {
+    readers.set(data, (readers.get(data) ?? 0) + 1);
+  }
+  const writers = new Map(passes.map((pass) => [pass.output, pass]));
+  const dropped = new Set<Pass>();
+  for (const pass of passes) {
+    const copy = (pass.overwrites = kernelOf(pass)?.overwrites);
+    if (!copy) continue;
+    const { data } = copy.step!.inputs[0];
+    const isSpare = readers.get(data) === 1 && !exported.has(data) && !data.constant;
+    if (!isSpare || writers.get(copy)!.members.size > 1 || data.format !== copy.format) continue;
+    dropped.add(writers.get(copy)!);
+    pass.inputs.delete(copy);
+    pass.inputs.add((pass.overwrites = data));
+  }
+  return passes.filter((pass) => !dropped.has(pass));
+}
+
+/**
+ * A buffer is reused once its last reader has run: the one nearest in size, grown if need be. Those
+ * of inputs are not, since the CPU may need their values after a fault.
+ */
 function assignBuffers(
   passes: readonly Pass[],
   exports: readonly Data[],
@@ -94,10 +120,13 @@ function assignBuffers(
   for (const data of new Set([...lastReader.keys(), ...exports])) {
     if (!data.step && !data.constant) place(data);
   }
+  const ofInputs = new Set(buffers.values());
   for (const pass of passes) {
-    place(pass.output);
+    if (pass.overwrites) buffers.set(pass.output, buffers.get(pass.overwrites)!);
+    else place(pass.output);
     for (const data of pass.inputs) {
-      if (lastReader.get(data) === pass && !data.constant) free.add(buffers.get(data)!);
+      const isDone = lastReader.get(data) === pass && !data.constant && data !== pass.overwrites;
+      if (isDone && !ofInputs.has(buffers.get(data)!)) free.add(buffers.get(data)!);
     }
   }
   return { bufferSizes, buffers };
@@ -108,7 +137,7 @@ export function plan(results: readonly Data[], wanted: readonly Data[], target: 
   const exported = new Set(wanted);
   const packed = new Map<Data, Data>();
   // Besides its inputs, a dispatch binds its output and the fault flag.
-  const passes = fuse(results, exported, target.maxBindings - 2).flatMap((group): Pass[] => {
+  const fused = fuse(results, exported, target.maxBindings - 2).flatMap((group): Pass[] => {
     const { output } = group;
     const pass = { ...group, width: kernelOf(group)?.width ?? widthOf(output.count) };
     const isWideInside = output.format === "i64" && !exported.has(output);
@@ -118,8 +147,9 @@ export function plan(results: readonly Data[], wanted: readonly Data[], target: 
     if (packing.length > 0) packed.set(output, packing[0].output);
     return [pass, ...packing];
   });
-  limit("dispatches in its group of nodes", passes.length);
-  if (target.allowsHalves) chooseHalves(passes, exported);
+  limit("dispatches in its group of nodes", fused.length);
+  if (target.allowsHalves) chooseHalves(fused, exported);
+  const passes = dropCopies(fused, exported);
   const exports = wanted.map((data) => packed.get(data) ?? data);
   return { passes, exports, ...assignBuffers(passes, exports) };
 }
@@ -135,7 +165,6 @@ export function dispatchOf(pass: Pass, features: Features): Dispatch {
   return shader.assemble(launch, output, width, kernel);
 }
 
-export const workOf = ({ passes }: Plan): number =>
-  passes
-    .flatMap(({ members }) => [...members])
-    .reduce((sum, { step, count }) => sum + (step!.work ?? count), 0);
+/** About how many multiplications it takes. */
+export const workOf = ({ members }: Pass): number =>
+  [...members].reduce((sum, { step, count }) => sum + (step!.work ?? count), 0);

@@ -40,6 +40,8 @@ export interface Value extends Spec {
   /** What it was made from, for a reader that can do that itself and spare a step. */
   dequantized?: Value;
   padded?: { source: Value; before: readonly number[] };
+  /** For a matrix of integers in which each `size` neighbours of a row share one of the `scales`. */
+  blocks?: { size: number; scales: Value };
 }
 
 interface StepBase {
@@ -74,7 +76,9 @@ export interface Launch {
 /** A step that decides for itself how threads share its work. */
 export interface KernelStep extends StepBase {
   /** A layer's result may be stored in halves, unless a reduction reads it. */
-  role: "layer" | "reduction";
+  role: "layer" | "reduction" | "update";
+  /** Of an update: the copy, which nothing else reads, that it changes in part and so becomes. */
+  overwrites?: Data;
   launch(shader: Shader): Launch;
 }
 
@@ -115,6 +119,8 @@ export interface Features {
   isSoftware: boolean;
   subgroups: boolean;
   packedDot: boolean;
+  /** How much memory a workgroup may have. */
+  groupBytes: number;
 }
 
 /** What a step writes its WGSL with. */
@@ -134,6 +140,8 @@ export interface Shader {
   include(code: string): void;
   /** The `width` elements from `index`, which must be a multiple of it. */
   read(value: Pick<Value, "data">, index: string, width: Width): string;
+  /** In an update of width 4: the four elements that the output holds from `index`. */
+  readOutput(index: string): string;
   /** Four 8-bit elements as one u32. */
   readBytes(value: Value, index: string): string;
 }

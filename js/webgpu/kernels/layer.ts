@@ -23,14 +23,16 @@ export interface Layer {
 }
 
 /** Checks a layer, and gives it quantised weights in place of floats that were made from them. */
-export function checkedLayer(layer: Layer, unitAxis: number): Layer {
+export function checkedLayer(layer: Layer, unitAxis: number, takesBlocks: boolean): Layer {
   const { input, output } = layer;
   const hasOneZeroPoint = ({ quantization }: Spec): boolean =>
     new Set(quantization?.zeroPoints).size <= 1;
   const narrow = layer.weights.dequantized;
   const { scales = [], axis = 0 } = narrow?.quantization ?? {};
-  const keepsNarrow =
-    narrow && hasOneZeroPoint(narrow) && (scales.length === 1 || axis === unitAxis);
+  const keepsNarrow = narrow?.blocks
+    ? takesBlocks && input.dtype === "float32"
+    : narrow && hasOneZeroPoint(narrow) && (scales.length === 1 || axis === unitAxis);
+  if (layer.weights.blocks && input.dtype !== "float32") decline("its blocks need a float input");
   if (input.dtype === "float16") decline("WGSL does not say how to round to float16");
   if (scalarOf(output) === "i32" && !isScaled(output)) decline("its output has no scale");
   if (!hasOneZeroPoint(layer.weights)) decline("its weights have several zero points");
@@ -43,7 +45,7 @@ export function checkedLayer(layer: Layer, unitAxis: number): Layer {
   if (isBroadcast && (isScaled(input) || !isUniform(bias.data))) {
     decline("its bias is one value, and no float constant");
   }
-  return keepsNarrow ? { ...layer, weights: narrow } : layer;
+  return keepsNarrow ? { ...layer, weights: narrow! } : layer;
 }
 
 export interface Finisher {

@@ -3,9 +3,13 @@ import { divideUp, type Launch, type Shader } from "../graph/value.js";
 import { laneOf, lanes, typeOf, type Width } from "../wgsl/storage.js";
 import { type Combiner, identityOf } from "./combiners.js";
 import { GROUP_THREADS, splitsFor } from "./occupancy.js";
+import { repeat } from "./sums.js";
 
 /** How many terms a thread combines in turn. A longer sum would drift, so it is taken in parts. */
 const PART_LENGTH = 1024;
+const MAX_SHARING_TEAMS = 8;
+/** How many loads a thread of a GPU waits for together. */
+const UNROLL = 4;
 
 export class Team {
   readonly #shader: Shader;
@@ -13,6 +17,7 @@ export class Team {
   readonly #length: string;
   readonly #size: number;
   readonly #isLong: boolean;
+  readonly #unroll: number;
   /** How far apart the threads of one team are. */
   readonly #spacing: number;
 
@@ -24,6 +29,7 @@ export class Team {
     const forCoalescing = isContiguous && length >= 64 && !shader.features.isSoftware ? 16 : 1;
     this.#size = Math.max(splitsFor(shader, items, length), forCoalescing);
     this.#isLong = length > this.#size * PART_LENGTH;
+    this.#unroll = shader.features.isSoftware || length < 2 * this.#size ? 1 : UNROLL;
     this.#spacing = isContiguous ? 1 : GROUP_THREADS / this.#size;
   }
 
@@ -45,16 +51,40 @@ export class Team {
     return `for (var k = member; k < ${this.#length}; k += ${this.#size}) { ${body} }`;
   }
 
+  /**
+   * Statements that compute `count` vectors which every member needs, and the expression for one of
+   * them at a constant index. A large team shares that work.
+   */
+  hold(name: string, count: number, vector: (n: string) => string): [string, (n: string) => string] {
+    const teams = GROUP_THREADS / this.#size;
+    if (teams > MAX_SHARING_TEAMS) {
+      return [repeat(count, (n) => `let ${name}${n} = ${vector(`${n}`)};`), (n) => name + n];
+    }
+    const held = this.#shader.declare("var<workgroup>", `: array<vec4f, ${teams * count}>;`);
+    const at = (n: string): string => `${held}[${n} * ${teams} + wanted % ${teams}]`;
+    const fill = `for (var n = member; n < ${count}; n += ${this.#size}) { ${at("n")} = ${vector("n")}; }`;
+    return [`${fill} workgroupBarrier();`, at];
+  }
+
   /** Declares `name`, in every thread of the team, as the total of `term` over all `k`. */
   reduce(name: string, combiner: Combiner, term: string, width: Width = 1): string {
     const [, combine, identity] = this.#declare(combiner, width);
     const span = this.#size * PART_LENGTH;
+    const total = (sum: string, first: string, end: string): string => {
+      const terms = (n: number): string =>
+        `var term${n} = ${identity};
+        { let k = min(next + ${n * this.#size}, ${end} - 1); term${n} = select(term${n}, ${term}, k == next + ${n * this.#size}); }`;
+      return `for (var next = ${first}; next < ${end}; next += ${this.#unroll * this.#size}) {
+        ${repeat(this.#unroll, terms)}
+        ${repeat(this.#unroll, (n) => `${sum} = ${combine}(${sum}, term${n});`)}
+      }`;
+    };
     const inParts = `for (var part = member; part < ${this.#length}; part += ${span}) {
       var subtotal = ${identity};
-      for (var k = part; k < min(${this.#length}, part + ${span}); k += ${this.#size}) { subtotal = ${combine}(subtotal, ${term}); }
+      ${total("subtotal", "part", `min(${this.#length}, part + ${span})`)}
       ${name} = ${combine}(${name}, subtotal);
     }`;
-    const own = `var ${name} = ${identity}; ${this.#isLong ? inParts : this.forEach(`${name} = ${combine}(${name}, ${term});`)}`;
+    const own = `var ${name} = ${identity}; ${this.#isLong ? inParts : total(name, "member", this.#length)}`;
     return `${own} ${name} = ${this.combined(combiner, name, width)};`;
   }
 

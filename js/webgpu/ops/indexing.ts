@@ -4,7 +4,7 @@ import type { Lower } from "../graph/op.js";
 import { computed, decline, reshaped, type Value, widthOf } from "../graph/value.js";
 import { elementwise } from "../kernels/elementwise.js";
 import { coordinates } from "../wgsl/walk.js";
-import { dequantized, scalesOf } from "./conversions.js";
+import { dequantized, floatsLike, scalesOf } from "./conversions.js";
 import { positionsAlong } from "./searches.js";
 
 /**
@@ -50,8 +50,16 @@ export const gatherNd: Lower = (op) => {
 };
 
 export const embeddingLookup: Lower = (op) => {
-  const [ids, table] = [op.input(0), op.input(1)];
+  const [ids, table] = [op.input(0), op.weights(1)];
   const rows = pick(table, ids, [table.shape[0]]);
+  if (table.blocks) {
+    if (op.output.dtype !== "float32") decline("its table is in blocks, and its output no float");
+    const { size, scales } = table.blocks;
+    const blocks = rows.data.count / size;
+    const picked = reshaped(pick(scales, ids, [table.shape[0]]), [blocks, 1]);
+    const stored = reshaped(rows, [blocks, size]);
+    return elementwise(floatsLike(stored), [stored, picked], () => "return f32(a) * b;");
+  }
   if (table.dtype === op.output.dtype) return rows;
   const { quantization } = table;
   const isByRow = quantization?.scales.length === 1 || quantization?.axis === 0;

@@ -1,9 +1,10 @@
 // Convolutions and matrix products.
 import { countOf } from "../../tensors/dtypes.js";
 import type { Description } from "../descriptions.js";
+import { stacked, zeros } from "../graph/constants.js";
 import { limit } from "../graph/limits.js";
 import type { Lower, Op } from "../graph/op.js";
-import { type Axis, decline, isMap, type Value } from "../graph/value.js";
+import { type Axis, decline, isMap, reshaped, type Value } from "../graph/value.js";
 import { depthwise, MAX_DEPTHWISE_COLUMNS } from "../kernels/depthwise.js";
 import { checkedLayer, type Layer } from "../kernels/layer.js";
 import {
@@ -16,19 +17,21 @@ import { product } from "../kernels/product/product.js";
 import { overhangs, unpadded, type Window } from "../kernels/window.js";
 import { boundsOf, UNBOUNDED } from "../wgsl/numbers.js";
 import { axesOf, broadcastAxes, splitInto } from "../wgsl/walk.js";
+import { box } from "./views.js";
 
 const ONE: Axis = { extent: 1, stride: 0 };
 
 /** `input`, `filter` and `bias` say where those are among the node's inputs. */
 function layerOf(
   op: Op,
-  { bounds = UNBOUNDED, unitAxis = 0, input = 0, filter = 1, bias = 2 },
+  { bounds = UNBOUNDED, unitAxis = 0, input = 0, filter = 1, bias = 2, takesBlocks = false },
 ): Layer {
   const { output, allowsHalves } = op;
-  const operands = { input: op.input(input), weights: op.input(filter) };
+  const operands = { input: op.input(input), weights: takesBlocks ? op.weights(filter) : op.input(filter) };
   return checkedLayer(
     { ...operands, bias: op.optionalInput(bias), output, bounds, allowsHalves },
     unitAxis,
+    takesBlocks,
   );
 }
 
@@ -116,16 +119,57 @@ export const transposeConv: Lower = (op) => {
   return product(layer, transposedConvolution(layer.input.shape[0], conv.windows, weights));
 };
 
-export const fullyConnected: Lower = (op) => {
+function denseLayer(op: Op): Layer {
   // Only that format has a second output.
   if (op.outputs.length > 1) decline("its weights are shuffled");
-  const layer = layerOf(op, { bounds: boundsOf(op.description("activation")) });
+  return layerOf(op, { bounds: boundsOf(op.description("activation")), takesBlocks: true });
+}
+
+function denseProduct(layer: Layer, parts?: readonly number[]): Value {
   const depth = layer.weights.shape[1];
-  return product(
-    layer,
-    matrices(axesOf([layer.input.data.count / depth, depth]), unitsFirst(layer.weights.shape)),
+  const input = axesOf([layer.input.data.count / depth, depth]);
+  return product(layer, matrices(input, unitsFirst(layer.weights.shape), parts));
+}
+
+export const fullyConnected: Lower = (op) => denseProduct(denseLayer(op));
+
+/**
+ * Three layers of one input as one product, if they are alike: those that make an attention's query,
+ * key and value. Two gain nothing, since what follows them can no longer be their epilogue.
+ */
+export function joinedFullyConnected(ops: readonly Op[], maxBytes: number): Value[] | undefined {
+  if (ops.length !== 3) return undefined;
+  const layers = ops.map(denseLayer);
+  const formOf = ({ weights, bounds }: Layer): string => {
+    const { data, shape, quantization, blocks } = weights;
+    const scaling = [quantization?.zeroPoints[0], blocks?.size, blocks?.scales.dtype];
+    return String([data.format, shape[1], scaling, bounds]);
+  };
+  const units = layers.map(({ weights }) => weights.shape[0]);
+  const biasData = layers.find(({ bias }) => bias)?.bias!.data;
+  const fits = (layer: Layer, i: number): boolean =>
+    formOf(layer) === formOf(layers[0]) &&
+    [layer.input, layer.output].every(({ dtype }) => dtype === "float32") &&
+    units[i] % 4 === 0 &&
+    (!layer.bias || (layer.bias.data.count === units[i] && layer.bias.data.format === biasData!.format));
+  const counts = layers.map(({ output }) => countOf(output.shape));
+  const total = (sizes: number[]): number => sizes.reduce((sum, size) => sum + size);
+  const largest = Math.max(total(counts), total(layers.map(({ weights }) => weights.data.count)));
+  if (!layers.every(fits) || 8 * largest > maxBytes) return undefined;
+
+  const [first] = layers;
+  const all = denseProduct(
+    {
+      ...first,
+      weights: stacked(layers.map(({ weights }) => weights)),
+      bias: biasData && stacked(layers.map(({ bias }, i) => reshaped(bias ?? zeros(biasData.dtype, units[i]), [units[i]]))),
+      output: { dtype: "float32", shape: [total(counts)] },
+    },
+    units,
   );
-};
+  let start = 0;
+  return counts.map((count) => box(all, [(start += count) - count], [count]));
+}
 
 /** Reads through a view that has a stride for each dimension, and swaps the last two if asked. */
 function stridedOperand(value: Value, swaps: boolean): [Value, Axis[]] {

@@ -12,6 +12,7 @@ import * as reductions from "./reductions.js";
 import * as resizes from "./resizes.js";
 import * as rows from "./rows.js";
 import * as searches from "./searches.js";
+import { updateSlice } from "./update-slice.js";
 import * as views from "./views.js";
 
 const each = (names: string, lower: Lower): Record<string, Lower> =>
@@ -81,6 +82,7 @@ export const BUILTIN_OPS: Readonly<Record<string, Lower>> = {
   BATCH_TO_SPACE_ND: padding.batchToSpace,
   CONCATENATION: joins.join,
   PACK: joins.join,
+  ...each("DYNAMIC_UPDATE_SLICE STABLEHLO_DYNAMIC_UPDATE_SLICE", updateSlice),
 
   GATHER: indexing.gather,
   GATHER_ND: indexing.gatherNd,

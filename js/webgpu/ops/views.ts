@@ -1,15 +1,17 @@
 // Operators whose output is a walk over their input.
 import { countOf } from "../../tensors/dtypes.js";
 import type { Lower, Op } from "../graph/op.js";
-import { computed, reshaped, type Value, type View } from "../graph/value.js";
+import { computed, isMap, reshaped, type Value, type View } from "../graph/value.js";
 import { axesOf, merged, readAlong, stridesOf } from "../wgsl/walk.js";
+
+const isInOrder = ({ axes }: View): boolean =>
+  merged(axes).every(({ stride }, axis) => axis === 0 && stride === 1);
 
 export function viewOf(input: Value, view: View): Value {
   const { axes, start } = view;
   const shape = axes.map(({ extent }) => extent);
   const count = countOf(shape);
-  const isInOrder = merged(axes).every(({ stride }) => stride === 1) && merged(axes).length <= 1;
-  if (isInOrder && count === input.data.count) return reshaped(input, shape);
+  if (isInOrder(view) && count === input.data.count) return reshaped(input, shape);
   return computed(
     { ...input, shape },
     {
@@ -20,6 +22,13 @@ export function viewOf(input: Value, view: View): Value {
       element: (shader, width) => `return ${readAlong(shader, input, axes, width, start)};`,
     },
   );
+}
+
+/** What a value is a run of neighbours in, and from where, so that it need not be copied out. */
+export function sliceOf(value: Value): [whole: Value, start: number] {
+  const { step } = value.data;
+  const view = step && isMap(step) ? step.view : undefined;
+  return view && isInOrder(view) ? [step!.inputs[0], view.start] : [value, 0];
 }
 
 export function permute(input: Value, order: readonly number[]): Value {

@@ -7,6 +7,7 @@ const ZERO = "u32(u.v0)";
 const FUNCTIONS: Readonly<Record<string, string>> = {
   // Tells the host that only the CPU can give this run's answer, or its error.
   fault: "() { atomicStore(&faulted, 1u); }",
+  hasFaulted: "() -> bool { return atomicLoad(&faulted) != 0; }",
   narrow: "(wide: vec2i) -> i32 { if (wide.y != wide.x >> 31) { fault(); } return wide.x; }",
   inside: `(index: i32, extent: i32) -> i32 {
     if (u32(index) < u32(extent)) { return index; }
@@ -84,11 +85,27 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
     let tail = 0.5 * series * exp(-0.5 * min(x * x, 170));
     return select(1 - tail, tail, x < 0);
   }`,
+  // x / (2 pi) modulo 1, in units of 2^-32, for |x| >= 512. x is m 2^e with m whole, so only the
+  // 64 bits of 1 / (2 pi) that follow its first e count (Payne and Hanek, 1983).
+  phase: `(x: f32) -> u32 {
+    const BITS = array(0u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u);
+    let m = (bitcast<u32>(x) & 0x7fffff) | 0x800000;
+    let first = ((bitcast<u32>(x) >> 23) & 255) - 118;
+    let n = first / 32;
+    let window = (vec2(BITS[n], BITS[n + 1]) << vec2(first % 32)) | ((vec2(BITS[n + 1], BITS[n + 2]) >> vec2(1)) >> vec2(31 - first % 32));
+    let turn = m * window.x + u32(f32(m) * (f32(window.y) * 0x1p-32));
+    return select(turn, ~turn, x < 0);
+  }`,
   // sin(x + quarters * pi / 2). WGSL promises 11 bits of its own, and only from -pi to pi.
   sine: `(x: f32, quarters: i32) -> f32 {
-    if (abs(x) >= 8192 || isNan(x)) { fault(); }
-    let turns = round(x * 0.63661977);
-    let r = fma(turns, -7.54979e-8, opaque(fma(turns, -4.837513e-4, opaque(fma(turns, -1.5703125, x)))));
+    if ((bitcast<u32>(x) & 0x7f800000) == 0x7f800000) { return nan(); }
+    var turns = round(x * 0.63661977);
+    var r = fma(turns, -7.54979e-8, opaque(fma(turns, -4.837513e-4, opaque(fma(turns, -1.5703125, x)))));
+    if (abs(x) >= 512) {
+      let turn = phase(x);
+      turns = f32((turn + 0x20000000) >> 30);
+      r = f32(bitcast<i32>(turn << 2)) * 3.6572952e-10;
+    }
     let s = r * r;
     let odd = r * (1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72))));
     let even = 1 - s / 2 * (1 - s / 12 * (1 - s / 30 * (1 - s / 56)));

@@ -5,6 +5,7 @@ import {
   type Features,
   isMap,
   isUniform,
+  type KernelStep,
   type Launch,
   scalarOf,
   type Shader,
@@ -90,6 +91,10 @@ export class ShaderWriter implements Shader {
     return isFusedFloat ? this.opaque(elements, width) : elements;
   }
 
+  readOutput(index: string): string {
+    return `before(${index})`;
+  }
+
   readBytes(value: Value, index: string): string {
     const isPacked = value.data.format === "i8" || value.data.format === "u8";
     return isPacked
@@ -114,7 +119,7 @@ export class ShaderWriter implements Shader {
       }`;
     const body = [...this.#declarations, entry].join("\n");
     const library = libraryFor(body);
-    const canFault = library.has("fault");
+    const canFault = library.has("fault") || library.has("hasFaulted");
     const bindings = [
       "var<uniform> u: Uniforms",
       `var<storage, read_write> output: array<${wordToWrite(output.format, width)}>`,
@@ -137,7 +142,9 @@ export class ShaderWriter implements Shader {
   #finishCode(output: Data, width: Width, result: Data | undefined): string {
     const type = result && typeOf(scalarOf(result), width);
     const narrows = output.format === "f16" && output.dtype === "float32";
+    const before = `fn before(i: i32) -> ${type} { ${loadCode("output", output.format, 4)} }`;
     return `${type ? `var<private> result: ${type};` : ""}
+      ${(result?.step as KernelStep | undefined)?.overwrites && width === 4 ? before : ""}
       fn finish(i: i32${type ? `, value: ${type}` : ""}) {
         ${type ? "result = value;" : ""}
         let v = ${this.read({ data: output }, "i", width)};

@@ -3,7 +3,7 @@
 
 export type Scalar = "f32" | "i32";
 export type Width = 1 | 4;
-export type Format = "f32" | "f16" | "i32" | "i64" | "i16" | "i8" | "u8";
+export type Format = "f32" | "f16" | "i32" | "i64" | "i16" | "i8" | "u8" | "i4";
 
 export const typeOf = (scalar: Scalar, width: Width): string =>
   width === 1 ? scalar : `vec4<${scalar}>`;
@@ -24,7 +24,7 @@ interface Packing {
   pack: string;
 }
 
-const PACKINGS: Record<Exclude<Format, "i64">, Packing> = {
+const PACKINGS: Record<Exclude<Format, "i64" | "i4">, Packing> = {
   f32: { bytes: 4, word: "vec4f", unpack: "word", pack: "v" },
   i32: { bytes: 4, word: "vec4i", unpack: "word", pack: "v" },
   f16: {
@@ -48,7 +48,8 @@ const PACKINGS: Record<Exclude<Format, "i64">, Packing> = {
   },
 };
 
-const bytesPerElement = (format: Format): number => (format === "i64" ? 8 : PACKINGS[format].bytes);
+const bytesPerElement = (format: Format): number =>
+  format === "i64" ? 8 : format === "i4" ? 0.5 : PACKINGS[format].bytes;
 
 /** Whole words, so that the last elements can be read four at a time. */
 export const bufferSize = (format: Format, count: number): number =>
@@ -59,7 +60,7 @@ export const canWrite = (format: Format, width: Width): boolean =>
   width === 4 || bytesPerElement(format) >= 4;
 
 export const wordToRead = (format: Format): string =>
-  format === "i64" ? "vec2i" : PACKINGS[format].word;
+  format === "i64" ? "vec2i" : format === "i4" ? "u32" : PACKINGS[format].word;
 
 export function wordToWrite(format: Format, width: Width): string {
   return width === 1 && format !== "i64" ? format : wordToRead(format);
@@ -68,15 +69,20 @@ export function wordToWrite(format: Format, width: Width): string {
 /** The body of a function of `i`. An int64 is computed as an i32, and is a fault if it is none. */
 export function loadCode(buffer: string, format: Format, width: Width): string {
   if (format === "i64") return `return ${lanes(width, (j) => `narrow(${buffer}[i + ${j}])`)};`;
+  const lane = width === 1 ? "[i & 3]" : "";
+  if (format === "i4") {
+    return `let word = ${buffer}[i >> 3] >> u32((i & 4) * 4);
+      return (vec4i(vec4u(word) << vec4u(28, 24, 20, 16)) >> vec4u(28))${lane};`;
+  }
   const { bytes, unpack } = PACKINGS[format];
   if (width === 1 && bytes === 4) return `return ${buffer}[i >> 2][i & 3];`;
-  return `let word = ${buffer}[i >> 2]; return (${unpack})${width === 1 ? "[i & 3]" : ""};`;
+  return `let word = ${buffer}[i >> 2]; return (${unpack})${lane};`;
 }
 
-/** Statements that put `v` at index `i`. */
+/** Statements that put `v` at index `i`. Only constants are i4. */
 export function storeCode(buffer: string, format: Format, width: Width): string {
   if (format !== "i64") {
-    return width === 1 ? `${buffer}[i] = v;` : `${buffer}[i >> 2] = ${PACKINGS[format].pack};`;
+    return width === 1 ? `${buffer}[i] = v;` : `${buffer}[i >> 2] = ${PACKINGS[format as "f32"].pack};`;
   }
   return Array.from({ length: width }, (_, j) => {
     const low = laneOf("v", width, j);

@@ -54,6 +54,7 @@ export function graph(build) {
   };
   const outputs = build({
     constant,
+    scalar: (value) => constant([], { values: [value] }),
     ints: (values, shape = [values.length]) => constant(shape, { dtype: "int32", values }),
     input(shape, spec = {}) {
       feeds.push({ shape, data: draw(shape, spec) });
@@ -89,4 +90,23 @@ export function conv({ op, constant }, x, [from, to], taps = 1, options = stride
 export function depthwise({ op, constant }, x, channels, taps = 3, options = strided()) {
   const operands = [x, constant([1, taps, taps, channels]), constant([channels])];
   return op("DEPTHWISE_CONV_2D", operands, { DepthwiseConv2D: options });
+}
+
+/** Layer norm, or RMS norm, of the rows of `x`. */
+export function norm({ op, constant, ints, scalar }, x, width, subtractsMean) {
+  const mean = (it) => op("MEAN", [it, ints([-1])], { Reducer: { keep_dims: true } });
+  const centred = subtractsMean ? op("SUB", [x, mean(x)]) : x;
+  const variance = op("ADD", [mean(op("MUL", [centred, centred])), scalar(1e-5)]);
+  const gained = op("MUL", [op("MUL", [centred, op("RSQRT", [variance])]), constant([width])]);
+  return subtractsMean ? op("ADD", [gained, constant([width])]) : gained;
+}
+
+/** Its operands and its result are [positions, heads, depth], as they are between linear layers. */
+export function attention({ op, ints }, [query, key, value], { scores = (x) => x, beta = 1 } = {}) {
+  const swapped = (x) => op("TRANSPOSE", [x, ints([1, 0, 2])]);
+  const products = op("BATCH_MATMUL", [swapped(query), swapped(key)], {
+    BatchMatMul: { adj_y: true },
+  });
+  const weights = op("SOFTMAX", [scores(products)], { Softmax: { beta } });
+  return swapped(op("BATCH_MATMUL", [weights, swapped(value)]));
 }

@@ -68,13 +68,15 @@ export async function faults(body) {
 
 export async function agreement({ bytes, feeds }, webgpu) {
   const [model, reference] = [await onGpu(bytes, { webgpu }), await onReference(bytes)];
-  let got;
-  const usedCpu = await faults(async () => (got = await model.run(feeds)));
+  let [got, usedCpu] = [];
+  const { length: dispatches } = await callsOf(GPUComputePassEncoder, "dispatchWorkgroups", async () => {
+    usedCpu = await faults(async () => (got = await model.run(feeds)));
+  });
   const errors = (await reference.run(feeds)).map((wanted, i) => errorOf(got[i], wanted));
   const onCpu = model.placement.filter(({ backend }) => backend === "cpu");
   model.dispose();
   reference.dispose();
-  return { onCpu, errors, usedCpu };
+  return { onCpu, errors, usedCpu, dispatches };
 }
 
 /** A device with no optional feature, and the least limits. */
@@ -85,6 +87,9 @@ export async function newDevice() {
 /** Makes flatrun take the software adapter for hardware, in this page. */
 export function passForHardware() {
   Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
+  for (const name of ["architecture", "description"]) {
+    Object.defineProperty(GPUAdapterInfo.prototype, name, { value: "" });
+  }
 }
 
 export async function readBack(device, { buffer }, type, count) {

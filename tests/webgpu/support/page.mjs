@@ -36,8 +36,8 @@ export async function newPage() {
 export const inPage = await newPage();
 
 /** Every node runs on the GPU, and no output differs from the plain kernels' by more than `tolerance`. */
-export async function expectAgreement(model, tolerance = 1e-5, webgpu = {}) {
-  const { onCpu, errors, usedCpu } = await inPage(
+export async function expectAgreement(model, tolerance = 1e-5, webgpu = {}, run = inPage) {
+  const { onCpu, errors, usedCpu, dispatches } = await run(
     ({ agreement }, ...args) => agreement(...args),
     model,
     webgpu,
@@ -45,5 +45,5 @@ export async function expectAgreement(model, tolerance = 1e-5, webgpu = {}) {
   expect({ onCpu, usedCpu }).toEqual({ onCpu: [], usedCpu: false });
   expect(errors.length).toBeGreaterThan(0);
   for (const error of errors) expect(error).toBeLessThanOrEqual(tolerance);
-  return errors;
+  return { errors, dispatches };
 }

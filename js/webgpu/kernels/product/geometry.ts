@@ -20,7 +20,7 @@ interface Addressing {
   origin: string;
   /** (origin, tap) -> the offset of the input's k = 0, or -1 in the padding. */
   start: string;
-  /** (batch, row) -> the offset of the output's column 0, or -1 if there is no such row. */
+  /** (batch, row, column) -> its offset in the output, or -1 if there is no such row. */
   destination: string;
   /** (batch, tap) -> whether the tap has any part in the batch. */
   isLive?: string;
@@ -44,8 +44,15 @@ export interface Geometry {
 export const extentOf = (axes: readonly Axis[]): number =>
   countOf(axes.map(({ extent }) => extent));
 
-/** `input` has the axes of the batch, then the rows, then the depth. */
-export function matrices(input: readonly Axis[], weights: WeightLayout): Geometry {
+/**
+ * `input` has the axes of the batch, then the rows, then the depth. The output is one matrix after
+ * another, each with as many of the columns as `parts` says.
+ */
+export function matrices(
+  input: readonly Axis[],
+  weights: WeightLayout,
+  parts: readonly number[] = [weights.columns.extent],
+): Geometry {
   const [outer, rows] = [input.slice(0, -1), input.at(-2)!.extent];
   return {
     rows,
@@ -56,10 +63,17 @@ export function matrices(input: readonly Axis[], weights: WeightLayout): Geometr
     channelsPerBatch: 0,
     address(shader) {
       const place = `batch * ${shader.int(rows)} + row`;
+      let end = 0;
+      const destinations = parts.map((columns, n) => {
+        const start = shader.int(end * (extentOf(outer) - 1));
+        const result = `return ${start} + (${place}) * ${shader.int(columns)} + column;`;
+        end += columns;
+        return n + 1 < parts.length ? `if (column < ${shader.int(end)}) { ${result} }` : result;
+      });
       return {
         origin: `return vec4i(${offsetFunction(shader, outer)}(${place}));`,
         start: "return origin.x;",
-        destination: `return (${place}) * ${shader.int(weights.columns.extent)};`,
+        destination: destinations.join("\n"),
       };
     },
   };
@@ -135,7 +149,7 @@ export function convolution(
           coordinates(shader, "row", ["image", ...named("o", windows)], outputs) +
           originCode(image, corner),
         start: pixelCode(shader, "origin.x", places, inputs, groups * depth),
-        destination: `return (row * ${shader.int(groups)} + batch) * ${shader.int(columns)};`,
+        destination: `return (row * ${shader.int(groups)} + batch) * ${shader.int(columns)} + column;`,
       };
     },
   };
@@ -180,7 +194,7 @@ export function transposedConvolution(
       const divides = shifts.map(
         (shift, axis) => `abs(phase${axis} + ${shift}) % ${strides[axis]} == 0`,
       );
-      const outputImage = `image * ${shader.int(countOf(outputs) * columns)}`;
+      const outputImage = `image * ${shader.int(countOf(outputs) * columns)} + column`;
       return {
         origin: place + originCode(`image * ${shader.int(countOf(inputs) * depth)}`, positions),
         start: pixelCode(shader, "origin.x", sources, inputs, depth),

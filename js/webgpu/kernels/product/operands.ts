@@ -14,8 +14,10 @@ const MAX_BYTE_PRODUCTS = 2 ** 31 / 255 ** 2;
 export interface Operands {
   inputs: Value[];
   sum: "f32" | "i32";
+  /** How many vectors a block has. */
+  lines: 1 | 4;
   /**
-   * Declares the types Quad, Block and Sum, and:
+   * Declares the types Quad, Sum, Line, and Block, which is indexed by lines; and:
    *   matrixOf(batch), quadAt(start, k4), blockAt(matrix, tap, k4, n4),
    *   accumulate(sum, quad, block), corrected(sum, matrix, n4).
    */
@@ -78,7 +80,7 @@ function packedBlockCode(
   layout: WeightLayout,
   inBytes: boolean,
 ): string {
-  const parts = 4 / packed.perWord;
+  const parts = Math.max(packed.bits / 8, 1);
   const [taps, quads] = [layout.taps.extent, divideUp(layout.depth.extent, 4)].map((n) =>
     shader.int(n),
   );
@@ -90,20 +92,26 @@ function packedBlockCode(
     const columns = range(4).map((j) => `unpack2x16float(u32(w${part}[${j}]))`);
     return `let pairs${part} = transpose(mat4x2f(${columns.join(", ")}));`;
   };
-  const zeroPoint = shader.int(zeroPointOf(weights) - signShift(weights));
+  const zeroPoint = zeroPointOf(weights) - signShift(weights);
+  if (packed.blockScales) {
+    const block = `i32(u32(k4) / ${weights.blocks!.size / 4})`;
+    loads.push(`let scales = ${shader.read(packed.blockScales, `${block} * ${line} + 4 * n4`, 4)};`);
+  }
   const rowOf = (k: number): string => {
-    if (packed.perWord === 4)
-      return `vec4f(((w0 << vec4u(${24 - 8 * k})) >> vec4u(24)) - ${zeroPoint})`;
-    if (packed.perWord === 2) return `pairs${k >> 1}[${k & 1}]`;
+    const { bits } = packed;
+    const stored = `((w0 << vec4u(${32 - bits * (k + 1)})) >> vec4u(${32 - bits}))`;
+    if (packed.blockScales) return `vec4f(${stored}) * scales`;
+    if (bits <= 8) return `vec4f(${stored}${zeroPoint === 0 ? "" : ` - ${shader.int(zeroPoint)}`})`;
+    if (bits === 16) return `pairs${k >> 1}[${k & 1}]`;
     return isScaled(weights)
-      ? `bitcast<vec4f>(w${k}) - f32(${zeroPoint})`
+      ? `bitcast<vec4f>(w${k}) - f32(${shader.int(zeroPoint)})`
       : `bitcast<vec4f>(w${k})`;
   };
   return `
     let at = ((matrix * ${taps} + tap) * ${quads} + k4) * ${parts} * ${line} + 4 * n4;
     ${loads.join("\n")}
-    ${packed.perWord === 2 ? pairsOf(0) + pairsOf(1) : ""}
-    return ${inBytes ? "vec4u(w0)" : `mat4x4f(${range(4).map(rowOf).join(", ")})`};`;
+    ${packed.bits === 16 ? pairsOf(0) + pairsOf(1) : ""}
+    return ${inBytes ? "Block(vec4u(w0))" : `mat4x4f(${range(4).map(rowOf).join(", ")})`};`;
 }
 
 function floatOperands(
@@ -113,10 +121,12 @@ function floatOperands(
 ): Operands {
   const layout = geometry.weights;
   return {
-    inputs: [input, packed?.words ?? weights],
+    inputs: [input, packed?.words ?? weights, packed?.blockScales ?? []].flat(),
     sum: "f32",
+    lines: 4,
     code: (shader) => `
       alias Quad = vec4f;
+      alias Line = vec4f;
       alias Block = mat4x4f;
       alias Sum = vec4f;
       fn matrixOf(batch: i32) -> i32 { return ${offsetFunction(shader, packed?.matrices ?? layout.batches)}(batch); }
@@ -150,17 +160,19 @@ function byteOperands(
   return {
     inputs: [input, packed.words, corrections],
     sum: "i32",
+    lines: 1,
     code(shader) {
       const dot = shader.features.packedDot ? "dot4I8Packed" : "dotBytes";
       return `
         alias Quad = u32;
-        alias Block = vec4u;
+        alias Line = vec4u;
+        alias Block = array<Line, 1>;
         alias Sum = vec4i;
         fn matrixOf(batch: i32) -> i32 { return ${offsetFunction(shader, packed.matrices)}(batch); }
         fn quadAt(start: i32, k4: i32) -> Quad { return ${quadCode(shader, input, geometry, true)}; }
         fn blockAt(matrix: i32, tap: i32, k4: i32, n4: i32) -> Block { ${packedBlockCode(shader, weights, packed, layout, true)} }
         fn accumulate(sum: Sum, x: Quad, w: Block) -> Sum {
-          return sum + ${lanes(4, (j) => `${dot}(x, w[${j}])`)}${q === 0 ? "" : ` - ${shader.int(q)} * ${dot}(x, 0x01010101)`};
+          return sum + ${lanes(4, (j) => `${dot}(x, w[0][${j}])`)}${q === 0 ? "" : ` - ${shader.int(q)} * ${dot}(x, 0x01010101)`};
         }
         fn corrected(sum: Sum, matrix: i32, n4: i32) -> Sum {
           return sum + ${shader.read(corrections, `matrix * ${shader.int(columns)} + 4 * n4`, 4)};
@@ -172,11 +184,10 @@ function byteOperands(
 export function operandsOf(layer: Layer, geometry: Geometry): Operands {
   if (!layer.weights.data.constant) return floatOperands(layer, geometry);
   const { taps, depth } = geometry.weights;
-  const packed = packWeights(layer, geometry.weights);
   const fitsBytes =
     isBytes(layer.input) && isBytes(layer.weights) && extentOf([taps, depth]) <= MAX_BYTE_PRODUCTS;
   // The correction counts on every tap having been summed.
-  return fitsBytes && !geometry.skipsTaps
-    ? byteOperands(layer, geometry, packed)
-    : floatOperands(layer, geometry, packed);
+  const inBytes = fitsBytes && !geometry.skipsTaps;
+  const packed = packWeights(layer, geometry.weights, inBytes);
+  return (inBytes ? byteOperands : floatOperands)(layer, geometry, packed);
 }

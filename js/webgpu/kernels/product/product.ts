@@ -3,7 +3,7 @@ import { computed, divideUp, type Value, widthOf } from "../../graph/value.js";
 import { finisherOf, type Layer } from "../layer.js";
 import { extentOf, type Geometry } from "./geometry.js";
 import { operandsOf } from "./operands.js";
-import { schedule } from "./schedules.js";
+import { schedule } from "./schedule.js";
 
 /** The kernel of every layer but the depthwise one. No patch of the input is ever copied. */
 export function product(layer: Layer, geometry: Geometry): Value {
@@ -20,6 +20,7 @@ export function product(layer: Layer, geometry: Geometry): Value {
     quads: divideUp(weights.depth.extent, 4),
     blocks: divideUp(columns, 4),
     skipsTaps: geometry.skipsTaps,
+    lines: operands.lines,
   };
   return computed(layer.output, {
     role: "layer",
@@ -37,13 +38,12 @@ export function product(layer: Layer, geometry: Geometry): Value {
         fn originOf(batch: i32, row: i32) -> vec4i { ${origin} }
         fn startOf(origin: vec4i, tap: i32) -> i32 { ${start} }
         ${isLive ? `fn isLive(batch: i32, tap: i32) -> bool { ${isLive} }` : ""}
-        fn destinationOf(batch: i32, row: i32) -> i32 { ${destination} }
+        fn destinationOf(batch: i32, row: i32, column: i32) -> i32 { ${destination} }
         fn deliver(batch: i32, row: i32, n4: i32, sum: Sum) {
-          let destination = destinationOf(batch, row);
-          let at = destination + 4 * n4;
+          let at = destinationOf(batch, row, 4 * n4);
           let channel = batch * ${shader.int(geometry.channelsPerBatch)} + 4 * n4;
           let total = corrected(sum, matrixOf(batch), n4);
-          if ((row < ${shader.int(rows)}) & (destination >= 0)) {
+          if ((row < ${shader.int(rows)}) & (at >= 0)) {
             ${width === 4 ? `${done}(at, channel, total);` : oneByOne}
           }
         }`);
