@@ -1,4 +1,4 @@
-// npm run test:cpp [-- --on native,simd,relaxed,tsan] [--filter PATTERN] [FILE_OR_FOLDER...]
+// npm run test:cpp [-- --on native,simd,relaxed,tsan,arm64] [--filter PATTERN] [FILE_OR_FOLDER...]
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";

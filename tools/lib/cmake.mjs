@@ -5,12 +5,14 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import which from "which";
 import { findSources } from "../setup/sources.mjs";
+import { findSysroot } from "../setup/sysroot.mjs";
 import { findToolchain } from "../setup/toolchain.mjs";
 import { ROOT, run } from "./process.mjs";
 
 const FOLDERS = {
   wasm: "build/wasm",
   release: "build/native",
+  arm64: "build/arm64",
   native: "build/sanitize",
   tsan: "build/tsan",
   fuzz: "build/fuzz",
@@ -32,6 +34,20 @@ function withCompilerCache(env) {
 }
 
 /**
+ * The CMake variables that choose a tree's compiler and libraries.
+ * @param {Preset} preset
+ * @param {import("../setup/toolchain.mjs").Toolchain} toolchain
+ */
+async function toolsFor(preset, { variables, nativeVariables }) {
+  if (preset === "wasm" || preset === "fuzz32") return variables;
+  const hasClang = "CMAKE_CXX_COMPILER" in nativeVariables;
+  const isLinuxX64 = process.platform === "linux" && process.arch === "x64";
+  const arch =
+    preset === "arm64" ? preset : preset === "release" && hasClang && isLinuxX64 && "x64";
+  return { ...variables, ...nativeVariables, ...(arch && (await findSysroot(arch))) };
+}
+
+/**
  * Builds targets, after any set-up they need, and returns the folder of the build.
  * @param {Preset} preset
  * @param {readonly string[]} targets
@@ -46,10 +62,9 @@ export async function buildTargets(preset, targets, variables = {}) {
   const record = join(folder, "configured.json");
   /** @type {Record<string, string>} */
   let last = existsSync(record) ? JSON.parse(await readFile(record, "utf8")) : {};
-  const namesItsCompiler = preset === "wasm" || preset === "fuzz32";
-  const tools = { ...toolchain.variables, ...(namesItsCompiler ? {} : toolchain.nativeVariables) };
+  const tools = await toolsFor(preset, toolchain);
   // CMake cannot move a tree to another toolchain.
-  if (Object.entries(tools).some(([name, path]) => name in last && last[name] !== path)) {
+  if (existsSync(record) && Object.entries(tools).some(([name, path]) => last[name] !== path)) {
     await rm(folder, { recursive: true });
     last = {};
   }

@@ -12,12 +12,19 @@ const hasRelaxedSimd = parseInt(process.versions.node) >= 22;
  * @property {import("./cmake.mjs").Preset} preset
  * @property {string} runtime What the names of its programs end in.
  * @property {string[]} [nodeFlags] Given if its programs are wasm.
+ * @property {string[]} [emulator] Given if its programs are for another processor.
  */
 
 /** @satisfies {Record<string, Variant>} */
 export const VARIANTS = {
   native: { preset: "native", runtime: "native" },
   tsan: { preset: "tsan", runtime: "native" },
+  // QEMU_CPU in the environment names the model of processor.
+  arm64: {
+    preset: "arm64",
+    runtime: "native",
+    emulator: ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
+  },
   simd: { preset: "wasm", runtime: "simd", nodeFlags: [] },
   relaxed: {
     preset: "wasm",
@@ -52,7 +59,8 @@ export function variantsNamed(list) {
  * @param {readonly string[]} args
  * @param {NodeJS.ProcessEnv} [env] Only a native program has an environment.
  */
-export function runProgram({ nodeFlags }, program, args, env) {
+export function runProgram({ nodeFlags, emulator = [] }, program, args, env) {
   if (nodeFlags) return run(process.execPath, [...nodeFlags, `${program}.cjs`, ...args]);
-  return run(program, args, { env: { ...SANITIZER_OPTIONS, ...process.env, ...env } });
+  const [command, ...rest] = [...emulator, program, ...args];
+  return run(command, rest, { env: { ...SANITIZER_OPTIONS, ...process.env, ...env } });
 }
