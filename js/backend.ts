@@ -1,12 +1,11 @@
 // Chooses between the CPU and WebGPU, and loads the GPU's code only once it is certain to be used.
-import { platform } from "#platform";
 import { abortable, ignore } from "./abort.js";
 import { isSoftware } from "./adapter.js";
 import type { ModelHandle } from "./binding/binding.js";
 import { LocalEngine, type LocalSettings } from "./binding/local-engine.js";
 import type { Engine } from "./engine.js";
 import { FlatrunError, wrapError } from "./errors.js";
-import { findScript } from "./runtime/assets.js";
+import { importModule } from "./runtime/assets.js";
 import { Interpreter } from "./runtime/interpreter.js";
 import type { WasmModel } from "./runtime/model-file.js";
 import type { LoadOptions } from "./types.js";
@@ -18,18 +17,7 @@ const MIN_GPU_WORK = 100e6;
 
 const unavailable = (reason: string): FlatrunError => new FlatrunError("backend", reason);
 
-let imported: WebGpuModule | undefined;
-
-export async function importWebGpu(): Promise<WebGpuModule> {
-  const name = "flatrun-webgpu.js";
-  if (imported) return imported;
-  try {
-    await platform.importScript(findScript(name));
-    return (imported = Reflect.get(globalThis, Symbol.for("flatrun.webgpu")) as WebGpuModule);
-  } catch (error) {
-    throw wrapError("fetch", `flatrun could not load its ${name}`, error);
-  }
-}
+export const importWebGpu = (): Promise<WebGpuModule> => importModule("webgpu");
 
 /** `work` is given only for `auto`, which may refuse. */
 async function connect(device: GPUDevice | undefined, work?: number): Promise<[WebGpuModule, Gpu]> {

@@ -23,6 +23,7 @@ const KINDS: Kind[] = [
   [/^GGUF/, "a GGUF model"],
   [/^LITERTLM/, "a LiteRT-LM bundle"],
   [/^(\xff\xd8\xff|\x89PNG|RIFF.{4}WEBP)/s, "a picture"],
+  [/^(ID3|fLaC|OggS|.{4}ftypM4A)/s, "a compressed sound"],
   [/^GIF8/, "a GIF picture"],
   [/^.{4}ftyp(hei|mif|avi)/s, "a HEIC or AVIF picture"],
   // Protocol Buffers have no mark, but both of these start with a small version in field 1.

@@ -1,7 +1,10 @@
 export { compare } from "./compare.js";
 export { FlatrunError, type ErrorCode } from "./errors.js";
+export { detections } from "./helpers/detection/detections.js";
 export { imageToTensor } from "./helpers/image.js";
 export { dequantize, quantize } from "./helpers/quantization.js";
+export { logMel } from "./helpers/sound/log-mel.js";
+export { audioToTensor } from "./helpers/sound/waveform.js";
 export { topK } from "./helpers/top-k.js";
 export { inspect } from "./inspect.js";
 export { load } from "./load.js";

@@ -316,6 +316,58 @@ export interface ImageTensor<T = Tensor> {
   toImage: (x: number, y: number) => [number, number];
 }
 
+export interface Box {
+  left: number;
+  top: number;
+  right: number;
+  bottom: number;
+}
+
+export interface Detection {
+  /** Of its class. */
+  index: number;
+  label?: string;
+  score: number;
+  box: Box;
+}
+
+/** A model, a signature or a pool. */
+export type Detector = Pick<Runner, "inputs" | "outputs"> & Partial<Pick<Model, "metadata">>;
+
+export interface DetectionOptions {
+  /** An object's score must be above it. By default 0.25 for YOLO, and 0.5 for SSD. */
+  threshold?: number;
+  /** Of two boxes of one class whose intersection over union is above it, the worse goes. Default 0.7. */
+  overlap?: number;
+  /** By class. By default the model's own. */
+  labels?: readonly string[];
+  /** From `imageToTensor`. With it, boxes are in the picture's pixels. */
+  toImage?: ImageTensor["toImage"];
+}
+
+/** Mono, from -1 to 1. */
+export interface Sound {
+  samples: Float32Array;
+  /** Samples a second. */
+  sampleRate: number;
+}
+
+export type SoundSource = Sound | Blob | AudioBuffer;
+
+export interface AudioOptions {
+  /** The rate that the model takes. By default its metadata's. */
+  sampleRate?: number;
+}
+
+export interface LogMelOptions {
+  /** The rate that the model takes. By default its metadata's, or else 16,000. */
+  sampleRate?: number;
+  /** Samples in a frame. Default 400. */
+  windowLength?: number;
+  /** Samples from one frame to the next. Default 160. */
+  hopLength?: number;
+}
+
 /** How far apart the results of a node may be before they depart. */
 export interface Tolerance {
   /** Floats may differ by `absolute + relative * largest`, of the tensor's sizes. Default 1e-5. */

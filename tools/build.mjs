@@ -13,7 +13,7 @@ const { values: flags } = parseArgs({
 
 const RELEASED = ["simd", "relaxed", "simd-common", "relaxed-common"];
 const variants = flags.dev ? [flags.relaxed ? "relaxed" : "simd"] : RELEASED;
-const targets = variants.map((variant) => `binary_${variant}`);
+const targets = ["helper_modules", ...variants.map((variant) => `binary_${variant}`)];
 
 await main(async () => {
   console.error(`Building the wasm binaries${flags.dev ? ", with a quick link" : ""}`);

@@ -15,6 +15,14 @@ const binaries = variants.map((variant) => `flatrun-${variant}.wasm`);
 // Node reads its binary from disk, so it gains nothing from a common one.
 const completeBinaries = binaries.filter((name) => !name.endsWith("-common.wasm"));
 
+/** @param {string} name Of a file of wasm/helpers. */
+const helperModule = async (name) =>
+  JSON.stringify(await readFile(join(ROOT, `build/wasm/flatrun-${name}.wasm`), "base64"));
+const helperModules = {
+  PICTURE_MODULE: await helperModule("picture"),
+  SOUND_MODULE: await helperModule("sound"),
+};
+
 /**
  * @param {string} entry
  * @param {string} output
@@ -36,6 +44,7 @@ function bundle(entry, output, options) {
     },
     define: {
       BINARIES: JSON.stringify(platform === "node" ? completeBinaries : binaries),
+      ...helperModules,
       ...options.define,
     },
   });
@@ -74,7 +83,7 @@ async function bundleForNode() {
  */
 function bundleForScriptTag(entry, output, alias) {
   return bundle(entry, output, {
-    alias,
+    alias: { "#assets": "./js/platform/assets-script.ts", ...alias },
     format: "iife",
     globalName: "flatrun",
     minify: true,
@@ -189,7 +198,7 @@ async function bundleInline(platform, output) {
 async function writeTypes() {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
   await runPackage("tsc", ["--project", "tsconfig.json", ...flags]);
-  for (const folder of [".", "node", "text", ...COMPAT]) {
+  for (const folder of [".", "node", "text", "files", ...COMPAT]) {
     await writeFile(join(DIST, "types", folder, "index.d.mts"), 'export * from "./index.js";\n');
   }
 }
@@ -203,12 +212,14 @@ await main(async () => {
       minifySyntax: true,
       minifyIdentifiers: true,
     }),
-    bundleForScriptTag("index.ts", "flatrun.min.js"),
+    bundleForScriptTag("script.ts", "flatrun.min.js"),
+    bundle("helpers/sound/script.ts", "flatrun-sound.js", { minify: true }),
     bundleForScriptTag("compat/tfjs/script.ts", "flatrun.tfjs.min.js", {
       "@tensorflow/tfjs-core": "./js/compat/tfjs/global-tf.cjs",
     }),
     ...COMPAT.map((folder) => bundleAddition(folder, { external: ["@tensorflow/tfjs-core"] })),
     bundleText(),
+    bundleAddition("files", { minify: true }),
     bundleForNode(),
     bundleServices(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),

@@ -35,9 +35,7 @@ export class ModelFile implements FileSink {
   /** Verifies the files that were added. */
   async read(): Promise<Description> {
     const [description, metadataBlock] = this.handle.read();
-    if (metadataBlock.length > 0) {
-      await addMetadata(description, metadataBlock, this.#files[0][1], this.#maxMemoryBytes);
-    }
+    await addMetadata(description, metadataBlock, this.#files[0][1], this.#maxMemoryBytes);
     return description;
   }
 }

@@ -4,6 +4,9 @@ const REWORDINGS: [RegExp, string][] = [
   [/give range: \[0, 1\] with .*/, "give --range 0,1 with --mean and --std"],
   [/leave out range/, "leave out --range"],
   [/with no range, mean or std/, "with no --range, --mean or --std"],
+  [/give sampleRate/, "give --sample-rate"],
+  [/(mono waveform, as floats or int16)$/, "$1. For Whisper's spectrogram, give --log-mel"],
+  [/values: "(real|stored)"/g, "--values $1"],
   [/set `entry`/, "set --entry"],
   [
     /Use `load` for each stream, or set `independentRuns`/,

@@ -1,8 +1,8 @@
 // The flags that several commands share, and parsers for their values.
 import { Command, InvalidArgumentError, Option } from "commander";
+import { SAMPLE_RATES } from "../helpers/sound/source.js";
 import type { LoadOptions } from "../types.js";
 import { startWebGpu } from "./gpu.js";
-import { SAMPLE_RATES } from "./limits.js";
 
 export const CPU_BACKENDS = ["cpu", "reference"] as const;
 export const BACKENDS = [...CPU_BACKENDS, "webgpu"] as const;
@@ -22,6 +22,11 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1): (text: string) =
 export function amount(text: string): number {
   if (text.trim() && Number(text) >= 0 && Number(text) < Infinity) return Number(text);
   throw new InvalidArgumentError("It takes a number, 0 or more.");
+}
+
+export function fraction(text: string): number {
+  if (text.trim() && Number(text) >= 0 && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError("It takes a number from 0 to 1.");
 }
 
 function numberList(text: string): number[] {
@@ -88,6 +93,7 @@ export const runningCommand = (name: string, description: string): Command =>
       "the rate of sound that the model takes",
       wholeNumber(...SAMPLE_RATES),
     )
+    .option("--log-mel", "give the model a sound's log-mel spectrogram, as Whisper takes it")
     .option("--seed <n>", "of random inputs", wholeNumber(0), 1)
     .option(
       "--dynamic-size <n>",

@@ -1,34 +1,35 @@
 // Turns the files on a command line into a model's inputs.
 import { invalidInput, quote, quoteAll } from "../errors.js";
+import { isNpy, readNpy } from "../files/index.js";
+import { fitArray, type ValueKind } from "../files/stored.js";
 import { imageToTensor } from "../index.js";
 import { decodeImage, isImage } from "../node/image/decode.js";
+import { decodeWav, isWav } from "../node/sound/wav.js";
 import { toFeed } from "../tensors/input.js";
-import type { ImageOptions, LoadOptions, Runner, Shaped, TensorInfo } from "../types.js";
+import type {
+  ImageOptions,
+  ImageTensor,
+  LoadOptions,
+  Runner,
+  Shaped,
+  TensorInfo,
+} from "../types.js";
 import { fromFile } from "./files/disk.js";
 import { arrayOf, isRecord, readJson } from "./files/json-file.js";
-import { isNpy, readNpy } from "./files/npy.js";
-import { fitArray, type ValueKind } from "./files/stored.js";
-import { isWav, readWav } from "./files/wav.js";
-import { fitSound } from "./files/waveform.js";
+import { fitSound, type SoundFlags } from "./files/waveform.js";
 import { randomInput } from "./random.js";
 import { twinOf } from "./signature.js";
 import { note } from "./terminal.js";
 
-export interface InputFlags extends Omit<ImageOptions, "device">, Pick<LoadOptions, "resize"> {
+export interface InputFlags
+  extends Omit<ImageOptions, "device">, Pick<LoadOptions, "resize">, SoundFlags {
   values?: ValueKind;
-  sampleRate?: number;
   seed: number;
   dynamicSize: number;
 }
 
 /** In place of a file. */
 const RANDOM = "random";
-
-async function readBinary(file: Buffer, info: TensorInfo, flags: InputFlags): Promise<Shaped> {
-  if (isNpy(file)) return fitArray(readNpy(file), info, flags.values);
-  if (isWav(file)) return fitSound(readWav(file), info, flags.sampleRate);
-  return (await imageToTensor(await decodeImage(file), info, flags)).tensor;
-}
 
 /** Gathers one value for each input. */
 class InputSet {
@@ -38,6 +39,8 @@ class InputSet {
   /** Each input under its own name, and under the signature's. */
   readonly byName = new Map<string, TensorInfo>();
   hasSignatureNames = false;
+  /** Of the first picture. */
+  toImage: Inputs["toImage"];
 
   constructor(runner: Runner, flags: InputFlags) {
     this.#infos = runner.inputs;
@@ -67,7 +70,7 @@ class InputSet {
       return this.#set(target(), randomInput(target(), flags.seed, flags.dynamicSize));
     await fromFile(path, async (file) => {
       if (isNpy(file) || isWav(file) || isImage(file)) {
-        return this.#set(target(), await readBinary(file, target(), flags));
+        return this.#set(target(), await this.#readBinary(file, target()));
       }
       const json = readJson(file, "a JPEG, PNG, WebP, WAV or .npy file", this.#infos, flags.values);
       if (named || !isRecord(json, [...this.byName.keys()])) return this.#setJson(target(), json);
@@ -85,8 +88,16 @@ class InputSet {
     return this.#infos.filter((info) => !this.#values.has(info));
   }
 
+  async #readBinary(file: Buffer, info: TensorInfo): Promise<Shaped> {
+    if (isNpy(file)) return readNpy(file, info, this.#flags);
+    if (isWav(file)) return fitSound(decodeWav(file), info, this.#flags);
+    const { tensor, toImage } = await imageToTensor(await decodeImage(file), info, this.#flags);
+    this.toImage ??= toImage;
+    return tensor;
+  }
+
   #setJson(info: TensorInfo, json: unknown): void {
-    this.#set(info, fitArray(arrayOf(json, info.name), info, this.#flags.values));
+    this.#set(info, fitArray(arrayOf(json, info), info, this.#flags.values));
   }
 
   #set(info: TensorInfo, value: Shaped): void {
@@ -104,6 +115,8 @@ export interface Inputs {
   inputs: Shaped[];
   /** The runner's outputs, under the signature's names if the inputs were. */
   outputs: readonly TensorInfo[];
+  /** If an input is a picture. */
+  toImage?: ImageTensor["toImage"];
 }
 
 /** Each argument is FILE or NAME=FILE. With none, every input is random. */
@@ -125,5 +138,5 @@ export async function readInputs(
   const renamed = inputs.hasSignatureNames ? twinOf(runner)!.outputs : [];
   const names = new Map(renamed.map(({ index, name }) => [index, name]));
   const outputs = runner.outputs.map((it) => ({ ...it, name: names.get(it.index) ?? it.name }));
-  return { inputs: inputs.inOrder(), outputs };
+  return { inputs: inputs.inOrder(), outputs, toImage: inputs.toImage };
 }

@@ -9,8 +9,6 @@ export const MAX_JSON_BYTES = 2 ** 27;
 export const MAX_JSON_OUTPUT_VALUES = 2 ** 24;
 /** Of a request's JSON, less its tensors' data and its white space. */
 export const MAX_ENVELOPE_BYTES = 2 ** 20;
-/** The least and the most, in hertz. */
-export const SAMPLE_RATES = [1000, 768_000] as const;
 
 /** `what` is a plural, such as "bytes of JSON". */
 export function checkLimit(count: number, most: number, what: string): void {

@@ -2,11 +2,11 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { invalidInput, quote } from "../errors.js";
+import { isNpy, parseNpy, writeNpy } from "../files/npy.js";
+import { fitArray, type ValueKind } from "../files/stored.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import { cannot, fromFile, toFile } from "./files/disk.js";
 import { arrayOf, readJson } from "./files/json-file.js";
-import { isNpy, readNpy, writeNpy } from "./files/npy.js";
-import { fitArray, type ValueKind } from "./files/stored.js";
 import { scalarsOf, toJson } from "./json.js";
 
 const EXTENSION = /\.(npy|json)$/i;
@@ -77,8 +77,8 @@ export function readResult(
 ): Promise<Tensor> {
   return fromFile(path, (file) => {
     const array = isNpy(file)
-      ? readNpy(file)
-      : arrayOf(readJson(file, "a .npy file", [info], kind), info.name);
+      ? parseNpy(file)
+      : arrayOf(readJson(file, "a .npy file", [info], kind), info);
     const tensor = fitArray(array, { ...info, shape: actual.shape, unknownRank: undefined }, kind);
     return (info.dtype === "string" ? { ...tensor, data: array.values } : tensor) as Tensor;
   });

@@ -34,7 +34,7 @@ export interface ImagePlan extends Normalization {
   toImage: ImageTensor["toImage"];
 }
 
-const isChannels = (dim: number | undefined): boolean => dim === 1 || dim === 3 || dim === 4;
+export const isChannels = (dim: number | undefined): boolean => dim === 1 || dim === 3 || dim === 4;
 
 /** A dynamic side is the picture's own, or keeps its proportions if the other is fixed. */
 function layoutOf(info: TensorInfo, picture: Size): Layout {

@@ -6,13 +6,16 @@ import type { ImageSource, Pixels } from "../types.js";
 export const isPixels = (image: ImageSource): image is Pixels =>
   "data" in Object(image) && Reflect.get(image, "pixelFormat") !== "rgba-float16";
 
+export const isBytes = (data: Pixels["data"]): data is Uint8Array =>
+  ["Uint8Array", "Uint8ClampedArray"].includes(kindOf(data));
+
 export function checkPixels({ data, width, height }: Pixels): void {
   const isSide = (side: number): boolean => Number.isInteger(side) && side > 0;
   if (!isSide(width) || !isSide(height) || ![1, 3, 4].includes(data?.length / width / height)) {
     const given = `${data?.length} values for ${width} x ${height} pixels`;
     throw invalidInput(`A picture has 1, 3 or 4 values for each pixel, but this has ${given}`);
   }
-  if (["Uint8Array", "Uint8ClampedArray"].includes(kindOf(data))) return;
+  if (isBytes(data)) return;
   for (let i = 0; i < data.length; i++) {
     if (typeof data[i] === "number" && data[i] >= 0 && data[i] <= 255) continue;
     const value = typeof data[i] === "number" ? data[i] : kindOf(data[i]);

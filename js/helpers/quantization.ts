@@ -81,6 +81,13 @@ export function quantize(values: ArrayLike<number>, info: TensorInfo): Tensor {
   return { dtype: info.dtype, shape: [...shape], data } as Tensor;
 }
 
+/** As `quantize`, for values that a helper has made, and so may give away. */
+export function tensorOf(data: Float32Array, shape: number[], info: TensorInfo): Tensor {
+  return info.dtype === "float32"
+    ? { dtype: info.dtype, shape, data }
+    : quantize(data, { ...info, shape, unknownRank: undefined });
+}
+
 /** The real numbers that a tensor stands for, written to an array that `create` makes. */
 export function realsOf<T extends Float32Array | Float64Array>(
   tensor: Tensor,

@@ -1,81 +1,68 @@
-// A bilinear filter that widens when it shrinks, so that every pixel counts.
+// The other side of wasm/helpers/picture.cc.
 import type { Pixels } from "../types.js";
-import type { Size, Window } from "./image-plan.js";
+import type { ImagePlan } from "./image-plan.js";
+import { HelperModule } from "./module.js";
+import { isBytes } from "./pixels.js";
 
-/** One output pixel's share of a run of input pixels. Outside the picture the run is empty. */
-interface Taps {
-  first: number;
-  weights: number[];
+/** Set by the bundler, in base64. */
+declare const PICTURE_MODULE: string;
+
+interface Exports {
+  resize(
+    axes: number,
+    colours: number,
+    channels: number,
+    valueBytes: number,
+    alpha: number,
+    tensorChannels: number,
+    isPlanar: boolean,
+  ): number;
 }
 
-/** For `count` pixels that span `extent` from `start`, both as fractions of a side of `size`. */
-function tapsAlong(size: number, start: number, extent: number, count: number): Taps[] {
-  const step = (extent * size) / count;
-  const radius = Math.max(step, 1);
-  return Array.from({ length: count }, (_, i) => {
-    const centre = start * size + (i + 0.5) * step;
-    const first = Math.max(Math.floor(centre - radius + 0.5), 0);
-    const end = centre < 0 || centre > size ? 0 : Math.min(centre + radius - 0.5, size);
-    const weights: number[] = [];
-    let total = 0;
-    for (let at = first; at < end; at++) {
-      total += weights[at - first] = radius - Math.abs(at + 0.5 - centre);
-    }
-    return { first, weights: weights.map((weight) => weight / total) };
-  });
-}
+const ALPHA_IGNORED = 0;
+const ALPHA_KEPT = 1;
+const ALPHA_OVER_BACKGROUND = 2;
 
-/** Adds a row of RGBA to `blend`, with its colours laid over a background. */
-function addOver(
-  [red, green, blue]: number[],
-  data: Pixels["data"],
-  row: number,
-  weight: number,
-  blend: Float64Array,
-): void {
-  for (let i = 0, at = row; i < blend.length; i += 4, at += 4) {
-    const front = weight * (data[at + 3] / 255);
-    const back = weight - front;
-    blend[i] += front * data[at] + back * red;
-    blend[i + 1] += front * data[at + 1] + back * green;
-    blend[i + 2] += front * data[at + 2] + back * blue;
-  }
-}
+let module: HelperModule<Exports> | undefined;
+/** Of the picture that is being resized. Rows cross as they are needed, and so stay in the cache. */
+let copyRows: ((to: number, first: number, count: number) => void) | undefined;
 
-/**
- * Gives the window of the picture at the given size, with the picture's own channels, and NaN
- * outside the picture. With a `background`, RGBA is laid over it first, so that colours which are
- * not seen do not bleed into their neighbours.
- */
-export function resample(
-  picture: Pixels,
-  window: Window,
-  size: Size,
-  background?: number[],
-): Float32Array {
-  const { data, width, height } = picture;
+/** The tensor's real values, in its own order. With `isFlattened`, RGBA is laid over the background. */
+export function resample(picture: Pixels, plan: ImagePlan, isFlattened: boolean): Float32Array {
+  const { data, width, height, hasAlpha } = picture;
+  const { layout, window, background, mean, std } = plan;
+  const values = isBytes(data) ? data : new Float32Array(data);
+  const type = (isBytes(data) ? Uint8Array : Float32Array) as Uint8ArrayConstructor;
   const rowLength = data.length / height;
   const channels = rowLength / width;
-  const columns = tapsAlong(width, window.left, window.width, size.width);
-  const result = new Float32Array(size.height * size.width * channels);
-  const blend = new Float64Array(rowLength);
-  let next = 0;
-  for (const rows of tapsAlong(height, window.top, window.height, size.height)) {
-    blend.fill(rows.weights.length > 0 ? 0 : NaN);
-    for (let tap = 0; tap < rows.weights.length; tap++) {
-      const [weight, row] = [rows.weights[tap], (rows.first + tap) * rowLength];
-      if (background) addOver(background, data, row, weight, blend);
-      else for (let i = 0; i < rowLength; i++) blend[i] += weight * data[row + i];
-    }
-    for (const { first, weights } of columns) {
-      for (let channel = 0; channel < channels; channel++) {
-        let sum = weights.length > 0 ? 0 : NaN;
-        for (let tap = 0; tap < weights.length; tap++) {
-          sum += weights[tap] * blend[(first + tap) * channels + channel];
-        }
-        result[next++] = sum;
-      }
-    }
+  const isKept = channels === 4 && hasAlpha !== false;
+  const alpha = isFlattened ? ALPHA_OVER_BACKGROUND : isKept ? ALPHA_KEPT : ALPHA_IGNORED;
+  const axes = Float64Array.of(
+    ...[width, window.left, window.width, layout.width],
+    ...[height, window.top, window.height, layout.height],
+  );
+  const colours = new Float32Array(12);
+  [background, mean, std].forEach((colour, i) => colours.set(colour, 4 * i));
+
+  const wasm = (module ??= new HelperModule<Exports>(PICTURE_MODULE, {
+    copy_rows: (to: number, first: number, count: number) => copyRows!(to, first, count),
+  }));
+  copyRows = (to, first, count) =>
+    new type(wasm.buffer, to).set(values.subarray(first * rowLength, (first + count) * rowLength));
+  try {
+    return wasm.run((exports) => {
+      const tensor = exports.resize(
+        wasm.put(axes),
+        wasm.put(colours),
+        channels,
+        type.BYTES_PER_ELEMENT,
+        alpha,
+        layout.channels,
+        layout.isPlanar,
+      );
+      return wasm.floatsAt(tensor, layout.width * layout.height * layout.channels);
+    });
+  } finally {
+    copyRows = undefined;
   }
-  return result;
 }

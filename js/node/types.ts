@@ -30,6 +30,9 @@ export interface Pool extends PoolRunner, Disposable {
   dispose(): void;
 }
 
+/** A path, a file URL or bytes. */
+export type FileSource = string | URL | ArrayBuffer | ArrayBufferView;
+
 /** Upright RGBA, 8 bits a channel, with alpha not premultiplied: the layout of an ImageData. */
 export interface RgbaImage {
   data: Uint8ClampedArray;

@@ -5,6 +5,7 @@ import { recordOf } from "../record.js";
 import type { Description } from "../binding/binding.js";
 import { decodeIfText } from "../tensors/packing.js";
 import type { ModelMetadata, TensorInfo } from "../types.js";
+import { parseLabels } from "./labels.js";
 import { readMetadataBlock, type TensorNotes } from "./metadata-block.js";
 import { MAX_READ_MIB } from "./table.js";
 import { findArchive, Unzipper } from "./zip.js";
@@ -24,12 +25,6 @@ async function packedFiles(
     warnings.push(`The model's packed files are left out: ${messageOf(error)}`);
     return recordOf();
   }
-}
-
-/** An empty line keeps its place, unless it ends the file. `trim` takes a BOM too. */
-export function parseLabels(text: string): string[] {
-  const lines = text.trimEnd();
-  return lines ? lines.split(/\r\n?|\n/).map((label) => label.trim()) : [];
 }
 
 /** Gives a function that reads each label file once. */
@@ -61,6 +56,12 @@ export async function addMetadata(
   file: Uint8Array,
   maxMemoryBytes?: number,
 ): Promise<void> {
+  if (block.length === 0) {
+    // Ultralytics packs a file, and has no block. Weights may also look like a zip's end by chance.
+    const files = await packedFiles(file, maxMemoryBytes, []).catch(() => ({}));
+    if (Object.keys(files).length > 0) description.metadata = { files, warnings: [] };
+    return;
+  }
   const declared = readMetadataBlock(block);
   const warnings = declared
     ? []

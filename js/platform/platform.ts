@@ -5,6 +5,7 @@ export type AssetName =
   | "flatrun-relaxed.wasm"
   | "flatrun-simd-common.wasm"
   | "flatrun-relaxed-common.wasm"
+  | "flatrun-sound.js"
   | "flatrun-thread.js"
   | "flatrun-webgpu.js"
   | "flatrun-worker.js"

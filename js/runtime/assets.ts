@@ -33,6 +33,19 @@ export function findScript(name: AssetName): string | BufferSource {
   return isLocation(found) ? platform.absolute(found) : (found as BufferSource);
 }
 
+const imported: Record<string, unknown> = {};
+
+/** Runs a script that is loaded on demand, once. Gives what the script has left under its symbol. */
+export async function importModule<T>(stem: "sound" | "webgpu"): Promise<T> {
+  const name = `flatrun-${stem}.js` as const;
+  try {
+    if (!imported[stem]) await platform.importScript(findScript(name));
+    return (imported[stem] ??= Reflect.get(globalThis, Symbol.for(`flatrun.${stem}`))) as T;
+  } catch (error) {
+    throw wrapError("fetch", `flatrun could not load its ${name}`, error);
+  }
+}
+
 /** The binary that has every operator. */
 function pickBinary(): AssetName {
   if (BINARIES.length === 1) return BINARIES[0];

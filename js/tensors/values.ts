@@ -42,7 +42,12 @@ function encodeStrings(values: readonly unknown[], info: TensorInfo): Uint8Array
   });
 }
 
-function convert(values: ArrayLike<unknown>, info: TensorInfo, encoding: Encoding): NumericData {
+/** Refuses a value that the type cannot hold. */
+export function convert(
+  values: ArrayLike<unknown>,
+  info: TensorInfo,
+  encoding: Encoding,
+): NumericData {
   const { array, range, fractionBits } = encoding;
   const isBig = range && array.BYTES_PER_ELEMENT === 8;
   const takesBigints = isBig || !Array.isArray(values);

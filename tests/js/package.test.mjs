@@ -19,7 +19,7 @@ test("import and require give the same package, and errors cross every entry poi
   });
   expect(result).toEqual({
     names: Array(3).fill(
-      "FlatrunError,compare,configure,dequantize,imageToTensor,inspect,load,quantize,topK",
+      "FlatrunError,audioToTensor,compare,configure,dequantize,detections,imageToTensor,inspect,load,logMel,quantize,topK",
     ),
     sharesRuntime: true,
     holds: [true, true],

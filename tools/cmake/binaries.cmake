@@ -4,8 +4,10 @@ option(FLATRUN_QUICK_LINK "Link without wasm-opt, and keep function names" OFF)
 include(wasm/link.cmake)
 
 flatrun_glob(sources wasm/*.cc)
+list(FILTER sources EXCLUDE REGEX ^wasm/helpers/)
 flatrun_objects(flatrun_exports ${sources})
 flatrun_glob(link_inputs wasm/*)
+list(FILTER link_inputs EXCLUDE REGEX ^wasm/helpers/)
 list(TRANSFORM link_inputs PREPEND "${PROJECT_SOURCE_DIR}/")
 
 flatrun_objects(common_op_table kernels/ops/builtin_ops.cc)

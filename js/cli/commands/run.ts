@@ -1,12 +1,13 @@
-import { invalidInput } from "../../errors.js";
+import { invalidInput, quote } from "../../errors.js";
 import { dequantize, topK } from "../../index.js";
-import { parseLabels } from "../../packed/metadata.js";
+import { parseLabels } from "../../packed/labels.js";
 import { countOf } from "../../tensors/dtypes.js";
 import type { RankedScore, Tensor, TensorInfo } from "../../types.js";
 import { fromFile } from "../files/disk.js";
-import { type LoadFlags, runningCommand, wholeNumber } from "../flags.js";
+import { fraction, type LoadFlags, runningCommand, wholeNumber } from "../flags.js";
 import { type InputFlags, readInputs } from "../inputs.js";
 import { scalarsOf } from "../json.js";
+import { objectLines, objectsIn } from "../objects.js";
 import { openModel } from "../open.js";
 import { saveResults, toJsonTensor } from "../saved.js";
 import { runnerOf } from "../signature.js";
@@ -17,6 +18,8 @@ const SHOWN_VALUES = 10;
 interface Flags extends LoadFlags, InputFlags {
   signature?: string;
   top: number;
+  threshold?: number;
+  overlap?: number;
   labels?: string;
   output?: string;
   intermediates?: boolean;
@@ -46,20 +49,21 @@ function labelled(tensor: Tensor, info: TensorInfo, top: number): Pick<Result, "
   return named.every((label) => label !== undefined) ? { labels: named } : {};
 }
 
-/** The outputs, with the file's labels on those that have a score for each. */
+const readLabels = (path: string): Promise<string[]> =>
+  fromFile(path, (file) => parseLabels(new TextDecoder("utf-8", { fatal: true }).decode(file)));
+
+/** The outputs, with the labels of that file on those that have a score for each. */
 function withLabels(
   path: string,
+  labels: string[],
   infos: readonly TensorInfo[],
   tensors: Tensor[],
-): Promise<TensorInfo[]> {
-  return fromFile(path, (file) => {
-    const labels = parseLabels(new TextDecoder("utf-8", { fatal: true }).decode(file));
-    if (!tensors.some((tensor) => hasScores(tensor, labels))) {
-      const types = tensors.map(typeOf).join(", ");
-      throw invalidInput(`it has ${labels.length} labels, but the outputs are ${types}`);
-    }
-    return infos.map((info, i) => (hasScores(tensors[i], labels) ? { ...info, labels } : info));
-  });
+): TensorInfo[] {
+  if (!tensors.some((tensor) => hasScores(tensor, labels))) {
+    const problem = `it has ${labels.length} labels, but the outputs are ${tensors.map(typeOf).join(", ")}`;
+    throw invalidInput(`Could not use ${quote(path)}: ${problem}`);
+  }
+  return infos.map((info, i) => (hasScores(tensors[i], labels) ? { ...info, labels } : info));
 }
 
 function preview({ tensor, info, labels }: Result): string {
@@ -89,9 +93,16 @@ function toJsonResult({ tensor, info: { name, quantization }, ...rest }: Result)
 async function runModel(path: string, args: string[], flags: Flags): Promise<void> {
   using model = await openModel(path, flags, { intermediates: flags.intermediates });
   const runner = runnerOf(model, flags.signature);
-  const { inputs, outputs } = await readInputs(args, runner, flags);
+  const { inputs, outputs, toImage } = await readInputs(args, runner, flags);
   const tensors = await runner.run(inputs, { timeoutMs: flags.timeoutMs });
-  const infos = flags.labels ? await withLabels(flags.labels, outputs, tensors) : outputs;
+  const labels = flags.labels ? await readLabels(flags.labels) : undefined;
+  const detector = { inputs: runner.inputs, outputs, metadata: model.metadata };
+  const { threshold, overlap, json, output, intermediates } = flags;
+  const objects = objectsIn(tensors, detector, { threshold, overlap, labels, toImage });
+  if (objects && !(json || output || intermediates)) {
+    return printLines(objectLines(objects, Boolean(toImage)));
+  }
+  const infos = labels && !objects ? withLabels(flags.labels!, labels, outputs, tensors) : outputs;
   const files = flags.output ? await saveResults(flags.output, tensors, infos) : [];
   const results = tensors.map((tensor, i): Result => {
     const info = infos[i];
@@ -104,6 +115,12 @@ async function runModel(path: string, args: string[], flags: Flags): Promise<voi
 export const runCommand = runningCommand("run", "run a model once, and print or save its outputs")
   .option("--signature <key>", "run a signature, and not the first subgraph")
   .option("--top <n>", "how many labels to print", wholeNumber(1), 5)
+  .option(
+    "--threshold <score>",
+    "of a detector's objects (default: 0.25 for YOLO, 0.5 for SSD)",
+    fraction,
+  )
+  .option("--overlap <iou>", "at which a detector's box hides a worse one (default: 0.7)", fraction)
   .option("--labels <file>", "a label on each line, for a model that carries none")
   .option(
     "-o, --output <path>",

@@ -1,9 +1,9 @@
 // The forms of a JSON file of tensors: nested arrays, { data, shape }, or a record of either.
 import { invalidInput, kindOf, quote } from "../../errors.js";
 import { wrongKind } from "../../file-kind.js";
+import { isQuantized, type StoredArray, type ValueKind } from "../../files/stored.js";
 import type { TensorInfo } from "../../types.js";
-import { flatten, parseJson, WholeFloat } from "../json.js";
-import { isQuantized, type StoredArray, type ValueKind } from "./stored.js";
+import { flatten, fromJsonValues, parseJson, WholeFloat } from "../json.js";
 
 const STARTS_AS_JSON = /^\s*[[{]/;
 
@@ -36,18 +36,23 @@ export const isRecord = (
 ): json is Record<string, unknown> =>
   isObject(json) && (!("data" in json) || Object.keys(json).every((key) => names.includes(key)));
 
-function nestedArray(json: unknown, what: string): StoredArray {
+/** People write booleans as 0 and 1. */
+const asBoolean = (value: unknown): unknown => (value === 0 || value === 1 ? value === 1 : value);
+
+function nestedArray(json: unknown, info: TensorInfo, what: string): StoredArray {
   const { shape, values } = flatten(json, what);
   const isFloat = (value: unknown): boolean =>
     value instanceof WholeFloat || (typeof value === "number" && !Number.isInteger(value));
-  return { shape, values: values.map(unmarked), hasFloats: values.some(isFloat) };
+  const plain = values.map(unmarked);
+  const elements = fromJsonValues(info.dtype === "bool" ? plain.map(asBoolean) : plain, info);
+  return { shape, values: elements, hasFloats: values.some(isFloat) };
 }
 
-export function arrayOf(json: unknown, name: string): StoredArray {
-  const what = `the value for ${quote(name)}`;
-  if (!isObject(json)) return nestedArray(json, what);
+export function arrayOf(json: unknown, info: TensorInfo): StoredArray {
+  const what = `the value for ${quote(info.name)}`;
+  if (!isObject(json)) return nestedArray(json, info, what);
   if (!("data" in json)) throw invalidInput(`${what} is neither an array nor { "data": [...] }`);
-  const nested = nestedArray(json.data, what);
+  const nested = nestedArray(json.data, info, what);
   const { shape: given = nested.shape, dtype } = json;
   const shape = Array.isArray(given) && (given.map(unmarked) as number[]);
   if (!shape || (nested.shape.length > 1 && String(shape) !== String(nested.shape))) {

@@ -1,17 +1,16 @@
 // Fits the array of a .npy or JSON file to one of a model's tensors.
-import { quantize } from "../../index.js";
-import { ENCODINGS } from "../../tensors/dtypes.js";
-import { toFeed } from "../../tensors/input.js";
-import { mismatch } from "../../tensors/values.js";
-import type { DType, Shaped, TensorInfo } from "../../types.js";
-import { fromJsonValues } from "../json.js";
+import { quantize, realsOf } from "../helpers/quantization.js";
+import { ENCODINGS, type NumericData } from "../tensors/dtypes.js";
+import { toFeed } from "../tensors/input.js";
+import { convert, mismatch } from "../tensors/values.js";
+import type { DType, Shaped, Tensor, TensorInfo, Values } from "../types.js";
 
 export interface StoredArray {
   /** JSON has none. */
   dtype?: DType;
   shape: readonly number[];
   /** Row-major. A complex number is two of them. */
-  values: unknown[];
+  values: Values;
   /** Whether any value is written as a float, even a whole one. */
   hasFloats: boolean;
 }
@@ -43,14 +42,14 @@ function checkMeaning({ dtype, hasFloats }: StoredArray, info: TensorInfo): void
   if (isQuantized(info) && hasFloats) {
     throw mismatch(
       info,
-      "it is quantised and the file has floats: say --values real to quantise them, or " +
-        "--values stored if they are the tensor's own integers",
+      'it is quantised and the file has floats: say values: "real" to quantise them, or ' +
+        'values: "stored" if they are the tensor\'s own integers',
     );
   }
   if (dtype === "uint8" && info.dtype.includes("float")) {
     throw mismatch(
       info,
-      "the file is uint8, as raw pixels are: normalise them, or say --values real to use them " +
+      'the file is uint8, as raw pixels are: normalise them, or say values: "real" to use them ' +
         "as they are",
     );
   }
@@ -59,11 +58,19 @@ function checkMeaning({ dtype, hasFloats }: StoredArray, info: TensorInfo): void
 export const isQuantized = (info: TensorInfo): boolean =>
   info.quantization !== undefined && ENCODINGS[info.dtype]?.range !== undefined;
 
-/** NumPy saves integers as int64 by default, and people write booleans as 0 and 1. */
-function toElement(value: unknown, dtype: DType): unknown {
-  const isSmall = typeof value === "bigint" && Number.isSafeInteger(Number(value));
-  const element = isSmall ? Number(value) : value;
-  return dtype === "bool" && (element === 0 || element === 1) ? element === 1 : element;
+/** Plain numbers, from an array that holds halves as bits, or bigints. */
+function numbersOf({ dtype, shape, values: data }: StoredArray): ArrayLike<number> {
+  const tensor = { dtype, shape, data } as Tensor;
+  if (dtype === "float16") return realsOf(tensor, undefined, Float32Array);
+  return dtype?.endsWith("int64") ? realsOf(tensor, undefined, Float64Array) : (data as number[]);
+}
+
+/** Values of another type must fit the input's, as NumPy's default of int64 mostly fits int32. */
+function valuesFor(array: StoredArray, info: TensorInfo): Values {
+  const encoding = ENCODINGS[info.dtype];
+  if (!array.dtype || array.dtype === info.dtype || !encoding) return array.values;
+  const isExact = encoding.range && array.dtype !== "float16";
+  return convert(isExact ? (array.values as NumericData) : numbersOf(array), info, encoding);
 }
 
 export function fitArray(array: StoredArray, info: TensorInfo, kind: ValueKind): Required<Shaped> {
@@ -74,16 +81,14 @@ export function fitArray(array: StoredArray, info: TensorInfo, kind: ValueKind):
   if (!kind) checkMeaning(array, info);
   const hasPairs = isComplex && !array.dtype && array.shape.length > 1 && array.shape.at(-1) === 2;
   const given = hasPairs ? array.shape.slice(0, -1) : array.shape;
-  const elements = array.values.map((value) => toElement(value, info.dtype));
-  const values = fromJsonValues(elements, info);
   const shape = shapeFor(given, info);
   const { dtype } = info;
   if (kind === "real" && isQuantized(info)) {
-    return quantize(values as number[], {
+    return quantize(numbersOf(array), {
       ...info,
       shape: shape ?? info.shape,
       unknownRank: undefined,
     });
   }
-  return { dtype, ...toFeed({ data: values, shape }, info, true) };
+  return { dtype, ...toFeed({ data: valuesFor(array, info), shape }, info, true) };
 }
