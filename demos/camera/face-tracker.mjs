@@ -1,12 +1,12 @@
 // Follows one face: a detector finds it, and after that its landmarks say where to look next.
 import { imageToTensor, load } from "flatrun";
+import { decodeAnchors } from "../common/anchors.mjs";
 import { contextOf } from "../common/dom.mjs";
-import { decodeFaces, DETECTORS } from "../faces/blazeface.mjs";
 
 /** @typedef {import("flatrun").Model} Model */
 /** @typedef {{ x: number, y: number, side: number, angle: number }} Square */
 
-const [DETECTOR] = DETECTORS;
+const MIN_FACE_SCORE = 0.5;
 /** The landmark model takes a square of this side, with an upright face in its middle. */
 const CROP_SIDE = 192;
 /** How much larger than the face that square is. */
@@ -39,7 +39,7 @@ export class FaceTracker {
   #face;
 
   static async load() {
-    const files = [DETECTOR.file, "face_landmark.tflite"];
+    const files = ["face_detection_short_range.tflite", "face_landmark.tflite"];
     const [detector, landmarker] = await Promise.all(files.map((it) => load(`../models/${it}`)));
     return new FaceTracker(detector, landmarker);
   }
@@ -88,7 +88,7 @@ export class FaceTracker {
     const [info] = this.detector.inputs;
     const input = await imageToTensor(frame, info, { fit: "contain", range: [-1, 1] });
     const [boxes, logits] = await runForFloats(this.detector, input.tensor);
-    const [face] = decodeFaces(DETECTOR, boxes, logits);
+    const face = decodeAnchors(info.shape[1], boxes, logits, MIN_FACE_SCORE).at(0)?.box;
     if (!face) return undefined;
     const corners = [input.toImage(face.left, face.top), input.toImage(face.right, face.bottom)];
     return squareAround(

@@ -1,105 +1,104 @@
 // Takes each frame of the camera through the models, and counts the frames.
-import { contextOf, element, find, showError, showFigures } from "../common/dom.mjs";
+import { find, showError, showFigures } from "../common/dom.mjs";
 import { formatBackend, formatTime } from "../common/format.mjs";
 import { FaceTracker } from "./face-tracker.mjs";
 import { Segmenter } from "./segmenter.mjs";
-import { draw } from "./stage.mjs";
+import { openSource, SAMPLE, sourceOptions } from "./sources.mjs";
+import { clear, draw } from "./stage.mjs";
 
 const REPORT_MS = 500;
 
-/** @typedef {() => Promise<HTMLCanvasElement>} NextFrame */
-
-const loading = Promise.all([FaceTracker.load(), Segmenter.load()]);
+const sources = find("select", "source");
+const loadModels = () => Promise.all([FaceTracker.load(), Segmenter.load()]);
+let loading = loadModels();
 loading.catch(showError);
-
-/** A still copy, so that every model and layer sees the same moment. */
-const still = element("canvas");
-
-/**
- * @param {CanvasImageSource} source
- * @param {number} width
- * @param {number} height
- */
-function freeze(source, width, height) {
-  contextOf(Object.assign(still, { width, height })).drawImage(source, 0, 0);
-  return still;
-}
-
-/** @returns {Promise<NextFrame>} */
-async function openCamera() {
-  if (!isSecureContext) throw new Error("A browser opens the camera only on HTTPS or localhost.");
-  const srcObject = await navigator.mediaDevices
-    .getUserMedia({ video: { facingMode: "user" } })
-    .catch((cause) => {
-      const advice = "Connect one and allow this page to use it, or use the sample photo.";
-      throw new Error(`The camera did not start (${cause.message}). ${advice}`, { cause });
-    });
-  const video = element("video", { srcObject, muted: true, playsInline: true });
-  await video.play();
-  find("div", "stage").classList.add("mirrored");
-  return async () => {
-    await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
-    return freeze(video, video.videoWidth, video.videoHeight);
-  };
-}
-
-/** @returns {Promise<NextFrame>} */
-async function openSample() {
-  const photo = element("img", { src: "../sample.png" });
-  await photo.decode();
-  return async () => {
-    await new Promise(requestAnimationFrame);
-    return freeze(photo, photo.width, photo.height);
-  };
-}
+let session = new AbortController();
 
 function report({ rate = "–", work = "–", backend = "–", threads = "–" } = {}) {
   const figures = {
     "Frames a second": rate,
-    "Work a frame": work,
+    "Time per frame": work,
     Backend: backend,
     Threads: threads,
   };
   showFigures(find("dl", "figures"), figures);
 }
 
-/** @param {NextFrame} nextFrame */
-async function play(nextFrame) {
-  const [tracker, segmenter] = await loading;
-  const { backend, threads } = segmenter.model;
-  for (;;) {
-    const since = performance.now();
-    let [frames, workMs] = [0, 0];
-    for (; performance.now() - since < REPORT_MS; frames++) {
-      const frame = await nextFrame();
-      const start = performance.now();
-      const mask = find("input", "blur").checked ? await segmenter.maskOf(frame) : undefined;
-      const wantsLandmarks = find("input", "show-landmarks").checked;
-      draw(frame, mask, wantsLandmarks ? await tracker.landmarksIn(frame) : []);
-      workMs += performance.now() - start;
-    }
+/**
+ * Reports by the clock, so that a camera that sends nothing shows a rate of 0.
+ * @param {import("flatrun").Model} model
+ * @param {AbortSignal} signal
+ */
+function startMeter({ backend, threads }, signal) {
+  let [since, frames, workMs] = [performance.now(), 0, 0];
+  const timer = setInterval(() => {
     report({
       rate: ((1000 * frames) / (performance.now() - since)).toFixed(0),
-      work: formatTime(workMs / frames),
+      work: frames > 0 ? formatTime(workMs / frames) : undefined,
       backend: formatBackend(backend),
       threads: String(threads),
     });
+    [since, frames, workMs] = [performance.now(), 0, 0];
+  }, REPORT_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  return (/** @type {number} */ frameMs) => {
+    frames++;
+    workMs += frameMs;
+  };
+}
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+async function play(id, signal) {
+  // A download that failed is tried again.
+  const [tracker, segmenter] = await (loading = loading.catch(loadModels));
+  signal.throwIfAborted();
+  const source = await openSource(id, signal);
+  const options = await sourceOptions();
+  signal.throwIfAborted();
+  sources.replaceChildren(...options);
+  sources.value = source.id;
+  find("div", "stage").classList.toggle("mirrored", source.isMirrored);
+
+  const count = startMeter(segmenter.model, signal);
+  for (;;) {
+    const frame = await source.nextFrame();
+    const start = performance.now();
+    const mask = find("input", "blur").checked ? await segmenter.maskOf(frame) : undefined;
+    const wantsLandmarks = find("input", "show-landmarks").checked;
+    const landmarks = wantsLandmarks ? await tracker.landmarksIn(frame) : [];
+    signal.throwIfAborted();
+    draw(frame, mask, landmarks);
+    count(performance.now() - start);
   }
 }
 
-/** @param {() => Promise<NextFrame>} open */
-async function start(open) {
-  const welcome = find("div", "welcome");
-  welcome.hidden = true;
+/** @param {boolean} isPlaying */
+function endSession(isPlaying) {
+  session.abort();
+  find("div", "welcome").hidden = isPlaying;
+  find("section", "playing").hidden = !isPlaying;
+  clear();
+  report();
+}
+
+/** @param {string} id */
+function start(id) {
+  endSession(true);
   showError();
-  try {
-    await play(await open());
-  } catch (error) {
-    welcome.hidden = false;
+  const { signal } = (session = new AbortController());
+  play(id, signal).catch((error) => {
+    if (signal.aborted) return;
+    endSession(false);
     showError(error);
-  }
+  });
 }
 
-find("button", "use-camera").onclick = () => start(openCamera);
-find("button", "use-sample").onclick = () => start(openSample);
+find("button", "use-camera").onclick = () => start("");
+find("button", "use-sample").onclick = () => start(SAMPLE);
+find("button", "stop").onclick = () => endSession(false);
+sources.onchange = () => start(sources.value);
+addEventListener("pagehide", () => endSession(false));
 report();

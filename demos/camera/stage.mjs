@@ -19,6 +19,10 @@ function layer(id, { width, height }, scale = 1) {
   return context;
 }
 
+export function clear() {
+  for (const canvas of find("div", "stage").querySelectorAll("canvas")) contextOf(canvas).reset();
+}
+
 /**
  * @param {HTMLCanvasElement} frame
  * @param {CanvasImageSource | undefined} mask

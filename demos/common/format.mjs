@@ -4,6 +4,16 @@ export const formatNumber = (value) =>
     ? value.toExponential(1)
     : value.toLocaleString("en", Number.isInteger(value) ? {} : { maximumSignificantDigits: 3 });
 
+/** @param {number} share From 0 to 1. */
+export const formatShare = (share) => (share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const formatCount = (count, noun) =>
+  `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+
 /** @param {number} ms */
 export const formatTime = (ms) => `${ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0)} ms`;
 

@@ -3,13 +3,19 @@ import { imageToTensor, load } from "flatrun";
 import { readImage } from "flatrun/node";
 import { main, ToolError, userPath } from "../../tools/lib/process.mjs";
 import { samplePhoto } from "../../tools/setup/photo.mjs";
-import { decodeFaces, DETECTORS } from "./blazeface.mjs";
+import { decodeAnchors } from "../common/anchors.mjs";
+
+/** The first is for faces within about 2 m of the camera, and the second, slower, within 5 m. */
+const DETECTORS = [
+  { file: "face_detection_short_range.tflite", minScore: 0.5 },
+  { file: "face_detection_full_range.tflite", minScore: 0.6 },
+];
 
 // An engine optimises wasm once it has run for a while, so the first run is not the typical one.
 const TIMED_RUNS = 50;
 
 /**
- * @param {import("./blazeface.mjs").Detector} detector
+ * @param {{ file: string, minScore: number }} detector
  * @param {import("flatrun").Pixels} photo
  */
 async function detect(detector, photo) {
@@ -33,7 +39,8 @@ async function detect(detector, photo) {
   model.dispose();
 
   const [boxes, logits] = outputs.map(({ data }) => /** @type {Float32Array} */ (data));
-  return decodeFaces(detector, boxes, logits).map(({ score, left, top, right, bottom }) => ({
+  const faces = decodeAnchors(input.tensor.shape[1], boxes, logits, detector.minScore);
+  return faces.map(({ score, box: { left, top, right, bottom } }) => ({
     score,
     box: [...input.toImage(left, top), ...input.toImage(right, bottom)].map(Math.round),
   }));

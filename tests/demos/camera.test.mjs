@@ -17,7 +17,16 @@ const openDemo = await startDemos([
   `--use-file-for-fake-video-capture=${film}`,
 ]);
 
-const waitForFrames = (page) => figureOf(page, "Frames a second").getByText(/\d/).waitFor();
+const waitForFrames = (page) => figureOf(page, "Frames a second").getByText(/[1-9]/).waitFor();
+
+const expectBlank = (page, id) =>
+  page.waitForFunction((id) => {
+    const canvas = document.querySelector(id);
+    return !canvas
+      .getContext("2d")
+      .getImageData(0, 0, canvas.width, canvas.height)
+      .data.some(Boolean);
+  }, id);
 
 /** The centre and width of what the landmarks' layer shows, in the frame's pixels. */
 const dotsOn = (page) =>
@@ -53,7 +62,50 @@ test("marks the face on camera, keeps only the person sharp, and counts frames",
   expect(await filter()).toMatch(/blur/);
   await page.getByLabel("Background blur").uncheck();
   expect(await filter()).toBe("none");
+  await page.getByLabel("Face landmarks").uncheck();
+  await expectBlank(page, "#landmarks");
   expect(await scrollsSideways(page)).toBe(false);
+});
+
+test("releases the camera when it stops, switches or is lost", async () => {
+  const page = await openDemo("/camera/", { permissions: ["camera"] });
+  await page.evaluate(() => {
+    const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+    globalThis.tracks = [];
+    navigator.mediaDevices.getUserMedia = async (constraints) => {
+      const stream = await open(constraints);
+      globalThis.tracks.push(...stream.getTracks());
+      return stream;
+    };
+  });
+  const states = () => page.evaluate("tracks.map((track) => track.readyState)");
+  async function expectIdle() {
+    await page.getByText("Start the camera").waitFor();
+    expect(await figureOf(page, "Frames a second").textContent()).toBe("–");
+    await expectBlank(page, "#background");
+  }
+
+  await page.getByText("Start the camera").click();
+  await waitForFrames(page);
+  await page.getByLabel("Source").selectOption("Sample photo");
+  await waitForFrames(page);
+  expect(await states()).toEqual(["ended"]);
+  expectOnFace(await dotsOn(page), 0);
+
+  await page.getByLabel("Source").selectOption({ index: 0 });
+  await waitForFrames(page);
+  expect(await states()).toEqual(["ended", "live"]);
+  // This is what a page sees when the camera is unplugged.
+  await page.evaluate("tracks[1].stop(), tracks[1].dispatchEvent(new Event('ended'))");
+  await expectIdle();
+  expect(await page.getByRole("alert").textContent()).toMatch(/camera was disconnected/);
+
+  await page.getByText("Start the camera").click();
+  await waitForFrames(page);
+  await page.getByRole("button", { name: "Stop" }).click();
+  await expectIdle();
+  expect(await states()).toEqual(["ended", "ended", "ended"]);
+  expect(await page.textContent("#error")).toBe("");
 });
 
 test("says so when the camera is refused, and runs on the sample instead", async () => {
