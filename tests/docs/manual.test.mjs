@@ -8,12 +8,17 @@ import { startReader } from "./page-reader.mjs";
 // `pixels` and `photo` are green. The model scores each channel by its mean, from -1 to 1.
 const SCORES = ["[...scores.data]", [-1, 1, -1]];
 
-const DROP_A_PHOTO = `(async () => {
-  while (!ondrop) await new Promise(requestAnimationFrame);
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([photo], "lawn.png"));
-  await ondrop(new DragEvent("drop", { dataTransfer }));
-  return answer.textContent;
+// A file that is no picture, and then one that is.
+const CHOOSE_TWO_FILES = `(async () => {
+  const answers = [];
+  for (const content of ["text", photo]) {
+    const [before, transfer] = [answer.textContent, new DataTransfer()];
+    transfer.items.add(new File([content], "lawn.png"));
+    Object.assign(chooser, { files: transfer.files }).dispatchEvent(new Event("change"));
+    while (answer.textContent === before) await new Promise(requestAnimationFrame);
+    answers.push(answer.textContent);
+  }
+  return answers;
 })()`;
 
 const TITLE = `(async () => {
@@ -41,7 +46,7 @@ const PREDICTION = `tflite.loadTFLiteModel(url).then((model) =>
 const OUTCOMES = {
   "README.md": [SCORES],
   "docs/getting-started.md": [
-    [DROP_A_PHOTO, "green"],
+    [CHOOSE_TWO_FILES, [expect.stringMatching(/could not be decoded/), "green"]],
     [TITLE, "1,4,4,3"],
   ],
   "docs/api.md": [
