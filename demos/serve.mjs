@@ -4,11 +4,14 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import express from "express";
+import sharp from "sharp";
 import { main, ROOT, ToolError } from "../tools/lib/process.mjs";
 import { samplePhoto } from "../tools/setup/photo.mjs";
 
 const MEDIAPIPE = join(ROOT, "node_modules/@mediapipe");
 const MODEL_PACKAGES = ["face_detection", "hands", "pose", "selfie_segmentation"];
+/** A landmark model takes a close crop. */
+const FACE_IN_PHOTO = { left: 140, top: 36, width: 170, height: 170 };
 
 /** Its package holds this model inside a larger file, at the offsets that its loader gives. */
 async function faceLandmarkModel() {
@@ -18,6 +21,7 @@ async function faceLandmarkModel() {
 
 async function createSite() {
   const [photo, landmarks] = [await readFile(await samplePhoto()), await faceLandmarkModel()];
+  const face = await sharp(photo).extract(FACE_IN_PHOTO).resize(480).toBuffer();
   return express()
     .use((_, response, next) => {
       // Threads need a cross-origin isolated page.
@@ -27,6 +31,7 @@ async function createSite() {
     })
     .get("/", (_, response) => response.redirect("/playground/"))
     .get("/sample.png", (_, response) => response.type("png").send(photo))
+    .get("/face.png", (_, response) => response.type("png").send(face))
     .get("/models/face_landmark.tflite", (_, response) => response.send(landmarks))
     .use("/models", ...MODEL_PACKAGES.map((name) => express.static(join(MEDIAPIPE, name))))
     .use("/flatrun", express.static(join(ROOT, "dist")))

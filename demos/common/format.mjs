@@ -17,8 +17,9 @@ export const formatCount = (count, noun) =>
 /** @param {number} ms */
 export const formatTime = (ms) => `${ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0)} ms`;
 
-/** @param {{ dtype: string, shape: readonly number[] }} tensor */
-export const formatType = ({ dtype, shape }) => `${dtype} [${shape.join(", ")}]`;
+/** @param {{ dtype: string, shape: readonly number[], unknownRank?: true }} tensor */
+export const formatType = ({ dtype, shape, unknownRank }) =>
+  unknownRank ? `${dtype}, any shape` : `${dtype} [${shape.join(", ")}]`;
 
 const BACKEND_NAMES = { cpu: "CPU", webgpu: "WebGPU", reference: "Reference" };
 

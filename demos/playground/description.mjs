@@ -14,11 +14,21 @@ function tensorRow(info) {
   return [name, formatType(info)];
 }
 
-/** @param {import("flatrun").Inspection} inspection */
+/** @param {Pick<import("flatrun").Inspection, "inputs" | "outputs">} graph */
 export const tensorTables = ({ inputs, outputs }) => [
   table(["Input", "Type"], inputs.map(tensorRow)),
   table(["Output", "Type"], outputs.map(tensorRow)),
 ];
+
+/** @param {import("flatrun").Inspection} inspection */
+export function metadataNotes({ metadata }) {
+  const { name, description, warnings = [] } = metadata ?? {};
+  const summary = [name, description].filter(Boolean).join(": ");
+  return [
+    ...(summary ? [element("p", {}, summary)] : []),
+    ...warnings.map((warning) => element("p", { className: "notice" }, warning)),
+  ];
+}
 
 /** @param {import("flatrun").Inspection} inspection */
 export const operatorChips = ({ operators, unsupported }) =>

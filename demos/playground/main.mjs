@@ -1,106 +1,108 @@
-// The playground's controls. Any change to them starts a new trial.
-import { inspect } from "flatrun";
+// The playground's events. Any change to the setup starts a new trial.
 import { find, showError } from "../common/dom.mjs";
-import { operatorChips, tensorTables } from "./description.mjs";
-import { makeInputs, needsRange, takesPicture } from "./inputs.mjs";
+import { showControls, showFiles } from "./controls.mjs";
+import { metadataNotes, operatorChips, tensorTables } from "./description.mjs";
+import { runLanguageTrial } from "./language-trial.mjs";
+import { GENERATE, kindOfFile, Setup } from "./setup.mjs";
 import { runTrial } from "./trial.mjs";
 
 const controls = find("form", "controls");
-const samples = find("select", "sample");
-const entries = find("select", "entry");
-const picture = find("img", "picture");
-
-/** @type {File | undefined} The user's own model. Without one, the chosen sample is run. */
-let file;
+const setup = new Setup();
 let trial = new AbortController();
+/** Changes take turns, so that a large file does not overtake a later choice. */
+let changes = Promise.resolve();
+/** @type {string[]} Why changes were refused, since the last trial began. */
+let refusals = [];
 
-/**
- * Of a bundle, it describes the chosen model, and offers the others.
- * @param {import("flatrun").Source} source
- * @param {AbortSignal} signal
- */
-async function describe(source, signal) {
-  let inspection = await inspect(source, { entry: entries.value || undefined, signal });
-  if (!entries.value && inspection.entries.length > 0) {
-    entries.append(...inspection.entries.map((name) => new Option(name, name)));
-    find("label", "entry-field").hidden = false;
-    inspection = await inspect(source, { entry: entries.value, signal });
-  }
-  find("div", "tensors").append(...tensorTables(inspection));
-  find("div", "operators").append(...operatorChips(inspection));
-  return inspection;
-}
-
-function refusePicture() {
-  throw new Error("This browser cannot read that picture. Try a JPEG or a PNG.");
+/** @param {string[]} problems */
+function showProblems(problems) {
+  showError(problems.length > 0 && new Error(problems.join("\n")));
+  if (problems.length > 0) find("p", "error").scrollIntoView({ block: "nearest" });
 }
 
 /** @param {AbortSignal} signal */
-async function tryChoices(signal) {
-  const source = file ?? `../models/${samples.value}`;
-  const { inputs } = await describe(source, signal);
+async function tryModel(signal) {
+  const problems = refusals;
+  refusals = [];
+  showProblems(problems);
+  showFiles(setup);
+  const { model } = setup;
+  find("h2", "name").textContent = model?.name ?? "";
+  find("p", "status").textContent = model ? "Loading…" : "Failed";
+  if (!model) return;
+  find("div", "tensors").append(...metadataNotes(model.inspection), ...tensorTables(setup.graph));
+  find("div", "operators").append(...operatorChips(model.inspection));
 
-  const { feed, range, backend } = controls;
-  const canTakePicture = takesPicture(inputs[0]);
-  const usesPicture = canTakePicture && feed.value === "picture";
-  find("fieldset", "feeds").hidden = !canTakePicture;
-  find("p", "no-picture").hidden = canTakePicture;
-  find("label", "picture-field").hidden = !usesPicture;
-  find("label", "range-field").hidden = !(usesPicture && needsRange(inputs[0]));
-
-  if (usesPicture) await picture.decode().catch(refusePicture);
-
-  await runTrial(
-    source,
-    { backend: backend.value, entry: entries.value || undefined, signal },
-    () => makeInputs(inputs, usesPicture ? picture : undefined, range.value.split(",").map(Number)),
-  );
-}
-
-function restart() {
-  trial.abort();
-  const { signal } = (trial = new AbortController());
-  for (const panel of document.querySelectorAll("#figures, .panels div[id]")) {
-    panel.replaceChildren();
-  }
-  find("h2", "name").textContent = file?.name ?? samples.value;
-  find("p", "status").textContent = "Reading…";
-  showError();
-  tryChoices(signal).catch((error) => {
+  // In a worker, a slow model neither freezes the page nor outlasts the next choice.
+  const options = { backend: controls.backend.value, worker: true, signal };
+  try {
+    if (setup.signature === GENERATE) await runLanguageTrial(model.source, options);
+    else await runTrial(model.source, setup, { ...options, entry: model.entry });
+  } catch (error) {
     if (signal.aborted) return;
     find("p", "status").textContent = "Failed";
-    showError(error);
-    find("p", "error").scrollIntoView({ block: "nearest" });
+    showProblems([...problems, /** @type {Error} */ (error).message]);
+  }
+}
+
+/** @param {() => unknown} [change] Alters the setup in a way that the controls must follow. */
+function restart(change) {
+  trial.abort();
+  const { signal } = (trial = new AbortController());
+  for (const panel of document.querySelectorAll("#figures, .panels .card > div")) {
+    panel.replaceChildren();
+  }
+  find("p", "status").textContent = "Reading…";
+  changes = changes.then(async () => {
+    try {
+      await change?.();
+    } catch (error) {
+      refusals.push(/** @type {Error} */ (error).message);
+    }
+    if (change) showControls(setup);
+    if (!signal.aborted) tryModel(signal);
   });
 }
 
-/** @param {File} [chosen] */
-function chooseModel(chosen) {
-  file = chosen;
-  if (chosen) samples.value = "";
-  controls.range.value = samples.selectedOptions[0].dataset.range ?? "0,1";
-  entries.replaceChildren();
-  find("label", "entry-field").hidden = true;
+/** @param {Iterable<File>} files */
+function addFiles(files) {
+  // A model comes first, since the files beside it are meant for it.
+  const isData = (/** @type {File} */ file) => Number(kindOfFile(file) !== "model");
+  for (const file of [...files].sort((a, b) => isData(a) - isData(b))) {
+    restart(() =>
+      setup.addFile(file).catch(({ message }) => {
+        throw new Error(message.includes(file.name) ? message : `${file.name}: ${message}`);
+      }),
+    );
+  }
 }
 
-/** @param {File} chosen */
-function chooseFile(chosen) {
-  if (!chosen.type.startsWith("image/")) return chooseModel(chosen);
-  URL.revokeObjectURL(picture.src);
-  picture.src = URL.createObjectURL(chosen);
-  controls.feed.value = "picture";
+function chooseSample() {
+  const { value, dataset } = find("select", "sample").selectedOptions[0];
+  restart(async () => {
+    await setup.chooseModel(`../models/${value}`, value);
+    await setup.chooseSamplePicture(dataset.picture ?? "../sample.png");
+    if (dataset.range) Object.assign(setup.feeds[0], { range: dataset.range });
+  });
 }
 
 controls.addEventListener("change", (event) => {
-  const target = /** @type {HTMLInputElement | HTMLSelectElement} */ (event.target);
-  if (target === samples) chooseModel();
-  if (target instanceof HTMLInputElement && target.files) {
-    for (const chosen of target.files) chooseFile(chosen);
+  const target = /** @type {HTMLInputElement & HTMLSelectElement} */ (event.target);
+  const { model, signatures } = setup;
+  const { id, value, selectedIndex } = target;
+  if (target.files) {
+    addFiles(target.files);
     // Else the same file could not be chosen again.
     target.value = "";
-  }
-  restart();
+  } else if (id === "sample") chooseSample();
+  else if (id === "entry")
+    restart(() => model && setup.chooseModel(model.source, model.name, value));
+  else if (id === "signature") restart(() => setup.chooseSignature(signatures[selectedIndex]));
+  else if (id !== "prompt") restart();
 });
+controls.addEventListener("submit", (event) => event.preventDefault());
+find("button", "generate").onclick = () => restart();
+find("button", "remove-labels").onclick = () => restart(() => (setup.labels = undefined));
 
 addEventListener("dragover", (event) => {
   event.preventDefault();
@@ -110,8 +112,7 @@ addEventListener("dragleave", () => document.body.classList.remove("dragging"));
 addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
-  for (const dropped of event.dataTransfer?.files ?? []) chooseFile(dropped);
-  restart();
+  addFiles(event.dataTransfer?.files ?? []);
 });
 
-restart();
+chooseSample();
