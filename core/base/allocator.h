@@ -12,8 +12,12 @@ namespace flatrun {
 
 using Bytes = std::span<const std::byte>;
 
-// Vector kernels may read, but never write, this far past the end of any tensor.
+// Vector kernels may read, but never write, this far past the end of any tensor: the widest vector.
+#ifdef __x86_64__
+constexpr size_t kSpareBytes = 64;
+#else
 constexpr size_t kSpareBytes = 16;
+#endif
 constexpr size_t kAlignment = 64;
 
 template <typename T>
