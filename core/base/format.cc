@@ -10,13 +10,12 @@ namespace {
 constexpr size_t kLongestText = 200;
 constexpr size_t kLongestList = 32;
 
-template <typename T>
-void AppendNumber(std::string& out, const char* format, T value) {
-  std::array<char, 32> digits{};
-  out.append(digits.data(), std::snprintf(digits.data(), digits.size(), format, value));
-}
-
 }  // namespace
+
+// Weak, since the npm package's binaries ask JavaScript, and so need no printf.
+[[gnu::weak]] int WriteReal(double value, char* text, size_t room) {
+  return std::snprintf(text, room, "%g", value);
+}
 
 void AppendTo(std::string& out, std::string_view text) {
   for (const char c : text.substr(0, kLongestText)) {
@@ -34,11 +33,12 @@ void AppendTo(std::string& out, std::span<const int32_t> list) {
 }
 
 void FormatArg::AppendInteger(std::string& out, const FormatArg& arg) {
-  AppendNumber(out, "%lld", static_cast<long long>(arg.integer_));
+  out += std::to_string(arg.integer_);
 }
 
 void FormatArg::AppendReal(std::string& out, const FormatArg& arg) {
-  AppendNumber(out, "%g", arg.real_);
+  std::array<char, 32> digits{};
+  out.append(digits.data(), WriteReal(arg.real_, digits.data(), digits.size()));
 }
 
 void FormatArg::AppendText(std::string& out, const FormatArg& arg) {

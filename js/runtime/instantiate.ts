@@ -12,6 +12,11 @@ export async function instantiate(
     ...host,
     memory,
     emscripten_notify_memory_growth() {},
+    write_real(value: number, result: number): number {
+      const text = new TextEncoder().encode(String(Number(value.toPrecision(6))));
+      new Uint8Array(memory.buffer).set(text, result >>> 0);
+      return text.length;
+    },
     clock_time_get(_clock: number, _precision: bigint, result: number): number {
       // Counted from the same origin on every thread, since any of them may check a deadline.
       const time = nanoseconds(performance.timeOrigin) + nanoseconds(performance.now());
