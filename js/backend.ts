@@ -12,19 +12,19 @@ import type { LoadOptions } from "./types.js";
 import type { Gpu } from "./webgpu/device.js";
 import type { WebGpuModule } from "./webgpu/index.js";
 
-/** With fewer multiplications, the CPU is done in about the time of a trip to the GPU and back. */
-const MIN_GPU_WORK = 100e6;
+/** What a thread multiplies in the 1.5 ms that a small model takes on a GPU. See docs/backends.md. */
+const THREAD_WORK = 25e6;
 
 const unavailable = (reason: string): FlatrunError => new FlatrunError("backend", reason);
 
 export const importWebGpu = (): Promise<WebGpuModule> => importModule("webgpu");
 
-/** `work` is given only for `auto`, which may refuse. */
+/** `work` is each thread's share of the model. It is given only for `auto`, which may refuse. */
 async function connect(device: GPUDevice | undefined, work?: number): Promise<[WebGpuModule, Gpu]> {
   const gpu = globalThis.navigator?.gpu;
   if (!device && !gpu)
     throw unavailable("There is no navigator.gpu, and no webgpu.device was given");
-  if (work! < MIN_GPU_WORK) throw unavailable("The model is too small to gain from a GPU");
+  if (work! < THREAD_WORK) throw unavailable("The model is too small to gain from a GPU");
   try {
     const source = device ?? (await gpu.requestAdapter({ powerPreference: "high-performance" }));
     if (!source) throw unavailable("There is no WebGPU adapter");
@@ -55,9 +55,11 @@ export function startBackend(
     try {
       // `auto` and `webgpu` load into the wasm binary, which alone has the GPU's delegate.
       const wasm = model as WasmModel;
-      const [module, gpu] = await abortable(early ?? connect(webgpu?.device, wasm.work()), signal);
-      const { maxMemoryBytes } = settings;
-      const choices = { isAuto, allowsHalves: webgpu?.precision === "f16", maxMemoryBytes };
+      const { maxMemoryBytes, threads } = settings;
+      const connecting = early ?? connect(webgpu?.device, wasm.work() / threads);
+      const [module, gpu] = await abortable(connecting, signal);
+      const allowsHalves = webgpu?.precision === "f16";
+      const choices = { isAuto, allowsHalves, maxMemoryBytes, threads };
       const create = (gpuBackend: number): Interpreter =>
         new Interpreter(settings, (make) => wasm.newInterpreter(settings, make, gpuBackend));
       const opening = module.open(wasm.runtime, gpu, choices, create);

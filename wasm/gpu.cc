@@ -105,13 +105,15 @@ std::shared_ptr<Delegate> MakeGpuDelegate(int backend) {
   return std::shared_ptr<Delegate>(new GpuDelegate(backend));
 }
 
-// About how many multiplications the layers of a model take, at the shapes that it declares.
+// About how many multiplications the layers of a model take, at the shapes that it declares. Those
+// by integer weights count half, since the CPU does them twice as fast.
 FLATRUN_EXPORT(gpu_model_work) double ModelWork(const ModelHandle* handle) {
   double work = 0;
   for (const Graph& graph : handle->model->graphs) {
     for (const Node& node : graph.nodes) {
       if (node.inputs.size() < 2 || node.inputs[1] == kAbsent || node.outputs.empty()) continue;
-      const Dims weights = graph.tensors[node.inputs[1]].shape.dims();
+      const TensorInfo& filter = graph.tensors[node.inputs[1]];
+      const Dims weights = filter.shape.dims();
       const Dims output = graph.tensors[node.outputs[0]].shape.dims();
       const bool is_batched = node.op == schema::BuiltinOperator_BATCH_MATMUL;
       if (weights.size() < 2 || output.empty() ||
@@ -122,7 +124,7 @@ FLATRUN_EXPORT(gpu_model_work) double ModelWork(const ModelHandle* handle) {
             node.op == schema::BuiltinOperator_FULLY_CONNECTED)) {
         continue;
       }
-      work += 1.0 * Count(output.first(output.size() - 1)) *
+      work += (filter.type == Type::kFloat32 ? 1 : 0.5) * Count(output.first(output.size() - 1)) *
               Count(is_batched ? weights.last(2) : weights);
     }
   }

@@ -29,6 +29,10 @@ export class Interpreter extends LocalEngine {
     return this.inside(() => this.held().tensor(subgraph, index) as WasmTensor);
   }
 
+  locateCarried(value: number): { address: Address } {
+    return this.inside(() => this.held().carried(value) as WasmTensor);
+  }
+
   /** For calls into the binary that concern this interpreter. */
   inside<T>(call: (runtime: Runtime, address: Address) => T): T {
     const handle = this.held() as WasmInterpreter;

@@ -17,14 +17,24 @@ export interface BackendOptions {
   isAuto: boolean;
   allowsHalves: boolean;
   maxMemoryBytes: number;
+  /** Of the CPU. */
+  threads: number;
 }
 
 // As in wasm/gpu.cc.
-const REQUESTS = ["decline", "declineSubset", "compile", "run", "free", "release", "bytes"] as const;
+const REQUESTS = [
+  "decline",
+  "declineSubset",
+  "compile",
+  "run",
+  "free",
+  "release",
+  "bytes",
+] as const;
 const [YES, NO, CANNOT_LOWER] = [0, 1, 2];
 
-// What the CPU could multiply in the time of a trip to the GPU and back, and of copying a byte.
-const TRIP_WORK = 20e6;
+// What a thread multiplies in the time of a trip to the GPU and back, and of copying a byte.
+const TRIP_WORK = 5e6;
 const BYTE_WORK = 5;
 
 /** Answers the interpreters of a model and its forks, and lives as long as any of them. */
@@ -95,7 +105,11 @@ export class Backend {
   }
 
   /** It gives the reason for a no. */
-  #answer(request: (typeof REQUESTS)[number], subject: Address, detail: number): string | undefined {
+  #answer(
+    request: (typeof REQUESTS)[number],
+    subject: Address,
+    detail: number,
+  ): string | undefined {
     switch (request) {
       case "decline":
         return void this.#lowered(subject);
@@ -162,13 +176,16 @@ export class Backend {
     const carried = [...inputs].filter(([, { isCarried }]) => isCarried);
     const ends = [...inputs, ...outputs.map((tensor, i) => [plan.exports[i], tensor] as const)];
     const exported = new Set(plan.exports.map((data) => plan.buffers.get(data)));
-    const staying = new Set(carried.map(([data]) => plan.buffers.get(data)).filter((it) => exported.has(it)));
+    const staying = new Set(
+      carried.map(([data]) => plan.buffers.get(data)).filter((it) => exported.has(it)),
+    );
     const copies = ends.filter(([data]) => !staying.has(plan.buffers.get(data)));
     const copied = total(copies.map(([, tensor]) => paddedBytes(tensorBytes(tensor))));
     if (copied >= this.gpu.device.limits.maxBufferSize) {
       return "its inputs and outputs together are past the device's limit on a buffer";
     }
-    const pays = total(plan.passes.map(workOf)) >= TRIP_WORK + BYTE_WORK * copied;
-    return pays || !this.options.isAuto ? undefined : "it is among too little work to pay for the copies";
+    const { isAuto, threads } = this.options;
+    const pays = total(plan.passes.map(workOf)) / threads >= TRIP_WORK + BYTE_WORK * copied;
+    return pays || !isAuto ? undefined : "it is among too little work to pay for the copies";
   }
 }

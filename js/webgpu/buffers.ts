@@ -40,8 +40,8 @@ export class BufferSet {
     return [...this.#buffers].reduce((sum, { size }) => sum + size, 0);
   }
 
-  create(bytes: number, usage: number = TENSOR_USAGE): GPUBuffer {
-    const buffer = this.#device.createBuffer({ size: paddedBytes(bytes), usage });
+  create(bytes: number, usage: number = TENSOR_USAGE, mappedAtCreation = false): GPUBuffer {
+    const buffer = this.#device.createBuffer({ size: paddedBytes(bytes), usage, mappedAtCreation });
     this.#buffers.add(buffer);
     return buffer;
   }

@@ -22,7 +22,9 @@ interface Ends {
 }
 
 const stateLost = (cause?: unknown): FlatrunError =>
-  new FlatrunError("state_lost", "The model's state on the GPU was lost; reset the model", { cause });
+  new FlatrunError("state_lost", "The model's state on the GPU was lost; reset the model", {
+    cause,
+  });
 
 /** One interpreter's, by their numbers. */
 export class CarriedValues {
@@ -62,7 +64,8 @@ export class CarriedValues {
 
   check(): void {
     for (const { where } of this.#values.values()) {
-      if (where === "changing" || (where === "gpu" && this.#gpu.loss)) throw stateLost(this.#gpu.loss);
+      if (where === "changing" || (where === "gpu" && this.#gpu.loss))
+        throw stateLost(this.#gpu.loss);
     }
   }
 

@@ -7,6 +7,7 @@ import type { Dispatch } from "./wgsl/shader.js";
 // Node has no GPUBufferUsage or the like unless a program installs them.
 export const USAGE = {
   mapRead: 1,
+  mapWrite: 2,
   copySource: 4,
   copyTarget: 8,
   uniform: 64,
@@ -14,11 +15,16 @@ export const USAGE = {
   queryResolve: 512,
 } as const;
 export const TENSOR_USAGE = USAGE.storage | USAGE.copySource | USAGE.copyTarget;
-export const MAP_READ = 1;
+export const [MAP_READ, MAP_WRITE] = [1, 2];
 const COMPUTE_STAGE = 4;
 
-const WANTED_FEATURES: GPUFeatureName[] = ["subgroups", "timestamp-query"];
-const WANTED_LIMITS = ["maxBufferSize", "maxStorageBufferBindingSize", "maxComputeWorkgroupStorageSize", "maxStorageBuffersPerShaderStage"] as const;
+const WANTED_FEATURES: GPUFeatureName[] = ["shader-f16", "subgroups", "timestamp-query"];
+const WANTED_LIMITS = [
+  "maxBufferSize",
+  "maxStorageBufferBindingSize",
+  "maxComputeWorkgroupStorageSize",
+  "maxStorageBuffersPerShaderStage",
+] as const;
 const ERROR_FILTERS = ["validation", "out-of-memory", "internal"] as const;
 
 /** Shapes are not in a shader's text, so few programs come near this. */
@@ -65,6 +71,7 @@ export class Gpu {
     this.features = {
       isSoftware: isSoftware(device),
       subgroups: device.features.has("subgroups"),
+      halves: device.features.has("shader-f16"),
       packedDot: false,
       groupBytes: device.limits.maxComputeWorkgroupStorageSize,
     };

@@ -154,7 +154,12 @@ export class Drawer {
     const words = new Uint32Array(SETTINGS_WORDS + Math.max(suppressed.length, 1));
     words.set([count, suppressed.length]);
     words.set(suppressed, SETTINGS_WORDS);
-    const reals = [Math.min(temperature, 2 ** 100), Math.min(topK, count), topP, temperature > 0 ? uniform : 0];
+    const reals = [
+      Math.min(temperature, 2 ** 100),
+      Math.min(topK, count),
+      topP,
+      temperature > 0 ? uniform : 0,
+    ];
     new Float32Array(words.buffer).set(reals, 2);
     if (!this.#settings || this.#settings.size < words.byteLength) {
       this.buffers.destroy();

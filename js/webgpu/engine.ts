@@ -16,7 +16,7 @@ import type {
 import type { Backend } from "./backend.js";
 import { BufferSet } from "./buffers.js";
 import { CarriedValues } from "./carried.js";
-import type { Places } from "./places.js";
+import { inHeap, type Places } from "./places.js";
 import { type Job, Run } from "./run.js";
 import { checkGpuInput, tensorBytes } from "./tensors.js";
 
@@ -94,8 +94,15 @@ export class GpuEngine implements Engine {
     this.#carried.mark(this.#carried.onGpu, "heap");
   }
 
-  resizeCarried(length: number): void {
-    this.#interpreter.resizeCarried(length);
+  async resizeCarried(length: number): Promise<void> {
+    const [interpreter, carried] = [this.#interpreter, this.#carried];
+    carried.check();
+    const fetch = (number: number): Promise<void> =>
+      carried.fetch(number, (bytes) =>
+        inHeap(interpreter, interpreter.locateCarried(number), bytes),
+      );
+    await Promise.all(carried.onGpu.map(fetch));
+    interpreter.resizeCarried(length);
   }
 
   abandonRun(): void {
@@ -125,7 +132,10 @@ export class GpuEngine implements Engine {
   }
 
   memory(): MemoryUse {
-    return { ...this.#interpreter.memory(), gpu: this.#backend.bytes + this.#carried.buffers.bytes };
+    return {
+      ...this.#interpreter.memory(),
+      gpu: this.#backend.bytes + this.#carried.buffers.bytes,
+    };
   }
 
   cancelFlag(): Int32Array {
@@ -149,7 +159,10 @@ export class GpuEngine implements Engine {
     this.#failure ??= error;
   };
 
-  async #start<T>(job: Omit<Job, "onFailure">, deliver: (places: Places) => T | Promise<T>): Promise<T> {
+  async #start<T>(
+    job: Omit<Job, "onFailure">,
+    deliver: (places: Places) => T | Promise<T>,
+  ): Promise<T> {
     try {
       const { loss } = this.#backend.gpu;
       if (loss) this.#onFailure(loss);

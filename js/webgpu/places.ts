@@ -9,7 +9,7 @@ import { countOf, ENCODINGS } from "../tensors/dtypes.js";
 import type { Feed } from "../tensors/input.js";
 import type { GpuTensor, Tensor } from "../types.js";
 import type { Backend } from "./backend.js";
-import { BufferSet, download, wordBytes, write } from "./buffers.js";
+import { BufferSet, download, wordBytes } from "./buffers.js";
 import type { CarriedValues } from "./carried.js";
 import { type Port, type Program, transferOf } from "./program.js";
 import type { Transfer } from "./staging.js";
@@ -34,6 +34,16 @@ export interface Exchange {
 
 const NOBODY = 0;
 
+/** A view of a tensor's bytes, until the heap next grows. */
+export const inHeap = (
+  interpreter: Interpreter,
+  { address }: { address: Address },
+  bytes: number,
+): Uint8Array =>
+  interpreter.inside(({ exports, heap }) =>
+    heap.bytes(heap.view(Uint32Array, exports.tensor_view(address), 1)[0], bytes),
+  );
+
 export class Places {
   readonly #backend: Backend;
   readonly #interpreter: Interpreter;
@@ -52,7 +62,12 @@ export class Places {
   readonly #staying = new Map<number, { number: number; wasOnGpu: boolean }>();
   readonly #results = new Map<number, Uint8Array>();
 
-  constructor(backend: Backend, interpreter: Interpreter, carried: CarriedValues, request: Request) {
+  constructor(
+    backend: Backend,
+    interpreter: Interpreter,
+    carried: CarriedValues,
+    request: Request,
+  ) {
     this.#backend = backend;
     this.#interpreter = interpreter;
     this.#carried = carried;
@@ -88,7 +103,6 @@ export class Places {
   }
 
   exchangeWith(program: Program): Exchange {
-    const { device } = this.#backend.gpu;
     const carried = this.#carried;
     const staying: number[] = [];
     let returning: Port[] = [];
@@ -104,8 +118,10 @@ export class Places {
         for (const [index, port] of program.inputs) {
           const source = this.#resident.get(index);
           const isThere = this.#written.has(index) || this.#staying.get(index)?.wasOnGpu;
-          if (source) encoder.copyBufferToBuffer(source, 0, port.slot.buffer, 0, wordBytes(port.size));
-          else if (!isThere) write(device, port.slot.buffer, this.#inHeap(port.tensor, port.size));
+          if (source)
+            encoder.copyBufferToBuffer(source, 0, port.slot.buffer, 0, wordBytes(port.size));
+          else if (!isThere)
+            program.uploads.write(port.slot.buffer, this.#inHeap(port.tensor, port.size));
         }
         program.bind();
         carried.mark(staying, "changing");
@@ -113,7 +129,8 @@ export class Places {
       drain: (encoder) => {
         returning = program.outputs.filter((port) => {
           const { index } = port.tensor;
-          if (!this.#request.keepsOutputs || !this.#isOnlyOutput(index)) return !this.#staying.has(index);
+          if (!this.#request.keepsOutputs || !this.#isOnlyOutput(index))
+            return !this.#staying.has(index);
           const target = this.#buffers.create(port.size);
           encoder.copyBufferToBuffer(port.slot.buffer, 0, target, 0, wordBytes(port.size));
           this.#resident.set(index, target);
@@ -125,7 +142,10 @@ export class Places {
       // A new array costs most when its pages are first written.
       makeRoom: () => {
         for (const port of returning.filter(({ tensor }) => this.#isOnlyOutput(tensor.index))) {
-          arrays.set(port, this.#interpreter.inside(() => new Uint8Array(port.size).fill(0)));
+          arrays.set(
+            port,
+            this.#interpreter.inside(() => new Uint8Array(port.size).fill(0)),
+          );
         }
       },
       receive: (parts) => {
@@ -146,7 +166,7 @@ export class Places {
       const { number, wasOnGpu } = this.#staying.get(index) ?? {};
       const buffer = this.#written.get(index) === false ? slot.buffer : this.#resident.get(index);
       if (buffer) await this.#download(tensor, size, buffer);
-      if (wasOnGpu) await this.#carried.fetch(number!, (bytes) => this.#inHeap(tensor, bytes));
+      if (wasOnGpu) await this.#fetch(number!, tensor);
       else if (number !== undefined) this.#carried.mark([number], "heap");
     }
   }
@@ -165,7 +185,11 @@ export class Places {
           return { dtype: "int32", shape: [], data: new Int32Array(buffer) };
         }
         const shape = port.shape();
-        return { dtype, shape, data: new ENCODINGS[dtype]!.array(buffer, 0, countOf(shape)) } as Tensor;
+        return {
+          dtype,
+          shape,
+          data: new ENCODINGS[dtype]!.array(buffer, 0, countOf(shape)),
+        } as Tensor;
       }),
     );
   }
@@ -196,10 +220,12 @@ export class Places {
     this.#buffers.destroy();
   }
 
-  #inHeap({ address }: { address: Address }, bytes: number): Uint8Array {
-    return this.#interpreter.inside(({ exports, heap }) =>
-      heap.bytes(heap.view(Uint32Array, exports.tensor_view(address), 1)[0], bytes),
-    );
+  #inHeap(tensor: { address: Address }, bytes: number): Uint8Array {
+    return inHeap(this.#interpreter, tensor, bytes);
+  }
+
+  #fetch(number: number, tensor: { address: Address }): Promise<void> {
+    return this.#carried.fetch(number, (bytes) => this.#inHeap(tensor, bytes));
   }
 
   async #download(tensor: { address: Address }, bytes: number, buffer: GPUBuffer): Promise<void> {
@@ -220,14 +246,18 @@ export class Places {
   }
 
   #isOnlyOutput(index: number): boolean {
-    return this.#outputs.has(index) && !this.#isCarriedOn(index) && this.#readerOf(index) === NOBODY;
+    return (
+      this.#outputs.has(index) && !this.#isCarriedOn(index) && this.#readerOf(index) === NOBODY
+    );
   }
 
   /** The port itself, or if it has the logits to draw from, the token that takes their place. */
   #drawn(encoder: GPUCommandEncoder, program: Program, port: Port): Port {
     const { draw } = this.#request;
-    const isAlone = (): boolean => !program.outputs.some((it) => it !== port && it.slot === port.slot);
-    if (draw?.logits !== port.tensor.index || !this.#isOnlyOutput(draw.logits) || !isAlone()) return port;
+    const isAlone = (): boolean =>
+      !program.outputs.some((it) => it !== port && it.slot === port.slot);
+    if (draw?.logits !== port.tensor.index || !this.#isOnlyOutput(draw.logits) || !isAlone())
+      return port;
     this.#backend.drawer.encode(encoder, port.slot.buffer, port.size / 4, draw);
     this.#hasDrawn = true;
     return { ...port, size: 4 };
@@ -235,14 +265,18 @@ export class Places {
 
   #takeArray(port: Ports["inputs"][number], feed: Feed): void {
     const { index } = port.info;
-    const data = feed.data as Uint8Array;
-    const target = (this.#readerOf(index) || undefined)?.inputs.get(index);
+    const data = feed.data as ArrayBufferView;
+    const program = this.#readerOf(index) || undefined;
+    const target = program?.inputs.get(index);
     const isDirect = target?.size === data.byteLength;
     // Under `auto` the CPU must be able to go on, even if the device is lost with its copy.
     const isInHeap =
-      !isDirect || this.#backend.options.isAuto || this.#outputs.has(index) || this.#isCarriedOn(index);
+      !isDirect ||
+      this.#backend.options.isAuto ||
+      this.#outputs.has(index) ||
+      this.#isCarriedOn(index);
     if (isDirect) {
-      write(this.#backend.gpu.device, target.slot.buffer, data);
+      program!.uploads.write(target.slot.buffer, data);
       this.#written.set(index, isInHeap);
     }
     if (isInHeap) this.#interpreter.inside(() => port.write(feed, true));
@@ -252,7 +286,8 @@ export class Places {
     const { index, dtype } = port.info;
     await onGpu!.copied;
     this.#resident.set(index, onGpu!.buffer);
-    const isPassedOn = this.#isCarriedOn(index) || (!this.#request.keepsOutputs && this.#outputs.has(index));
+    const isPassedOn =
+      this.#isCarriedOn(index) || (!this.#request.keepsOutputs && this.#outputs.has(index));
     if (isPassedOn || this.#readerOf(index) === undefined) {
       await this.#download(port, tensorBytes({ dtype, shape }), onGpu!.buffer);
     }
@@ -266,9 +301,14 @@ export class Places {
       const updated = program?.updates.get(program.inputs.get(input)!)?.tensor.index;
       const isSeen = this.#outputs.has(input) || this.#outputs.has(output);
       const wasOnGpu = this.#carried.isOnGpu(number);
-      if (updated !== output || !canStay || isSeen || this.#isCarriedOn(input) || this.#readerOf(output) !== NOBODY) {
-        const inHeap = (bytes: number): Uint8Array => this.#inHeap(this.#interpreter.locate(subgraph, input), bytes);
-        return wasOnGpu ? () => this.#carried.fetch(number, inHeap) : [];
+      if (
+        updated !== output ||
+        !canStay ||
+        isSeen ||
+        this.#isCarriedOn(input) ||
+        this.#readerOf(output) !== NOBODY
+      ) {
+        return wasOnGpu ? () => this.#fetch(number, this.#interpreter.locate(subgraph, input)) : [];
       }
       this.#staying.set(input, { number, wasOnGpu }).set(output, { number, wasOnGpu });
       return [];

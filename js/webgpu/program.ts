@@ -5,7 +5,7 @@ import { bindGroupOf, type Command, uploadUniforms } from "./commands.js";
 import type { Gpu } from "./device.js";
 import { dispatchOf, type Plan, workOf } from "./graph/plan.js";
 import type { Data } from "./graph/value.js";
-import type { Transfer } from "./staging.js";
+import { type Transfer, Uploads } from "./staging.js";
 import { Submitter } from "./submitter.js";
 import { tensorBytes } from "./tensors.js";
 import { bufferSize } from "./wgsl/storage.js";
@@ -56,6 +56,7 @@ export class Program {
   readonly ready: Promise<void>;
   isReady = false;
   readonly buffers: BufferSet;
+  readonly uploads: Uploads;
   readonly submitter: Submitter;
   readonly #gpu: Gpu;
   readonly #commands: Command[] = [];
@@ -66,6 +67,7 @@ export class Program {
   constructor(gpu: Gpu, subset: Subset, weights: Weights) {
     this.#gpu = gpu;
     this.buffers = new BufferSet(gpu.device);
+    this.uploads = new Uploads(gpu.device, this.buffers);
     this.submitter = new Submitter(gpu, this.buffers, this.#commands);
     try {
       const built = gpu.checked(() => this.#build(subset, weights));
@@ -127,10 +129,15 @@ export class Program {
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
     (globalThis as any).TUNE?.dump?.(plan, dispatches);
     // The device compiles while the weights are packed.
-    const pipelines = dispatches.map((dispatch) => gpu.pipelineFor(dispatch.code, gpu.layoutFor(dispatch)));
+    const pipelines = dispatches.map((dispatch) =>
+      gpu.pipelineFor(dispatch.code, gpu.layoutFor(dispatch)),
+    );
     const uniforms = uploadUniforms(gpu.device, own, dispatches);
     if (dispatches.some(({ canFault }) => canFault)) {
       this.flag = { buffer: own.create(FLAG_BYTES), bytes: FLAG_BYTES };
+    }
+    for (const port of this.inputs.values()) {
+      if (!this.updates.has(port)) this.uploads.reserve(transferOf(port));
     }
     const results = this.outputs.filter(({ slot }) => slot.buffer).map(transferOf);
     this.submitter.readBack.reserve([this.flag ?? [], results].flat());

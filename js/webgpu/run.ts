@@ -122,7 +122,10 @@ export class Run {
     }
     await this.#places.moveToHeap(program);
     this.#interpreter.inside((runtime, address) =>
-      runtime.check(runtime.exports.gpu_run_on_cpu(address, this.#job.entry.subgraph), "run_failed"),
+      runtime.check(
+        runtime.exports.gpu_run_on_cpu(address, this.#job.entry.subgraph),
+        "run_failed",
+      ),
     );
   }
 }

@@ -1,6 +1,7 @@
-// The mapped buffer through which a program's results come back.
-import type { BufferSet } from "./buffers.js";
-import { MAP_READ, USAGE } from "./device.js";
+// The mapped buffers through which a program's large inputs go, and its results come back.
+import { ignore } from "../abort.js";
+import { type BufferSet, wordBytes, write } from "./buffers.js";
+import { MAP_READ, MAP_WRITE, USAGE } from "./device.js";
 
 export interface Transfer {
   /** On the GPU's side. */
@@ -11,6 +12,42 @@ export interface Transfer {
 
 const totalOf = (transfers: readonly Transfer[]): number =>
   transfers.reduce((sum, { bytes }) => sum + bytes, 0);
+
+/** From this size on, `writeBuffer` takes longer than a mapped buffer, and up to twice as long. */
+const LEAST_STAGED_BYTES = 1 << 17;
+
+/** Writes a program's inputs. Each large one gets a buffer that is mapped again while the GPU works. */
+export class Uploads {
+  readonly #device: GPUDevice;
+  readonly #buffers: BufferSet;
+  readonly #stagings = new Map<GPUBuffer, GPUBuffer>();
+
+  constructor(device: GPUDevice, buffers: BufferSet) {
+    this.#device = device;
+    this.#buffers = buffers;
+  }
+
+  reserve({ buffer, bytes }: Transfer): void {
+    if (bytes < ((globalThis as any).TUNE?.staged ?? LEAST_STAGED_BYTES)) return;
+    this.#stagings.set(
+      buffer,
+      this.#buffers.create(bytes, USAGE.mapWrite | USAGE.copySource, true),
+    );
+  }
+
+  /** Copies `data` at once. A run that did not wait for the GPU may find the last copy under way. */
+  write(target: GPUBuffer, data: ArrayBufferView): void {
+    const [device, staging] = [this.#device, this.#stagings.get(target)];
+    if (staging?.mapState !== "mapped") return write(device, target, data);
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    new Uint8Array(staging.getMappedRange()).set(bytes);
+    staging.unmap();
+    const encoder = device.createCommandEncoder();
+    encoder.copyBufferToBuffer(staging, 0, target, 0, wordBytes(bytes.length));
+    device.queue.submit([encoder.finish()]);
+    staging.mapAsync(MAP_WRITE).catch(ignore);
+  }
+}
 
 export class ReadBack {
   readonly #buffers: BufferSet;

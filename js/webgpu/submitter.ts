@@ -7,6 +7,8 @@ import { ReadBack, type Transfer } from "./staging.js";
 import { timeCommands } from "./timing.js";
 import { hastened } from "./waiting.js";
 
+/** The GPU starts on a short batch while the browser is recording the next, which is longer. */
+const FIRST_BATCH_DISPATCHES = 16;
 /** In multiplications. A driver answers seconds of work in one batch with a lost device. */
 const MAX_BATCH_WORK = 2e10;
 
@@ -28,10 +30,11 @@ export interface Submission {
 function batchesOf(commands: readonly Command[]): Command[][] {
   const batches: Command[][] = [[]];
   let work = 0;
-  const most = (globalThis as any).TUNE?.batch ?? MAX_BATCH_DISPATCHES;
+  let most = (globalThis as any).TUNE?.batch ?? FIRST_BATCH_DISPATCHES;
   for (const command of commands) {
     if (batches.at(-1)!.length === most || work > MAX_BATCH_WORK) {
       batches.push([]);
+      most = Math.min(most * ((globalThis as any).TUNE?.growth ?? 3), MAX_BATCH_DISPATCHES);
       work = 0;
     }
     batches.at(-1)!.push(command);
@@ -77,7 +80,8 @@ export class Submitter {
         const parts = [];
         if (i === 0 && !submission.addTime) parts.push(this.#encode((it) => submission.before(it)));
         if (batch.length > 0) parts.push(encoded[i] ?? this.#encode((it) => encodePass(it, batch)));
-        if (i + 1 === batches.length) parts.push(this.#encode((it) => (transfers = submission.after(it))));
+        if (i + 1 === batches.length)
+          parts.push(this.#encode((it) => (transfers = submission.after(it))));
         queue.submit(parts);
       });
       submitted.catch(ignore);
@@ -98,7 +102,11 @@ export class Submitter {
 
     const mapping = hastened(gpu.device, this.readBack.map(transfers), isSteady ? this.#ms : 0);
     // All are waited for, so that no mapping is left pending after an error.
-    const settling = Promise.allSettled([mapping, this.#prepareNext(submission, isSteady ? batches : []), ...checks]);
+    const settling = Promise.allSettled([
+      mapping,
+      this.#prepareNext(submission, isSteady ? batches : []),
+      ...checks,
+    ]);
     const [mapped, ...others] = await settling;
     const failure = [...others, mapped].find(({ status }) => status === "rejected");
     if (failure) {
@@ -121,6 +129,7 @@ export class Submitter {
     const gpu = this.#gpu;
     await gpu.checked(() => gpu.device.queue.submit([this.#encode((it) => submission.before(it))]));
     const times = await timeCommands(gpu, this.#commands);
+    (globalThis as any).TUNE?.times?.(times);
     this.#commands.forEach(({ node }, i) => submission.addTime!(node, times[i]));
   }
 

@@ -26,6 +26,6 @@ export function hastened<T>(device: GPUDevice, done: Promise<T>, expectedMs = 0)
     }
   };
   done.then(settle, settle);
-  if (IS_BROWSER) poll().catch(ignore);
+  if (IS_BROWSER && !(globalThis as any).TUNE?.noPoll) poll().catch(ignore);
   return done;
 }

@@ -1,6 +1,6 @@
 // Choosing the backend, sharing a graph with the CPU, faults of the device, and what a run costs.
 import { affine } from "../js/support/models.mjs";
-import { conv, depthwise, graph, RELU6, strided } from "./support/graphs.mjs";
+import { conv, depthwise, graph, quantized, RELU6, strided } from "./support/graphs.mjs";
 import { inPage, newPage, requested } from "./support/page.mjs";
 
 const GPU_FILE = "/dist/flatrun-webgpu.js";
@@ -56,6 +56,30 @@ describe("auto", () => {
     ];
     expect(reasons).toEqual(wanted.map((pattern) => expect.stringMatching(pattern)));
     expect(requested.has(GPU_FILE)).toBe(false);
+  });
+
+  test("wants more work for a GPU where the CPU has more threads, or integer weights", async () => {
+    const layer = (options) =>
+      graph((g) => {
+        const operands = [g.input([600, 512]), g.constant([128, 512], options)];
+        return g.op("FULLY_CONNECTED", operands, {}, { shape: [600, 128] });
+      });
+    const backends = await (
+      await newPage()
+    )(
+      async ({ load, passForHardware }, floats, integers) => {
+        passForHardware();
+        const backendOf = async ({ bytes }, threads) => (await load(bytes, { threads })).backend;
+        return [
+          await backendOf(floats, 1),
+          await backendOf(floats, 2),
+          await backendOf(integers, 1),
+        ];
+      },
+      layer(),
+      layer(quantized("int8", 0.01)),
+    );
+    expect(backends).toEqual(["webgpu", "cpu", "cpu"]);
   });
 
   test("leaves small islands to the CPU, and all once the device is lost, even during a run", async () => {
@@ -217,13 +241,15 @@ test("a steady run is one submit of a dispatch for each layer, and a resize reus
     const zeros = (side) => [
       { shape: [1, side, side, 3], data: new Float32Array(side * side * 3) },
     ];
+    await gpu.run(feeds);
+    await gpu.run(feeds);
     return {
       submits: await count(GPUQueue, "submit"),
       dispatches: await count(GPUComputePassEncoder, "dispatchWorkgroups"),
       buffers: await count(GPUDevice, "createBuffer"),
       bindGroups: await count(GPUDevice, "createBindGroup"),
       shadersForNewShape: await count(GPUDevice, "createShaderModule", zeros(20)),
-      // Only the uniforms.
+      // Only the uniforms and the input.
       uploadsForNewShape: await count(GPUQueue, "writeBuffer", zeros(24)),
     };
   }, model);
@@ -233,7 +259,7 @@ test("a steady run is one submit of a dispatch for each layer, and a resize reus
     buffers: 0,
     bindGroups: 0,
     shadersForNewShape: 0,
-    uploadsForNewShape: 1,
+    uploadsForNewShape: 2,
   });
 });
 

@@ -16,7 +16,29 @@ test.each(["float32", "int8", "float16"])("DYNAMIC_UPDATE_SLICE of %s", (dtype) 
         { dtype },
       );
     // Whole rows; a column; across three words; and corners that are moved to fit.
-    return [update([2, 12], [1, 5]), update([3, 1], [0, 6]), update([2, 6], [-4, 3]), update([1, 5], [9, 99])];
+    return [
+      update([2, 12], [1, 5]),
+      update([3, 1], [0, 6]),
+      update([2, 6], [-4, 3]),
+      update([1, 5], [9, 99]),
+    ];
+  });
+  return expectAgreement(model, 0);
+});
+
+test("a float16 cache is rounded as on the CPU: ties, subnormals and overflow", () => {
+  const ties = [1 + 2 ** -11, 1 + 3 * 2 ** -11, 2 ** -25, 3 * 2 ** -25, 2 ** -14 - 2 ** -25];
+  const values = [...ties, 0.1, -1e-6, 1e-30, 65519, 65520, -1e9, NaN];
+  const half = { dtype: "float16" };
+  const model = graph((g) => {
+    const update = g.op("CAST", [g.input([1, 12], { values })], {}, half);
+    const cache = g.op(
+      "DYNAMIC_UPDATE_SLICE",
+      [g.input([2, 12], half), update, corner(g, [1, 0])],
+      {},
+      half,
+    );
+    return g.op("CAST", [cache]);
   });
   return expectAgreement(model, 0);
 });
@@ -118,7 +140,8 @@ test("under auto a cache that is lost with its device is an error, until a reset
     async ({ load, passForHardware, failureOf }, { bytes }) => {
       passForHardware();
       const model = await load(bytes, { carry: { t0: "t3" }, threads: 1 });
-      const put = async (at) => (await model.run([new Float32Array(4096).fill(1), [at, 0]]))[0].data[0];
+      const put = async (at) =>
+        (await model.run([new Float32Array(4096).fill(1), [at, 0]]))[0].data[0];
       const before = [await put(0), await put(1)];
       model.device.destroy();
       const failures = [await failureOf(put(2)), await failureOf(put(2))];

@@ -4,7 +4,10 @@ import { inPage } from "./support/page.mjs";
 
 const COUNT = 5003;
 /** Quarters, so that many are tied. */
-const LOGITS = Array.from({ length: COUNT }, (_, id) => Math.round(24 * Math.sin(id * id) ** 9) / 4);
+const LOGITS = Array.from(
+  { length: COUNT },
+  (_, id) => Math.round(24 * Math.sin(id * id) ** 9) / 4,
+);
 const NEGATION = graph((g) => g.op("NEG", [g.input([COUNT], { values: [] })]));
 const DEFAULTS = { temperature: 1, topK: Infinity, topP: 1, suppressed: [] };
 
@@ -63,7 +66,10 @@ test.each([
 });
 
 test("greedy takes the first of the highest that is not suppressed, and passes over NaN", async () => {
-  const logits = LOGITS.with(0, NaN).with(4000, 9).with(4500, 9).with(COUNT - 1, 9);
+  const logits = LOGITS.with(0, NaN)
+    .with(4000, 9)
+    .with(4500, 9)
+    .with(COUNT - 1, 9);
   const greedy = { ...DEFAULTS, temperature: 0, uniform: 0.9 };
   const draws = [[], [4000], [4000, 4500]].map((suppressed) => ({ ...greedy, suppressed }));
   expect(await drawn(logits, draws)).toEqual([4000, 4500, COUNT - 1]);

@@ -130,8 +130,8 @@ describe("in f16", () => {
     const model = graph((g) =>
       conv(g, depthwise(g, conv(g, g.input([1, 8, 8, 4]), [4, 16], 3), 16), [16, 4]),
     );
-    const [error] = await expectAgreement(model, 3e-3, HALVES);
-    expect(error).toBeGreaterThan(1e-5);
+    const { errors } = await expectAgreement(model, 3e-3, HALVES);
+    expect(errors[0]).toBeGreaterThan(1e-5);
   });
 
   test("an activation that no half holds gets the CPU's answer", async () => {
@@ -139,6 +139,6 @@ describe("in f16", () => {
       identity(g, identity(g, g.input([2, 4], { span: [1e5, 2e5] }), 4), 4),
     );
     const result = await inPage(({ agreement }, ...args) => agreement(...args), model, HALVES);
-    expect(result).toEqual({ onCpu: [], errors: [0], usedCpu: true });
+    expect(result).toMatchObject({ onCpu: [], errors: [0], usedCpu: true });
   });
 });

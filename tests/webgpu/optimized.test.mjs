@@ -15,7 +15,11 @@ function attend(g, sizes, { keyHeads = sizes.heads, ...options } = {}) {
     [keys, keyHeads, depth],
     [keys, keyHeads, valueDepth],
   ];
-  return attention(g, shapes.map((shape) => g.input(shape)), options);
+  return attention(
+    g,
+    shapes.map((shape) => g.input(shape)),
+    options,
+  );
 }
 
 const SMALL = { heads: 2, queries: 3, keys: 5, depth: 8 };

@@ -105,7 +105,11 @@ test.each([
   const model = graph((g) => {
     const x = g.input([5, 24]);
     const [a, b, c] = [12, 4, 4].map((units, i) =>
-      g.op("FULLY_CONNECTED", [x, ...weightsOf(g, units), ...(hasBias[i] ? [g.constant([units])] : [])]),
+      g.op("FULLY_CONNECTED", [
+        x,
+        ...weightsOf(g, units),
+        ...(hasBias[i] ? [g.constant([units])] : []),
+      ]),
     );
     return g.op("CONCATENATION", [a, g.op("SUB", [b, c])], { Concatenation: { axis: 1 } });
   });

@@ -132,7 +132,10 @@ function checkShapes({ key, rows, inputs }: SignatureLayout, layout: Layout): vo
   }
 }
 
-export function layoutOf({ signatures, carried }: Model, window: number | undefined): Layout {
+export function layoutOf(
+  { signatures, carried, backend }: Model,
+  window: number | undefined,
+): Layout {
   const keys = Object.keys(signatures);
   const logits = signatures.decode?.outputs.find(({ name }) => name === "logits");
   if (logits?.dtype !== "float32" || carried.length === 0) {
@@ -157,7 +160,9 @@ export function layoutOf({ signatures, carried }: Model, window: number | undefi
     prefills,
     prefillRows: prefills.map(({ rows }) => rows),
     cacheLength: cacheLengthOf(decode, carried),
-    hasOpenRows: prefills.length > 0 && prefills.every((it) => it.hasOpenRows),
+    // A GPU takes longer to prepare for a new number of rows than to compute all that the file has.
+    hasOpenRows:
+      backend !== "webgpu" && prefills.length > 0 && prefills.every((it) => it.hasOpenRows),
     hasOpenCache: [decode, ...prefills].every((it) => it.hasOpenCache),
     vocabulary,
     ring: ringLength ? { length: ringLength, window: window! } : undefined,

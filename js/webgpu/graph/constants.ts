@@ -14,7 +14,8 @@ function storedValue(tensor: TensorRecord): Value {
   }
   const spec = { ...tensor, dtype: "int8" as const };
   if (tensor.dtype === "int2" || count % 4 !== 0) {
-    const unpack = (): Int8Array => unpackBits(bytes(), encoding!.packedBits!, new Int8Array(count));
+    const unpack = (): Int8Array =>
+      unpackBits(bytes(), encoding!.packedBits!, new Int8Array(count));
     return constant(spec, key, unpack);
   }
   const value = constant(spec, key, bytes);
@@ -44,7 +45,8 @@ export function constantOf(tensor: TensorRecord): Value {
     return { ...value, quantization: undefined, blocks: { size: blocks.size, scales } };
   }
   if (!narrow || tensor.dtype !== "float32") return value;
-  if (narrow.dtype === "float16" && !narrow.blocks) return valueOf(tensor, storedValue(narrow).data);
+  if (narrow.dtype === "float16" && !narrow.blocks)
+    return valueOf(tensor, storedValue(narrow).data);
   const isKept = narrow.blocks
     ? hasSimpleBlocks(narrow)
     : narrow.dtype === "int4" || isScaled(narrow);

@@ -17,17 +17,21 @@ export const MAX_INPUTS = 6;
 /** The names of a formula's operands. */
 export const OPERANDS = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
-/** Broadcasts `inputs` to `output`. `formula` is the body of a function of their stored values. */
+/**
+ * Broadcasts `inputs` to `output`. `formula` is the body of a function of their stored values, and
+ * `rounds` says that it gives only what a float16 holds, if that is the output's type.
+ */
 export function elementwise(
   output: Spec,
   inputs: readonly Value[],
   formula: (shader: Shader) => string,
+  { rounds = false } = {},
 ): Value {
   const bound = inputs.filter(({ data }) => !isUniform(data));
   if (bound.length > MAX_INPUTS || inputs.length > OPERANDS.length) {
     decline(`it has more than ${MAX_INPUTS} inputs`);
   }
-  if (output.dtype === "float16") decline("WGSL does not say how to round to float16");
+  if (output.dtype === "float16" && !rounds) decline("it computes in float16");
   const inlines = inputs.filter(({ data }) => data.count === countOf(output.shape));
   return computed(output, {
     inputs,

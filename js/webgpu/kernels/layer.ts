@@ -33,7 +33,7 @@ export function checkedLayer(layer: Layer, unitAxis: number, takesBlocks: boolea
     ? takesBlocks && input.dtype === "float32"
     : narrow && hasOneZeroPoint(narrow) && (scales.length === 1 || axis === unitAxis);
   if (layer.weights.blocks && input.dtype !== "float32") decline("its blocks need a float input");
-  if (input.dtype === "float16") decline("WGSL does not say how to round to float16");
+  if (input.dtype === "float16") decline("it computes in float16");
   if (scalarOf(output) === "i32" && !isScaled(output)) decline("its output has no scale");
   if (!hasOneZeroPoint(layer.weights)) decline("its weights have several zero points");
   if (input.dtype === "float32" && ["uint8", "int16"].includes(layer.weights.dtype)) {

@@ -55,7 +55,11 @@ export class Team {
    * Statements that compute `count` vectors which every member needs, and the expression for one of
    * them at a constant index. A large team shares that work.
    */
-  hold(name: string, count: number, vector: (n: string) => string): [string, (n: string) => string] {
+  hold(
+    name: string,
+    count: number,
+    vector: (n: string) => string,
+  ): [string, (n: string) => string] {
     const teams = GROUP_THREADS / this.#size;
     if (teams > MAX_SHARING_TEAMS) {
       return [repeat(count, (n) => `let ${name}${n} = ${vector(`${n}`)};`), (n) => name + n];

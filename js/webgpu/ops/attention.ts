@@ -2,10 +2,24 @@
 // greatest score so far, and rescale their sums when that grows: the online softmax of Milakov and
 // Gimelshein (2018).
 import type { Lower } from "../graph/op.js";
-import { computed, decline, divideUp, isUniform, range, type Shader, type Value, type View } from "../graph/value.js";
+import {
+  computed,
+  decline,
+  divideUp,
+  isUniform,
+  range,
+  type Shader,
+  type Value,
+  type View,
+} from "../graph/value.js";
 import { byRows } from "../kernels/attention/by-rows.js";
 import { inTiles, stagedVectors, type Tiling } from "../kernels/attention/in-tiles.js";
-import { type Attention, isWide, type Matrices, transposed } from "../kernels/attention/operands.js";
+import {
+  type Attention,
+  isWide,
+  type Matrices,
+  transposed,
+} from "../kernels/attention/operands.js";
 import { MAX_INPUTS } from "../kernels/elementwise.js";
 import { axesOf, splitInto } from "../wgsl/walk.js";
 import { instructionsOf, perTensor } from "./formulas.js";
@@ -38,7 +52,10 @@ function tilingOf({ features }: Shader, attention: Attention): Tiling | undefine
     const vectors = Object.values(stagedVectors(attention, tiling)).reduce((a, b) => a + b);
     return 16 * vectors <= features.groupBytes;
   });
-  return fitting.find(({ down, height }) => heads * divideUp(queries, down * height) >= 128) ?? fitting.at(-1);
+  return (
+    fitting.find(({ down, height }) => heads * divideUp(queries, down * height) >= 128) ??
+    fitting.at(-1)
+  );
 }
 
 export const attention: Lower = (op) => {

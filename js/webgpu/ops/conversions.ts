@@ -78,13 +78,14 @@ export const requantize: Lower = (op) => {
 export const cast: Lower = (op) => {
   const [input, { output }] = [op.input(0), op];
   const formula = (): string => {
-    if (scalarOf(output) === "f32") return "return f32(a);";
+    if (output.dtype === "float16") return "return unpack2x16float(halfBits(f32(a))).x;";
+    if (output.dtype === "float32") return "return f32(a);";
     if (scalarOf(input) === "i32") return `return ${wrapped("a", output)};`;
     if (output.dtype === "bool") return "return i32(a != 0 || isNan(a));";
     const check = output.dtype === "int64" ? "if (abs(a) >= 2147483648.0) { fault(); }" : "";
     return `${check} return saturated(a, ${limitsOf(output).join(", ")});`;
   };
-  return elementwise(output, [input], formula);
+  return elementwise(output, [input], formula, { rounds: true });
 };
 
 function choose(op: Op, condition: Value): Value {

@@ -27,7 +27,10 @@ function layerOf(
   { bounds = UNBOUNDED, unitAxis = 0, input = 0, filter = 1, bias = 2, takesBlocks = false },
 ): Layer {
   const { output, allowsHalves } = op;
-  const operands = { input: op.input(input), weights: takesBlocks ? op.weights(filter) : op.input(filter) };
+  const operands = {
+    input: op.input(input),
+    weights: takesBlocks ? op.weights(filter) : op.input(filter),
+  };
   return checkedLayer(
     { ...operands, bias: op.optionalInput(bias), output, bounds, allowsHalves },
     unitAxis,
@@ -151,7 +154,8 @@ export function joinedFullyConnected(ops: readonly Op[], maxBytes: number): Valu
     formOf(layer) === formOf(layers[0]) &&
     [layer.input, layer.output].every(({ dtype }) => dtype === "float32") &&
     units[i] % 4 === 0 &&
-    (!layer.bias || (layer.bias.data.count === units[i] && layer.bias.data.format === biasData!.format));
+    (!layer.bias ||
+      (layer.bias.data.count === units[i] && layer.bias.data.format === biasData!.format));
   const counts = layers.map(({ output }) => countOf(output.shape));
   const total = (sizes: number[]): number => sizes.reduce((sum, size) => sum + size);
   const largest = Math.max(total(counts), total(layers.map(({ weights }) => weights.data.count)));
@@ -162,7 +166,13 @@ export function joinedFullyConnected(ops: readonly Op[], maxBytes: number): Valu
     {
       ...first,
       weights: stacked(layers.map(({ weights }) => weights)),
-      bias: biasData && stacked(layers.map(({ bias }, i) => reshaped(bias ?? zeros(biasData.dtype, units[i]), [units[i]]))),
+      bias:
+        biasData &&
+        stacked(
+          layers.map(({ bias }, i) =>
+            reshaped(bias ?? zeros(biasData.dtype, units[i]), [units[i]]),
+          ),
+        ),
       output: { dtype: "float32", shape: [total(counts)] },
     },
     units,

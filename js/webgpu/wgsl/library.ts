@@ -44,6 +44,14 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
     return select(rough + rest, rough, isNan(rest) || abs(rest) >= 1e-5 * abs(rough));
   }`,
   roundAway: "(x: f32) -> f32 { return trunc(x + select(0.49999997, -0.49999997, x < 0)); }",
+  // The bits of the nearest float16, with ties to even. pack2x16float may round either way, and
+  // promises nothing past 65504.
+  halfBits: `(x: f32) -> u32 {
+    let bits = bitcast<u32>(x) & 0x7fffffff;
+    let normal = min((bits - 0x38000000 + 0xfff + ((bits >> 13) & 1)) >> 13, 0x7c00);
+    let size = select(normal, u32(round(abs(x) * 0x1p24)), bits < 0x38800000);
+    return select(size, 0x7e00, isNan(x)) | ((bitcast<u32>(x) >> 16) & 0x8000);
+  }`,
   saturated: `(x: f32, low: i32, high: i32) -> i32 {
     return select(select(clamp(i32(x), low, high), high, x >= f32(high)), 0, isNan(x));
   }`,

@@ -1,5 +1,5 @@
 // How elements are packed in a buffer. Shaders compute in f32 and i32 whatever the format, and
-// halves go through pack2x16float, so no format needs an optional feature.
+// halves go through unpack2x16float, so no format needs an optional feature.
 
 export type Scalar = "f32" | "i32";
 export type Width = 1 | 4;
@@ -31,7 +31,7 @@ const PACKINGS: Record<Exclude<Format, "i64" | "i4">, Packing> = {
     bytes: 2,
     word: "vec2u",
     unpack: "vec4f(unpack2x16float(word.x), unpack2x16float(word.y))",
-    pack: "vec2u(pack2x16float(v.xy), pack2x16float(v.zw))",
+    pack: "vec2(halfBits(v.x), halfBits(v.z)) | (vec2(halfBits(v.y), halfBits(v.w)) << vec2u(16))",
   },
   i16: {
     bytes: 2,
@@ -82,7 +82,9 @@ export function loadCode(buffer: string, format: Format, width: Width): string {
 /** Statements that put `v` at index `i`. Only constants are i4. */
 export function storeCode(buffer: string, format: Format, width: Width): string {
   if (format !== "i64") {
-    return width === 1 ? `${buffer}[i] = v;` : `${buffer}[i >> 2] = ${PACKINGS[format as "f32"].pack};`;
+    return width === 1
+      ? `${buffer}[i] = v;`
+      : `${buffer}[i >> 2] = ${PACKINGS[format as "f32"].pack};`;
   }
   return Array.from({ length: width }, (_, j) => {
     const low = laneOf("v", width, j);

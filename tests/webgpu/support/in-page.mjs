@@ -69,9 +69,13 @@ export async function faults(body) {
 export async function agreement({ bytes, feeds }, webgpu) {
   const [model, reference] = [await onGpu(bytes, { webgpu }), await onReference(bytes)];
   let [got, usedCpu] = [];
-  const { length: dispatches } = await callsOf(GPUComputePassEncoder, "dispatchWorkgroups", async () => {
-    usedCpu = await faults(async () => (got = await model.run(feeds)));
-  });
+  const { length: dispatches } = await callsOf(
+    GPUComputePassEncoder,
+    "dispatchWorkgroups",
+    async () => {
+      usedCpu = await faults(async () => (got = await model.run(feeds)));
+    },
+  );
   const errors = (await reference.run(feeds)).map((wanted, i) => errorOf(got[i], wanted));
   const onCpu = model.placement.filter(({ backend }) => backend === "cpu");
   model.dispose();

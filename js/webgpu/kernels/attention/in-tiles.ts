@@ -5,7 +5,14 @@ import { divideUp, type Launch, range, type Shader } from "../../graph/value.js"
 import { lanes } from "../../wgsl/storage.js";
 import { coordinates } from "../../wgsl/walk.js";
 import { forEachSum, repeat } from "../sums.js";
-import { type Attention, declareQuads, declareSoftmax, LEAST_FLOAT, type Matrices, transposed } from "./operands.js";
+import {
+  type Attention,
+  declareQuads,
+  declareSoftmax,
+  LEAST_FLOAT,
+  type Matrices,
+  transposed,
+} from "./operands.js";
 
 export interface Tiling {
   /** The threads of a workgroup, along the queries and along the keys. A tile has 4 x `across` keys. */
@@ -64,7 +71,10 @@ export function inTiles(shader: Shader, attention: Attention, tiling: Tiling): L
       declare: `let ${name} = ${startOf}(head);
         ${repeat(divideUp(items, threads), (n) => `var ${name}${n}: ${turns ? "mat4x4f" : "vec4f"};`)}`,
       fetch: (first: string) =>
-        each((n) => `${name}${n} = ${turns ? square(first) : `${read}(${name}, ${first} + line, quad)`};`),
+        each(
+          (n) =>
+            `${name}${n} = ${turns ? square(first) : `${read}(${name}, ${first} + line, quad)`};`,
+        ),
       store: each((n) =>
         turns
           ? repeat(4, (j) => put(j, inDepth(`transpose(${name}${n})[${j}]`)))
@@ -80,11 +90,18 @@ export function inTiles(shader: Shader, attention: Attention, tiling: Tiling): L
     eachRow((r) => repeat(breadth, (c) => code(`sum${r * breadth + c}`, r, c)));
 
   /** Combines `own` of each row among the threads that share it, into `${name}${r}`. */
-  const acrossRow = (name: string, own: string, combine: (a: string, b: string) => string): string => {
+  const acrossRow = (
+    name: string,
+    own: string,
+    combine: (a: string, b: string) => string,
+  ): string => {
     const groups = divideUp(height, 4);
     const at = (g: number, x: string): string => `peaks[(${g * down} + y) * ${across} + ${x}]`;
     const mine = (g: number): string => lanes(4, (j) => `${own}${Math.min(4 * g + j, height - 1)}`);
-    const all = (g: number): string => range(across).map((x) => at(g, `${x}`)).reduce(combine);
+    const all = (g: number): string =>
+      range(across)
+        .map((x) => at(g, `${x}`))
+        .reduce(combine);
     return `${repeat(groups, (g) => `${at(g, "x")} = ${mine(g)};`)}
       workgroupBarrier();
       ${repeat(groups, (g) => `let ${name}s${g} = ${all(g)};`)}

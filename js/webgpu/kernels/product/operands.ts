@@ -95,7 +95,9 @@ function packedBlockCode(
   const zeroPoint = zeroPointOf(weights) - signShift(weights);
   if (packed.blockScales) {
     const block = `i32(u32(k4) / ${weights.blocks!.size / 4})`;
-    loads.push(`let scales = ${shader.read(packed.blockScales, `${block} * ${line} + 4 * n4`, 4)};`);
+    loads.push(
+      `let scales = ${shader.read(packed.blockScales, `${block} * ${line} + 4 * n4`, 4)};`,
+    );
   }
   const rowOf = (k: number): string => {
     const { bits } = packed;

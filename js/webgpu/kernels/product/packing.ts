@@ -98,7 +98,10 @@ export function packWeights(
 
   const moveWords = (): Elements => {
     const type = bits === 4 ? Uint16Array : Int32Array;
-    const [words, packed] = [new type(read().buffer as ArrayBuffer, 0, count / 4), new type(size / 4)];
+    const [words, packed] = [
+      new type(read().buffer as ArrayBuffer, 0, count / 4),
+      new type(size / 4),
+    ];
     const axes = [
       { extent: depth.extent / 4, stride: 1 },
       { extent: columns.extent, stride: columns.stride / 4 },
@@ -112,7 +115,8 @@ export function packWeights(
 
   const moveElements = (): Elements => {
     let elements: Elements = narrows ? toHalves(read()) : read();
-    if (format === "i4") elements = unpackBits(new Uint8Array(elements.buffer), 4, new Int8Array(count));
+    if (format === "i4")
+      elements = unpackBits(new Uint8Array(elements.buffer), 4, new Int8Array(count));
     // Padding is the zero point, which stands for 0.
     const packed = isByte
       ? new Int8Array(size).fill(zeroPoint)
@@ -127,7 +131,8 @@ export function packWeights(
 
   const pack = hasWords ? moveWords : moveElements;
   const batches = distinct.filter(({ extent }) => extent > 1);
-  const key = source!.key && `${source!.key} ${JSON.stringify([{ ...layout, batches }, bits, zeroPoint])}`;
+  const key =
+    source!.key && `${source!.key} ${JSON.stringify([{ ...layout, batches }, bits, zeroPoint])}`;
   const numbering = stridesOf(distinct.map(({ extent }) => extent));
   return {
     words: constant({ dtype: bits === 4 ? "int16" : "int32", shape: [size / perWord] }, key, pack),

@@ -10,10 +10,16 @@ export interface Sizes {
   /** How many vectors a block has. */
   lines: 1 | 4;
   skipsTaps: boolean | undefined;
+  allowsHalves: boolean;
 }
 
 /** A sum's steps are its taps' quads in turn. Declares `tap` and `k4` of one, or of the last. */
-export function stepCode(shader: Shader, { taps, quads }: Sizes, step: string, suffix = ""): string {
+export function stepCode(
+  shader: Shader,
+  { taps, quads }: Sizes,
+  step: string,
+  suffix = "",
+): string {
   const [tap, k4] = [`tap${suffix}`, `k4${suffix}`];
   const bounded = `min(${step}, ${shader.int(taps * quads - 1)})`;
   if (taps === 1) return `let ${tap} = 0; let ${k4} = ${bounded};`;
