@@ -24,7 +24,7 @@ export async function attemptLoad<T>(
     abort();
     const error = wrapError("internal", "flatrun failed", thrown);
     if (!["invalid_model", "unsupported", "limit"].includes(error.code)) throw error;
-    const advice = error.message.includes("needs operators")
+    const advice = /needs operators(?!.*customOps$)/.test(error.message)
       ? ". Custom and Flex operators can be supplied as customOps"
       : "";
     throw new FlatrunError(

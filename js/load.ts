@@ -5,7 +5,7 @@ import { takeCarried } from "./carry.js";
 import { makeRoom } from "./collector.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
-import { openAxes } from "./open-axes.js";
+import { keepLongestCache, openAxes } from "./open-axes.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
 import type { Description } from "./binding/binding.js";
@@ -42,6 +42,7 @@ export async function openEngine(
       (target) => abortable(transferFiles(files, target, transfer), signal),
       [...customOps.keys()],
     );
+    if (options.openAxes) keepLongestCache(description);
     const carried = takeCarried(description, options.carry);
     if (options.openAxes && settings.backend === "cpu") {
       openAxes(file.handle, description, carried, options.openAxes);

@@ -10,6 +10,18 @@ export type NamedAxis = readonly [input: string, axis: number, length?: number];
 
 export type OpenInput = TensorInfo & { fileShape?: TensorInfo["shape"] };
 
+/** An export for several lengths of cache has signatures such as "decode_cache_512". */
+export function keepLongestCache(description: Description): void {
+  const named = description.signatures.map(([key, entry]) => {
+    const [name, length = 0] = key.split("_cache_");
+    return { name, length: Number(length) || 0, entry };
+  });
+  const longest = named.reduce((most, { length }) => Math.max(most, length), 0);
+  description.signatures = named.flatMap((it) =>
+    it.length < longest ? [] : [[it.name, it.entry]],
+  );
+}
+
 /**
  * Marks as dynamic those of the axes that may be shorter, and all that have to be as long as they
  * are. The others keep the file's size.

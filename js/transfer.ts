@@ -135,8 +135,12 @@ export async function transferFiles(
       let kept = index === 0 && options.unpack ? await options.unpack(bytes) : bytes;
       // The target may have been freed meanwhile.
       options.signal.throwIfAborted();
-      if (kept !== bytes && kept.buffer === bytes.buffer && bytes !== content) {
-        // A part of the open file moves to its start, so that it is never held twice.
+      const isPartOfOpenFile = kept !== bytes && kept.buffer === bytes.buffer && bytes !== content;
+      if (isPartOfOpenFile && 2 * kept.length < bytes.length) {
+        // The open file cannot shrink, so a small part is copied out and the rest is freed.
+        kept = kept.slice();
+      } else if (isPartOfOpenFile) {
+        // A large one moves to its start, so that it is never held twice.
         const start = kept.byteOffset - bytes.byteOffset;
         bytes.copyWithin(0, start, start + kept.length);
         kept = target.reserve(kept.length);

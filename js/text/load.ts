@@ -23,9 +23,7 @@ function loadGraph(name: GraphName, source: Source, options: LoadOptions): Promi
   const own = { ...common, carry: "matching", openAxes: OPEN_AXES } as const;
   return load(source, own).catch((error: FlatrunError) => {
     if (!error.message.startsWith("carry: ")) throw error;
-    throw unsupported(
-      `its signatures do not share one cache; export it with one cache_length (${error.message})`,
-    );
+    throw unsupported(`its signatures do not share one cache (${error.message})`);
   });
 }
 

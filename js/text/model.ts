@@ -1,7 +1,7 @@
 import { uniformFloat32 } from "pure-rand/distribution/uniformFloat32";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { DISPOSE } from "../dispose.js";
-import { disposedError, invalidInput, kindOf, overLimit } from "../errors.js";
+import { disposedError, type FlatrunError, invalidInput, kindOf, overLimit } from "../errors.js";
 import { Queue } from "../queue.js";
 import type { MemoryUse, Model } from "../types.js";
 import { checkGenerateOptions, checkIds, checkMessages } from "./arguments.js";
@@ -143,6 +143,14 @@ export class LoadedLanguageModel implements LanguageModel {
     );
   }
 
+  /** A cache is lost with its GPU. The decoder then reads the talk again, which `auto` does on the CPU. */
+  #next(...step: Parameters<Decoder["next"]>): Promise<number> {
+    return this.#decoder.next(...step).catch((error: FlatrunError) => {
+      if (error.code !== "state_lost") throw error;
+      return this.#decoder.next(...step);
+    });
+  }
+
   /** `isContinued`: the answer goes on with the prompt's text, and is no turn of its own. */
   async *#answer(
     tokens: number[],
@@ -160,7 +168,7 @@ export class LoadedLanguageModel implements LanguageModel {
       for (let isOver = tokens.length === end; !isOver;) {
         if (this.#isDisposed) throw disposedError();
         await turn.take();
-        const token = await this.#decoder.next(tokens, sampling, random(), turn.beforeStep);
+        const token = await this.#next(tokens, sampling, random(), turn.beforeStep);
         const isStopToken = format.stops.ids.has(token);
         const certain = isStopToken ? [] : stopFinder.add({ token, text: stream.next(token) });
         isOver = isStopToken || stopFinder.isStopped || tokens.push(token) === end;

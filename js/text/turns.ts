@@ -2,8 +2,11 @@
 import { abortError } from "../abort.js";
 import type { Queue } from "../queue.js";
 
-/** A talk that asks for no token for this long lets others go first. It may have been dropped. */
-const IDLE_MS = 1000;
+/**
+ * A talk that asks for no token lets others go first, since it may have been dropped. It would then
+ * have to be read again, so it first waits as long as it has worked, within these bounds.
+ */
+const IDLE_MS = { least: 50, most: 1000 };
 /** How long steps may follow each other before timers, events and painting get their turn. */
 const BUSY_MS = 16;
 
@@ -23,6 +26,8 @@ export class Turn {
   #release: (() => void) | undefined;
   #idle: ReturnType<typeof setTimeout> | undefined;
   #busySince = performance.now();
+  #workedMs = 0;
+  #takenAt = 0;
 
   constructor(queue: Queue, signal: AbortSignal | undefined) {
     this.#queue = queue;
@@ -32,16 +37,20 @@ export class Turn {
   /** Resolves once the talk has the model. */
   async take(): Promise<void> {
     clearTimeout(this.#idle);
-    if (this.#release) return;
-    await new Promise<void>((resolve, reject) => {
-      const hold = () => new Promise<void>((release) => ((this.#release = release), resolve()));
-      this.#queue.add(hold, this.#signal).catch(reject);
-    });
+    if (!this.#release) {
+      await new Promise<void>((resolve, reject) => {
+        const hold = () => new Promise<void>((release) => ((this.#release = release), resolve()));
+        this.#queue.add(hold, this.#signal).catch(reject);
+      });
+    }
+    this.#takenAt = performance.now();
   }
 
   /** For the time that the talk waits for its reader. */
   pause(): void {
-    this.#idle = setTimeout(() => this.end(), IDLE_MS);
+    this.#workedMs += performance.now() - this.#takenAt;
+    const waitMs = Math.min(IDLE_MS.least + this.#workedMs, IDLE_MS.most);
+    this.#idle = setTimeout(() => this.end(), waitMs);
   }
 
   end(): void {

@@ -1,4 +1,4 @@
-// The public types of flatrun/text. docs/text.md explains them.
+// The public types of flatrun/text. docs/language-models.md explains them.
 import type { LoadOptions, MemoryUse, Model, Source } from "../types.js";
 
 export interface LanguageModelOptions extends Omit<

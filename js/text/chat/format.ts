@@ -35,7 +35,8 @@ function rendererOf({ template, affixes, start, stops }: Settings, spec: Tokeniz
     .filter(Boolean);
   const end = ends.find((token) => texts.some((text) => text.includes(token))) ?? ends[0];
   const eos_token = end ?? texts.sort((a, b) => a.length - b.length)[0] ?? "";
-  return compileTemplate(template, { bos_token: spell(start, spec.addedTokens), eos_token });
+  const bos_token = spell(start ?? spec.start, spec.addedTokens);
+  return compileTemplate(template, { bos_token, eos_token });
 }
 
 /** What a template writes around the messages of a short talk. */

@@ -12,7 +12,7 @@ export interface Stops {
   texts: readonly string[];
 }
 
-/** A file that lists none stops at its tokenizer's end token, or else at any special token. */
+/** A file that lists none stops at any special token. */
 export function stopsOf(
   listed: readonly Tokens[],
   spec: TokenizerSpec,
@@ -21,8 +21,7 @@ export function stopsOf(
   const specials = spec.addedTokens.filter(({ special }) => special);
   const ids = new Set<number>();
   const texts: string[] = [];
-  const unlisted = spec.end === undefined ? specials.map(({ id }) => [id]) : [[spec.end]];
-  for (const stop of listed.length > 0 ? listed : unlisted) {
+  for (const stop of listed.length > 0 ? listed : specials.map(({ id }) => [id])) {
     if (typeof stop !== "string" && stop.length === 1) {
       ids.add(stop[0]);
       continue;

@@ -103,6 +103,8 @@ const GLOBALS = {
   none: null,
   None: null,
   add_generation_prompt: true,
+  tools: null,
+  documents: null,
   raise_exception(reason: unknown): never {
     throw invalidInput(`The chat template refuses the messages: ${quote(String(reason))}`);
   },

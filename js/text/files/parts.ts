@@ -85,6 +85,7 @@ async function* taskParts(cursor: Cursor): AsyncGenerator<Part> {
     }
   }
   const events = unzip();
+  let isEmpty = true;
   async function* chunksOfFile(): AsyncGenerator<Uint8Array> {
     for (let isLast = false; !isLast;) {
       const event = (await events.next()).value as Extract<Event, { isLast: boolean }>;
@@ -94,9 +95,11 @@ async function* taskParts(cursor: Cursor): AsyncGenerator<Part> {
   }
   for await (const event of events) {
     if (!("name" in event)) continue;
+    isEmpty = false;
     const { name, size } = event;
     yield { name: NAME_IN_TASK.get(name) ?? graphName(name), size, chunks: chunksOfFile() };
   }
+  if (isEmpty) throw damagedBundle("is cut short or damaged");
 }
 
 /** `isBare`: the file is a .tflite file, whose only part is the decoder. */

@@ -116,8 +116,6 @@ export class Decoder {
 
   /** How many tokens from `start` one prefill step may read. */
   #prefillCount(tokens: readonly number[], start: number, end: number): number {
-    // More tokens than a ring has room for would be summed in it.
-    end = Math.min(end, start + (this.layout.ring?.length ?? Infinity));
     const pad = this.#skipsPad() ? tokens.indexOf(this.#context.pad, start) : -1;
     return Math.max((pad < 0 ? end : Math.min(pad, end)) - start, 1);
   }

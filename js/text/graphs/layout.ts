@@ -147,11 +147,13 @@ export function layoutOf(
   if (decode.rows !== 1 || !(vocabulary > 0) || countOf(logits.shape) !== vocabulary) {
     throw unsupported(`"decode" gives ${show(logits)}, not the scores of one token`);
   }
+  const ringLength = decode.inputs.localMask?.shape.at(-1);
   const prefills = keys
     .filter((key) => /^prefill(_\d+)?$/.test(key))
     .map((key) => readSignature(key, signatures[key]))
+    // A step that is longer than the ring keeps its last rows there, even if they are padding.
+    .filter(({ rows }) => rows <= (ringLength ?? Infinity))
     .sort((a, b) => a.rows - b.rows);
-  const ringLength = decode.inputs.localMask?.shape.at(-1);
   if (ringLength && !(window! >= 1 && window! <= ringLength)) {
     throw unsupported("it has a ring buffer, but no bundle's metadata gives a window that fits it");
   }

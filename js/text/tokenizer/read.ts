@@ -3,7 +3,7 @@ import { overLimit, quote, wrapError } from "../../errors.js";
 import { PLACEHOLDERS, wrongKind } from "../../file-kind.js";
 import { invalidModel, unsupported } from "../errors.js";
 import { readSentencePiece } from "./sentencepiece.js";
-import { type AddedToken, type Step, STAGES, type TokenizerSpec } from "./spec.js";
+import { type AddedToken, type Stage, type Step, STAGES, type TokenizerSpec } from "./spec.js";
 
 const MAX = {
   tokens: 1 << 20,
@@ -46,8 +46,15 @@ function flatten(step: Step | null | undefined, key: string): Step[] {
   return (step[key] as Step[]).flatMap((inner) => flatten(inner, key));
 }
 
+/** The special token that a post-processor's template puts before a text. */
+function startOf(processors: readonly Step[]): string | undefined {
+  type Template = { SpecialToken?: { id?: unknown } }[] | undefined;
+  const firsts = processors.map(({ single }) => (single as Template)?.[0]?.SpecialToken?.id);
+  return firsts.find((text) => typeof text === "string");
+}
+
 function readJson(bytes: Uint8Array): TokenizerSpec {
-  type File = Record<keyof typeof SEQUENCES, Step> & { model?: Step; added_tokens?: AddedToken[] };
+  type File = Record<Stage | "model" | "post_processor", Step> & { added_tokens?: AddedToken[] };
   const file = JSON.parse(new TextDecoder().decode(bytes)) as File;
   const { model, added_tokens: addedTokens = [] } = file;
   if (!model?.vocab) throw new Error("it has no model.vocab, as a tokenizer.json has");
@@ -57,7 +64,8 @@ function readJson(bytes: Uint8Array): TokenizerSpec {
     throw unsupported(`its tokenizer is ${quote(String(type))}, not BPE or Unigram`);
   }
   const [normalizer, pre_tokenizer, decoder] = STAGES.map((it) => flatten(file[it], SEQUENCES[it]));
-  return { model: { ...model, type }, addedTokens, normalizer, pre_tokenizer, decoder };
+  const start = startOf(flatten(file.post_processor, "processors"));
+  return { model: { ...model, type }, addedTokens, normalizer, pre_tokenizer, decoder, start };
 }
 
 function growthOf(step: Step): number {

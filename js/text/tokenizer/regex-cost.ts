@@ -1,6 +1,7 @@
 // JavaScript's regular expressions backtrack, and cannot be interrupted. So a tokenizer's pattern must
 // take at most linear time at one place of a text, and the clock is read between places.
-import { type Token, tokenizer as parse, type Tokens, types } from "ret";
+import { tokenizer as parse } from "ret/dist/tokenizer.js";
+import { type Token, type Tokens, types } from "ret/dist/types/index.js";
 import { overLimit, quote } from "../../errors.js";
 
 /** Costs are worked out for a text of this length. */

@@ -7,7 +7,7 @@ import { anyOf, MARK, type Step, type TokenizerSpec } from "./spec.js";
 // The fields of sentencepiece_model.proto.
 const MODEL = { pieces: 1, trainer: 2, normalizer: 3 };
 const PIECE = { text: 1, score: 2, type: 3 };
-const TRAINER = { algorithm: 3, spaceIsSuffix: 24, byteFallback: 35, endPiece: 47 };
+const TRAINER = { algorithm: 3, spaceIsSuffix: 24, byteFallback: 35, startPiece: 46, endPiece: 47 };
 const NORMALIZER = { charsmap: 2, addsSpace: 3, collapsesSpaces: 4, escapesSpaces: 5 };
 
 const TYPE = { normal: 1, unknown: 2, control: 3, userDefined: 4 };
@@ -106,7 +106,10 @@ export function readSentencePiece(bytes: Uint8Array, isByteLevel: boolean): Toke
   const [pre_tokenizer, decoder] = isByteLevel ? [byteLevel, byteLevel] : stepsOf(spacing, normal);
   const textsOf = (type: number): string[] => ofType(type).map(({ text }) => text);
   const ranks = type === "BPE" ? ranksOf(normal) : undefined;
-  const endPiece = trainer?.text(TRAINER.endPiece) ?? "</s>";
+  const pieceNamed = (field: number, usual: string): Piece | undefined => {
+    const wanted = trainer?.text(field) ?? usual;
+    return pieces.find(({ text }) => text === wanted);
+  };
   return {
     model: {
       type,
@@ -125,7 +128,8 @@ export function readSentencePiece(bytes: Uint8Array, isByteLevel: boolean): Toke
     normalizer: [],
     pre_tokenizer,
     decoder,
-    end: pieces.find(({ text }) => text === endPiece)?.id,
+    start: pieceNamed(TRAINER.startPiece, "<s>")?.text,
+    end: pieceNamed(TRAINER.endPiece, "</s>")?.id,
     normalize: isByteLevel
       ? undefined
       : normalizerOf(normalizer?.blobs(NORMALIZER.charsmap).at(-1), spacing, textsOf),

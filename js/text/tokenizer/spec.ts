@@ -21,6 +21,8 @@ export interface TokenizerSpec extends Record<Stage, Step[]> {
   /** As in tokenizer.json. */
   model: { type: "BPE" | "Unigram"; byte_fallback?: boolean; [setting: string]: unknown };
   addedTokens: AddedToken[];
+  /** The text of the token that starts a text, if the file names one. */
+  start?: string;
   /** Only SentencePiece has these. */
   end?: number;
   /** Normalises a whole text, between its control tokens. */

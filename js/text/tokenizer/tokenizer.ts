@@ -46,14 +46,22 @@ function startLibrary(spec: TokenizerSpec): Library {
   return new Library(file, { clean_up_tokenization_spaces: false });
 }
 
-function boundPatterns(library: Library, allowance: Allowance): void {
+interface LibraryStep {
+  config?: Step;
+  pattern?: RegExp;
+  added_tokens?: unknown;
+}
+
+function adjustSteps(library: Library, allowance: Allowance): void {
   const lists = [
     [library.normalizer, "normalizers"],
     [library.pre_tokenizer, "tokenizers"],
     [library.decoder, "decoders"],
-  ] as [Record<string, { config?: Step; pattern?: RegExp }[]> | null, string][];
+  ] as [Record<string, LibraryStep[]> | null, string][];
   for (const step of lists.flatMap(([sequence, key]) => sequence?.[key] ?? [])) {
     if (step.pattern && hasRegex(step.config)) step.pattern = bounded(step.pattern, allowance);
+    // An added token is not spelled in bytes, but the library tells only the outermost decoder of them.
+    step.added_tokens &&= library.decoder!.added_tokens;
   }
 }
 
@@ -91,7 +99,7 @@ export class Tokenizer {
     this.#spec = spec;
     try {
       this.#library = startLibrary(spec);
-      boundPatterns(this.#library, this.#allowance);
+      adjustSteps(this.#library, this.#allowance);
       hideFromText(this.#library, spec);
       const specials = anyOf(spec.addedTokens.flatMap((it) => (it.special ? it.content : [])));
       this.#beforeSpecial = new RegExp(`(?=${specials})`, "gu");
