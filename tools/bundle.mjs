@@ -133,13 +133,30 @@ async function bundleAddition(folder, options) {
 
 async function bundleText() {
   await bundleAddition("text", { minify: true });
-  // For a bundler that builds for Node, which gets flatrun/inline as the main entry.
-  await bundle("text/index.ts", "flatrun.text.inline.node.mjs", {
-    platform: "node",
-    format: "esm",
-    plugins: [mainEntryAt("./flatrun.inline.node.mjs")],
-  });
+  /** @type {(suffix: string, platform: "browser" | "node") => ReturnType<typeof bundle>} */
+  const onInline = (suffix, platform) =>
+    bundle("text/index.ts", `flatrun.text.${suffix}`, {
+      platform,
+      format: "esm",
+      minify: true,
+      plugins: [mainEntryAt(`./flatrun.${suffix}`)],
+      metafile: true,
+    });
+  return Promise.all([onInline("inline.mjs", "browser"), onInline("inline.node.mjs", "node")]);
 }
+
+/**
+ * The command takes flatrun/text from its own file, and only for `flatrun chat`.
+ * @type {import("esbuild").Plugin}
+ */
+const textEntry = {
+  name: "text-entry",
+  setup: (build) =>
+    build.onResolve({ filter: /\/text\/index\.js$/ }, () => ({
+      path: "./flatrun.text.node.cjs",
+      external: true,
+    })),
+};
 
 /** flatrun/node and the command hold their libraries, but for those with native code. */
 async function bundleServices() {
@@ -147,7 +164,7 @@ async function bundleServices() {
   const options = {
     platform: "node",
     format: "cjs",
-    plugins: [mainEntryAt("./flatrun.node.cjs")],
+    plugins: [mainEntryAt("./flatrun.node.cjs"), textEntry],
     external: ["sharp", "webgpu"],
     minifyWhitespace: true,
     metafile: true,
@@ -158,7 +175,13 @@ async function bundleServices() {
     bundle("cli/server/codec/script.ts", "flatrun-codec.cjs", options),
   ]);
   await writeFile(join(DIST, "flatrun-services.mjs"), 'export * from "./flatrun-services.cjs";\n');
-  await writeFile(join(DIST, "LICENSES.txt"), await licencesOf(results));
+  return results;
+}
+
+/** The files that hold npm packages, and the licences of those. */
+async function bundleWithLibraries() {
+  const results = await Promise.all([bundleText(), bundleServices()]);
+  await writeFile(join(DIST, "LICENSES.txt"), await licencesOf(results.flat()));
 }
 
 /** The script for `worker: true`, by platform. */
@@ -218,10 +241,9 @@ await main(async () => {
       "@tensorflow/tfjs-core": "./js/compat/tfjs/global-tf.cjs",
     }),
     ...COMPAT.map((folder) => bundleAddition(folder, { external: ["@tensorflow/tfjs-core"] })),
-    bundleText(),
     bundleAddition("files", { minify: true }),
     bundleForNode(),
-    bundleServices(),
+    bundleWithLibraries(),
     bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
     bundle("webgpu/index.ts", "flatrun-webgpu.js", { minify: true }),
     bundleModelWorker("browser"),

@@ -1,5 +1,5 @@
 // npm run size: weighs what a page downloads to run a model on the CPU, against the budget, and
-// what it adds for a model with a rare operator.
+// what it adds for a model with a rare operator, and for a language model.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -7,6 +7,7 @@ import { withBrowser } from "./lib/browser.mjs";
 import { main, ROOT, ToolError } from "./lib/process.mjs";
 
 const BUDGET_KB = 290;
+const TEXT_BUDGET_KB = 60;
 
 const FOLDERS = {
   "/dist": join(ROOT, "dist"),
@@ -42,5 +43,8 @@ await main(async () => {
   if (!common) throw new ToolError("The page did not take a common binary");
   console.log("A rare operator adds:");
   await weigh(common.replace("-common", ""));
+  console.log(`A language model adds, of a budget of ${TEXT_BUDGET_KB} KB:`);
+  const textKb = await weigh("/dist/flatrun.text.mjs");
+  if (textKb > TEXT_BUDGET_KB) throw new ToolError("flatrun/text is over its budget");
   if (totalKb > BUDGET_KB) throw new ToolError("A page's download is over its budget");
 });

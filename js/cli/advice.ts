@@ -8,6 +8,9 @@ const REWORDINGS: [RegExp, string][] = [
   [/(mono waveform, as floats or int16)$/, "$1. For Whisper's spectrogram, give --log-mel"],
   [/values: "(real|stored)"/g, "--values $1"],
   [/set `entry`/, "set --entry"],
+  [/`tokenizer`/, "--tokenizer"],
+  [/`chatTemplate`, or a string prompt/, "--chat-template"],
+  [/^topP/, "--top-p"],
   [
     /Use `load` for each stream, or set `independentRuns`/,
     "Use the library's `load` for each stream, or give --independent-runs",

@@ -42,13 +42,19 @@ export const modelCommand = (name: string, description: string): Command =>
   new Command(name)
     .description(description)
     .option("--json", "print JSON")
-    .option("--entry <name>", "which model of a .task bundle");
+    .option("--entry <name>", "which model of a .task or .litertlm bundle");
+
+export const backendFlag = (backends: readonly string[]): Option =>
+  choice("--backend <name>", "reference has plain kernels only", backends).default("cpu");
+
+export const threadsFlag = (): Option =>
+  new Option("--threads <n>", "threads (default: one for each core, up to 4)").argParser(
+    wholeNumber(1),
+  );
 
 export const withLoadFlags = (command: Command, backends: readonly string[]): Command =>
   command
-    .addOption(
-      choice("--backend <name>", "reference has plain kernels only", backends).default("cpu"),
-    )
+    .addOption(backendFlag(backends))
     .addOption(
       choice("--resize <which>", "the dimensions that an input may change", ["dynamic", "any"]),
     );
@@ -65,7 +71,7 @@ export const runningCommand = (name: string, description: string): Command =>
       "[inputs...]",
       "JPEG, PNG, WebP, WAV, .npy or JSON files, in order or as NAME=FILE; random if there are none",
     )
-    .option("--threads <n>", "threads (default: one for each core, up to 4)", wholeNumber(1))
+    .addOption(threadsFlag())
     .optionsGroup("Input options:")
     .addOption(
       choice("--values <kind>", "whether a file has real numbers, or a quantised input's own", [

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { wrapError } from "../errors.js";
 import { inTermsOfFlags } from "./advice.js";
 import { benchCommand } from "./commands/bench.js";
+import { chatCommand } from "./commands/chat.js";
 import { compareCommand } from "./commands/compare.js";
 import { inspectCommand } from "./commands/inspect.js";
 import { runCommand } from "./commands/run.js";
@@ -31,11 +32,17 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const program = new Command("flatrun")
-  .description("Inspects, runs, times, compares and serves TensorFlow Lite models")
+  .description("Inspects, runs, times, compares, serves and talks to TensorFlow Lite models")
   .version(VERSION)
   .addHelpText("afterAll", EXIT_HELP)
   .exitOverride();
-for (const command of [inspectCommand, runCommand, benchCommand, compareCommand, serveCommand]) {
-  program.addCommand(command.copyInheritedSettings(program));
-}
+const commands = [
+  inspectCommand,
+  runCommand,
+  chatCommand,
+  benchCommand,
+  compareCommand,
+  serveCommand,
+];
+for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 void program.parseAsync().catch(fail).then(exitIfWebGpuIsStarted);

@@ -17,6 +17,11 @@ export function printLines(lines: readonly string[]): void {
   process.stdout.write(lines.map((line) => `${printable(line).trimEnd()}\n`).join(""));
 }
 
+/** Prints part of a longer text, with its line ends and tabs. */
+export function printText(text: string): void {
+  process.stdout.write(text.replace(/[^\n\t]+/g, printable));
+}
+
 export const printJson = (value: unknown): void => printLines([toJson(value)]);
 
 /** Prints a command's result, for a program or for a person. */

@@ -123,6 +123,6 @@ export const inspectCommand = modelCommand(
   "inspect",
   "describe a model, and say whether flatrun can run it",
 )
-  .argument("<model>", "a .tflite or .task file, or its URL")
+  .argument("<model>", "a .tflite, .task or .litertlm file, or its URL")
   .option("--strict", `exit with ${EXIT.model} if flatrun cannot run it`)
   .action(inspectModel);
