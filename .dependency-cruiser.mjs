@@ -11,12 +11,12 @@ export default {
       name: "binding-knows-no-host",
       severity: "error",
       from: { path: "^js/binding/" },
-      to: { path: "^js/(runtime|webgpu)/" },
+      to: { path: "^js/(native|runtime|webgpu)/" },
     },
     {
       name: "addresses-stay-in-the-runtime",
       severity: "error",
-      from: { pathNot: "^js/(runtime|webgpu)/" },
+      from: { pathNot: "^js/(native|runtime|webgpu)/" },
       to: {
         path: "^js/runtime/(exports|heap|interpreter-handle|lease|reply|runtime|tensor)\\.ts$",
       },

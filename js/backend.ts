@@ -7,7 +7,7 @@ import type { Engine } from "./engine.js";
 import { FlatrunError, wrapError } from "./errors.js";
 import { importModule } from "./runtime/assets.js";
 import { Interpreter } from "./runtime/interpreter.js";
-import type { WasmModel } from "./runtime/model-file.js";
+import type { RuntimeModel } from "./runtime/model-file.js";
 import type { LoadOptions } from "./types.js";
 import type { Gpu } from "./webgpu/device.js";
 import type { WebGpuModule } from "./webgpu/index.js";
@@ -54,7 +54,7 @@ export function startBackend(
     if (!early && !isAuto) return onCpu();
     try {
       // `auto` and `webgpu` load into the wasm binary, which alone has the GPU's delegate.
-      const wasm = model as WasmModel;
+      const wasm = model as RuntimeModel;
       const { maxMemoryBytes, threads } = settings;
       const connecting = early ?? connect(webgpu?.device, wasm.work() / threads);
       const [module, gpu] = await abortable(connecting, signal);

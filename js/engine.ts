@@ -62,6 +62,8 @@ export interface Engine {
   /** Ends the call that is under way, because `free` is to follow. */
   interrupt?(): void;
   free(): void;
+  /** If `run` and `profile` work on another thread: within `job` they work on the caller's. */
+  blocking?<T>(job: () => T): T;
   /** About what its workers take, beyond `memory`. */
   readonly workerBytes?: number;
 

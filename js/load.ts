@@ -5,6 +5,7 @@ import { takeCarried } from "./carry.js";
 import { makeRoom } from "./collector.js";
 import type { Engine } from "./engine.js";
 import { LoadedModel } from "./model.js";
+import { NativeReader } from "./native/reader.js";
 import { keepLongestCache, openAxes } from "./open-axes.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
@@ -24,8 +25,12 @@ export async function openEngine(
   const settings = settingsOf(options);
   const maxBytes = settings.maxMemoryBytes;
   // The binary, the model's files and the workers all load side by side.
-  const reader = new ModelReader(signal, maxBytes);
-  const prepare = startBackend(options, signal);
+  const reader =
+    IS_NODE && options.backend === "native"
+      ? new NativeReader(maxBytes, options.worker)
+      : new ModelReader(signal, maxBytes);
+  const prepare =
+    IS_NODE && reader instanceof NativeReader ? reader.prepare : startBackend(options, signal);
   try {
     const opening = openFiles(sourcesOf(source, options), signal);
     const starting = reader.binding();
@@ -34,6 +39,7 @@ export async function openEngine(
       Promise.all([starting, opening, customOpsOf(options)]),
       signal,
     );
+    if (IS_NODE && reader instanceof NativeReader) reader.mapLocalFiles(files);
 
     const { entry, intermediates, onProgress } = options;
     const unpack = (bytes: Uint8Array) => chooseModel(bytes, entry, maxBytes);
@@ -44,7 +50,7 @@ export async function openEngine(
     );
     if (options.openAxes) keepLongestCache(description);
     const carried = takeCarried(description, options.carry);
-    if (options.openAxes && settings.backend === "cpu") {
+    if (options.openAxes && settings.backend !== "reference") {
       openAxes(file.handle, description, carried, options.openAxes);
     }
     if (intermediates) {

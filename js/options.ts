@@ -4,6 +4,7 @@ import { checkSignal } from "./abort.js";
 import { invalidInput, kindOf, overLimit, quote, readArgument, wrapError } from "./errors.js";
 import { HEAP_BYTES } from "./binding/binding.js";
 import type { LocalSettings } from "./binding/local-engine.js";
+import { machineBytes } from "./native/machine.js";
 import type { CustomOp, LoadOptions } from "./types.js";
 import type { WorkerOptions } from "./worker/protocol.js";
 
@@ -64,7 +65,13 @@ export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOption
     const options = given ?? {};
     const { customOps = {}, intermediates, onProgress } = options;
     return {
-      backend: oneOf("backend", options.backend, ["auto", "cpu", "reference", "webgpu"]),
+      backend: oneOf(
+        "backend",
+        options.backend,
+        IS_NODE
+          ? ["auto", "cpu", "native", "reference", "webgpu"]
+          : ["auto", "cpu", "reference", "webgpu"],
+      ),
       webgpu: checkWebGpu(options.webgpu ?? {}),
       threads: checkThreads(options.threads),
       resize: oneOf("resize", options.resize, ["dynamic", "any"]),
@@ -90,14 +97,22 @@ function threadsFor({ backend, threads = -1 }: LoadOptions): number {
 
 export function settingsOf(options: LoadOptions): Omit<LocalSettings, "customOps" | "carried"> {
   return {
-    backend: options.backend === "reference" ? "reference" : "cpu",
+    backend:
+      IS_NODE && options.backend === "native"
+        ? "native"
+        : options.backend === "reference"
+          ? "reference"
+          : "cpu",
     threads: threadsFor(options),
     anyShape: options.resize === "any",
-    maxMemoryBytes: Math.min(options.maxMemoryBytes ?? Infinity, HEAP_BYTES),
+    maxMemoryBytes: Math.min(
+      options.maxMemoryBytes ?? Infinity,
+      IS_NODE && options.backend === "native" ? machineBytes() : HEAP_BYTES,
+    ),
   };
 }
 
-/** `runSync` has to work on every machine or on none. */
+/** `runSync` has to work on every machine or on none. The addon's engine sees to its own. */
 export function allowsSync({ backend, worker }: LoadOptions): boolean {
   return !worker && (backend === "cpu" || backend === "reference");
 }

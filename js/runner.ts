@@ -78,8 +78,11 @@ export class EntryRunner implements Runner {
   }
 
   #now<T>(method: string, job: () => Awaitable<T>, signal?: AbortSignal): T {
+    if (IS_NODE && this.#session.engine.blocking) {
+      return this.#session.queue.now(() => this.#session.engine.blocking!(job), signal) as T;
+    }
     if (this.#session.allowsSync) return this.#session.queue.now(job, signal) as T;
-    const needs = 'load() with backend "cpu" or "reference", and no worker';
+    const needs = `load() with backend "cpu"${IS_NODE ? ', "native"' : ""} or "reference", and no worker`;
     throw new FlatrunError("backend", `${method} needs ${needs}`);
   }
 
@@ -95,7 +98,15 @@ export class EntryRunner implements Runner {
     return () => this.#session.engine.profile(entry, feeds);
   }
 
-  #runJob({ entry, feeds, byName, toGpu, timeoutMs, signal, draw }: Call): () => Awaitable<Outputs> {
+  #runJob({
+    entry,
+    feeds,
+    byName,
+    toGpu,
+    timeoutMs,
+    signal,
+    draw,
+  }: Call): () => Awaitable<Outputs> {
     const named = byName && outputNamer(entry, this.#signature);
     return () => {
       const result = toGpu

@@ -130,7 +130,7 @@ export interface LoadOptions {
    * `auto` (the default): WebGPU on a hardware adapter if the model is large enough, else `cpu`,
    * the tuned SIMD path. `webgpu`: any adapter. `reference`: plain kernels.
    */
-  backend?: "auto" | "cpu" | "webgpu" | "reference";
+  backend?: "auto" | "cpu" | "webgpu" | "reference" | "native";
   /** Default -1: a sensible number for the machine. 1 where threads cannot run. */
   threads?: number;
   /** Runs it in a worker. Without it, CPU work blocks the calling thread, in `run` too. */
@@ -183,7 +183,7 @@ export interface NodePlacement {
   node: number;
   op: string;
   /** `folded`: computed at load, or as part of another node. */
-  backend: "cpu" | "webgpu" | "reference" | "folded";
+  backend: "cpu" | "webgpu" | "reference" | "native" | "folded";
   /** On `cpu`: whether a tuned kernel runs the node. */
   kernel?: "tuned" | "plain";
   /** Why not on the GPU, if that was wanted, and else why not on a tuned kernel. */
@@ -210,7 +210,7 @@ export interface Runner {
   run(inputs: InputRecord, options?: RunOptions): Promise<Record<string, Tensor>>;
   run(inputs: InputList, options: GpuRunOptions): Promise<GpuTensor[]>;
   run(inputs: InputRecord, options: GpuRunOptions): Promise<Record<string, GpuTensor>>;
-  /** Needs an explicit backend `cpu` or `reference`, so that it works on every machine or none. */
+  /** Needs an explicit backend other than `webgpu`, so that it works on every machine or none. */
   runSync(inputs: InputList, options?: RunOptions): Tensor[];
   runSync(inputs: InputRecord, options?: RunOptions): Record<string, Tensor>;
   /** One run, timed by node. */
@@ -240,7 +240,7 @@ export interface Model extends Runner, Disposable {
   /** Under each signature's own input and output names. */
   readonly signatures: Readonly<Record<string, Runner>>;
   /** What `auto` chose. */
-  readonly backend: "cpu" | "webgpu" | "reference";
+  readonly backend: "cpu" | "webgpu" | "reference" | "native";
   readonly threads: number;
   /** Undefined on the CPU, and with `worker`. */
   readonly device: GPUDevice | undefined;

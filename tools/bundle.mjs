@@ -37,6 +37,8 @@ function bundle(entry, output, options) {
     bundle: true,
     target: "es2022",
     ...options,
+    // Only code behind IS_NODE imports them, and a page's files are left without that.
+    external: ["node:*", ...(options.external ?? [])],
     alias: {
       "#platform": `./js/platform/${platform}.ts`,
       "#assets": `./js/platform/assets-${platform}.ts`,
@@ -45,6 +47,9 @@ function bundle(entry, output, options) {
     define: {
       BINARIES: JSON.stringify(platform === "node" ? completeBinaries : binaries),
       ...helperModules,
+      IS_NODE: String(platform === "node"),
+      // Packages are looked up from the bundle's own place.
+      BUNDLE_LOCATION: options.format === "esm" ? "import.meta.url" : "__filename",
       ...options.define,
     },
   });
@@ -193,7 +198,6 @@ function bundleModelWorker(platform) {
     platform,
     format: platform === "node" ? "esm" : "iife",
     minify: true,
-    external: ["node:*"],
     alias: { "#assets": "./js/platform/assets-worker.ts" },
   });
 }
@@ -244,7 +248,7 @@ await main(async () => {
     bundleAddition("files", { minify: true }),
     bundleForNode(),
     bundleWithLibraries(),
-    bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true, external: ["node:*"] }),
+    bundle("runtime/thread.ts", "flatrun-thread.js", { minify: true }),
     bundle("webgpu/index.ts", "flatrun-webgpu.js", { minify: true }),
     bundleModelWorker("browser"),
     bundleModelWorker("node"),

@@ -1,5 +1,5 @@
 // JavaScript writes the numbers in messages, which spares a page the download of printf.
-#include "wasm/boundary.h"
+#include "wasm/host.h"
 
 namespace flatrun {
 

@@ -5,13 +5,13 @@
 #include <forward_list>
 #include <string>
 
+#include "binding/boundary.h"
+#include "binding/model.h"
 #include "core/plan/optimize_subset.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/interpreter.h"
 #include "schema/codes_generated.h"
-#include "wasm/boundary.h"
 #include "wasm/gpu_operation.h"
-#include "wasm/model.h"
 
 namespace flatrun::wasm {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "binding/boundary.h"
 #include "core/optimize/dataflow.h"
 #include "core/runtime/delegate.h"
-#include "wasm/boundary.h"
 
 namespace flatrun::wasm {
 

@@ -1,10 +1,15 @@
 // The thread pool's exports, and the part of Emscripten's pthreads that its JavaScript would
 // supply.
-#include "wasm/threads.h"
-
 #include <pthread.h>
 
-#include "wasm/boundary.h"
+#include "binding/host.h"
+#include "core/base/allocator.h"
+
+// Its workers end when JavaScript terminates them.
+const std::shared_ptr<flatrun::ThreadPool>& flatrun::SharedPool() {
+  [[clang::no_destroy]] static const auto pool = std::make_shared<ThreadPool>();
+  return pool;
+}
 
 namespace flatrun::wasm {
 
@@ -47,11 +52,6 @@ int __pthread_create_js(pthread_t thread, const pthread_attr_t* /*attributes*/,
 void _emscripten_thread_mailbox_await(pthread_t /*thread*/) {}
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
-
-const std::shared_ptr<ThreadPool>& SharedPool() {
-  [[clang::no_destroy]] static const auto pool = std::make_shared<ThreadPool>();
-  return pool;
-}
 
 FLATRUN_EXPORT(pool_grow) Status PoolGrow(int threads) {
   while (SharedPool()->threads() < threads) {

@@ -1,5 +1,6 @@
 // All that JavaScript asks of the C++, as handles and typed arrays. js/runtime implements it on the
-// wasm binary. A call that fails throws a FlatrunError, and none but `startThreads` waits.
+// wasm binary, and js/native adapts that to the addon. A call that fails throws a FlatrunError, and none
+// but `startThreads` waits.
 import type { ArrayType } from "../tensors/dtypes.js";
 import type { MemoryUse, ModelMetadata, Runner, TensorInfo } from "../types.js";
 
@@ -69,7 +70,7 @@ export type InputAxis = [subgraph: number, tensor: number, axis: number];
 export type WantedAxis = [...InputAxis, length: number];
 
 export interface InterpreterOptions {
-  backend: "cpu" | "reference";
+  backend: "cpu" | "native" | "reference";
   threads: number;
   anyShape: boolean;
   /** The ends of one value are listed together, and those with an input first. */

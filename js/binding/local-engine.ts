@@ -68,7 +68,7 @@ export class LocalEngine implements Engine {
     const handle = this.held();
     return handle.guard(() => {
       const { outputs } = this.feed(entry, feeds);
-      handle.run(entry.subgraph, timeoutMs, false);
+      this.advance(entry, timeoutMs, false);
       try {
         return this.read(outputs, copy);
       } catch (error) {

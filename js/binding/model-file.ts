@@ -7,7 +7,7 @@ export class ModelFile implements FileSink {
   readonly handle: ModelHandle;
   readonly #maxMemoryBytes: number;
   #open: Uint8Array | undefined;
-  readonly #files: NamedFile[] = [];
+  protected readonly files: NamedFile[] = [];
 
   constructor(binding: Binding, maxMemoryBytes = HEAP_BYTES) {
     this.handle = binding.newModel(maxMemoryBytes);
@@ -23,19 +23,19 @@ export class ModelFile implements FileSink {
       this.handle.dropFile();
       this.reserve(bytes.length).set(bytes);
     }
-    this.#files.push([name, this.#open!]);
+    this.files.push([name, this.#open!]);
     this.handle.closeFile(name, bytes.length);
   }
 
   /** Adds its files to another, of another binding. */
   copyTo(target: FileSink): void {
-    for (const [name, bytes] of this.#files) target.add(name, bytes);
+    for (const [name, bytes] of this.files) target.add(name, bytes);
   }
 
   /** Verifies the files that were added. */
   async read(): Promise<Description> {
     const [description, metadataBlock] = this.handle.read();
-    await addMetadata(description, metadataBlock, this.#files[0][1], this.#maxMemoryBytes);
+    await addMetadata(description, metadataBlock, this.files[0][1], this.#maxMemoryBytes);
     return description;
   }
 }

@@ -4,7 +4,7 @@ import { SAMPLE_RATES } from "../helpers/sound/source.js";
 import type { LoadOptions } from "../types.js";
 import { startWebGpu } from "./gpu.js";
 
-export const CPU_BACKENDS = ["cpu", "reference"] as const;
+export const CPU_BACKENDS = ["cpu", "native", "reference"] as const;
 export const BACKENDS = [...CPU_BACKENDS, "webgpu"] as const;
 
 export interface LoadFlags extends Pick<LoadOptions, "entry" | "resize" | "threads"> {
@@ -45,7 +45,11 @@ export const modelCommand = (name: string, description: string): Command =>
     .option("--entry <name>", "which model of a .task or .litertlm bundle");
 
 export const backendFlag = (backends: readonly string[]): Option =>
-  choice("--backend <name>", "reference has plain kernels only", backends).default("cpu");
+  choice(
+    "--backend <name>",
+    "native needs flatrun-native; reference has plain kernels only",
+    backends,
+  ).default("cpu");
 
 export const threadsFlag = (): Option =>
   new Option("--threads <n>", "threads (default: one for each core, up to 4)").argParser(

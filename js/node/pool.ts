@@ -22,6 +22,7 @@ import type {
 } from "../types.js";
 import type { PoolTensor, WorkerOptions } from "../worker/protocol.js";
 import { splitStrings } from "./packed-strings.js";
+import { pinFiles } from "./pinned-files.js";
 import { Scheduler } from "./scheduler.js";
 import type { Pool, PoolOptions, PoolRunner } from "./types.js";
 
@@ -48,11 +49,15 @@ export async function readModel(
 ): Promise<{ file: Source; fileBytes: number; settings: WorkerOptions }> {
   const { backend, resize, carry, entry, maxMemoryBytes, customOps, onProgress } = options;
   if (backend === "webgpu") {
-    throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu" or "reference"');
+    throw new FlatrunError("backend", 'A pool runs on the CPU: use "cpu", "native" or "reference"');
   }
-  const [[, bytes], ...weights] = await attemptLoad(source, options.signal, (signal) => {
+  const { file, fileBytes, weights } = await attemptLoad(source, options.signal, async (signal) => {
+    const sources = sourcesOf(source, options);
     const transfer = { signal, onProgress, maxBytes: maxMemoryBytes };
-    return abortable(readFiles(sourcesOf(source, options), transfer), signal);
+    const pinned = backend === "native" && (await abortable(pinFiles(sources, transfer), signal));
+    if (pinned) return pinned;
+    const [[, bytes], ...weights] = await abortable(readFiles(sources, transfer), signal);
+    return { file: namedLike(source, bytes), fileBytes: bytes.length, weights };
   });
   const settings: WorkerOptions = {
     resize,
@@ -60,12 +65,12 @@ export async function readModel(
     entry,
     maxMemoryBytes,
     customOps,
-    externalWeights: Object.fromEntries(weights),
-    backend: backend === "reference" ? backend : "cpu",
+    externalWeights: Object.fromEntries<Source>(weights),
+    backend: backend === "auto" ? "cpu" : (backend ?? "cpu"),
     threads: 1,
     worker: true,
   };
-  return { file: namedLike(source, bytes), fileBytes: bytes.length, settings };
+  return { file, fileBytes, settings };
 }
 
 /** Starts the workers. Resolves to the model of one of them too, for its description. */

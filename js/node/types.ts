@@ -12,7 +12,7 @@ export interface PoolOptions extends Pick<
   /** Takes a model that carries state from run to run, and starts each run from fresh state. */
   independentRuns?: boolean;
   /** `auto` is `cpu`. */
-  backend?: "auto" | "cpu" | "reference";
+  backend?: "auto" | "cpu" | "native" | "reference";
   /** A module that default-exports the operators, since functions cannot be sent to a worker. */
   customOps?: URL;
 }

@@ -3,6 +3,6 @@ import type { Scripts } from "../worker/protocol.js";
 import type { AssetName } from "./platform.js";
 
 /** What the thread that started it has found. */
-export const given: { binary?: WebAssembly.Module; scripts?: Scripts } = {};
+export const given: { binary?: WebAssembly.Module | string; scripts?: Scripts } = {};
 
 export const findAsset = (name: AssetName) => given.scripts?.[name] ?? given.binary;

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { open, readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import type { Download, Platform } from "./platform.js";
 
@@ -18,14 +19,17 @@ function dataUrlOf(script: BufferSource): URL {
   return new URL(`data:text/javascript,${encodeURIComponent(new TextDecoder().decode(script))}`);
 }
 
+/** The file is opened by the first read, since one that is mapped gets none. */
 async function streamFile(path: string | URL): Promise<Download> {
-  const file = await open(path);
-  const { size } = await file.stat();
-  const stream = file.createReadStream({ highWaterMark: CHUNK_BYTES });
-  const chunks = stream[Symbol.asyncIterator]();
+  const stats = await stat(path);
+  const size = stats.size || undefined;
+  const local = { path: typeof path === "string" ? path : fileURLToPath(path), offset: 0 };
+  let chunks: AsyncIterator<Buffer> | undefined;
+  const open = () => createReadStream(path, { highWaterMark: CHUNK_BYTES })[Symbol.asyncIterator]();
   return {
-    size: size || undefined,
-    chunks: { read: () => chunks.next(), cancel: () => file.close() },
+    size,
+    local: size && stats.isFile() ? local : undefined,
+    chunks: { read: () => (chunks ??= open()).next(), cancel: async () => chunks?.return?.() },
   };
 }
 

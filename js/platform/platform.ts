@@ -18,6 +18,8 @@ export type FindAsset = (name: AssetName) => string | URL | Uint8Array<ArrayBuff
 export interface Download {
   /** What its sender announced, which need not be true. */
   size: number | undefined;
+  /** In Node: where these `size` bytes lie in an ordinary file, which may be mapped in their place. */
+  local?: { path: string; offset: number };
   chunks: {
     read(): Promise<{ done?: boolean; value?: unknown }>;
     cancel(): Promise<unknown>;

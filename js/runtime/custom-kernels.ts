@@ -1,4 +1,4 @@
-// The JavaScript side of wasm/custom_op.cc. Nothing may be thrown through the binary's frames.
+// The JavaScript side of binding/custom_op.cc. Nothing may be thrown through the binary's frames.
 import type { CustomKernel, CustomNode, KernelFactory } from "../binding/binding.js";
 import { FlatrunError, messageOf } from "../errors.js";
 import type { TensorInfo } from "../types.js";
@@ -6,7 +6,7 @@ import { readOptions } from "./custom-options.js";
 import { FAILED, LIMIT, type Status } from "./exports.js";
 import type { Reply } from "./reply.js";
 import type { KernelHost, Runtime } from "./runtime.js";
-import { WasmTensor } from "./tensor.js";
+import { RuntimeTensor } from "./tensor.js";
 
 /** Those of one interpreter. */
 export class CustomKernels implements KernelHost {
@@ -33,7 +33,7 @@ export class CustomKernels implements KernelHost {
 
   call(index: number, isRun: boolean, tensors: Reply): Status {
     const [node, kernel] = this.#nodes[index];
-    const next = (): WasmTensor => new WasmTensor(this.#runtime, tensors.int());
+    const next = (): RuntimeTensor => new RuntimeTensor(this.#runtime, tensors.size());
     const inputs = node.inputs.map((info) => info && next());
     const outputs = node.outputs.map(next);
     try {

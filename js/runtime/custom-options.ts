@@ -9,7 +9,7 @@ const BLOB = 5;
 const VECTOR = 6;
 const MAP = 7;
 
-/** Reads a FlexBuffer that wasm/custom_op.cc has checked and laid out as a tree. */
+/** Reads a FlexBuffer that binding/custom_op.cc has checked and laid out as a tree. */
 export function readOptions(reply: Reply): unknown {
   switch (reply.int()) {
     case NUMBER:

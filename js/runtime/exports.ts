@@ -1,4 +1,5 @@
-// The other side of wasm/*.cc. An address may arrive negative: `>>> 0` makes it an offset.
+// The other side of binding/*.cc and wasm/*.cc. In wasm an address may arrive negative: `>>> 0`
+// makes it an offset.
 
 export type Address = number;
 /** 0, or a `Code` of core/base/status.h. */
@@ -74,9 +75,12 @@ export interface Exports {
 
 export type GpuBackend = (request: number, subject: Address, detail: number) => number;
 
-export interface HostImports {
-  spawn(stackTop: Address, start: Address): void;
+export interface KernelImports {
   op_create(description: ReplyAddress): number;
   op_call(index: number, isRun: number, tensors: ReplyAddress): Status;
+}
+
+export interface HostImports extends KernelImports {
+  spawn(stackTop: Address, start: Address): void;
   gpu_call(backend: number, ...request: Parameters<GpuBackend>): number;
 }

@@ -3,12 +3,13 @@ import type { Address } from "./exports.js";
 
 /** The wasm memory. It is shared, so a view stays valid when it grows, but keeps its old length. */
 export class Heap {
-  readonly memory: WebAssembly.Memory;
+  readonly memory: Pick<WebAssembly.Memory, "buffer">;
+  readonly addressBytes: number = 4;
   // Reading `memory.buffer` costs more than a small model's run.
   #buffer: ArrayBufferLike;
   #size: number;
 
-  constructor(memory: WebAssembly.Memory) {
+  constructor(memory: Pick<WebAssembly.Memory, "buffer">) {
     this.memory = memory;
     this.#buffer = memory.buffer;
     this.#size = this.#buffer.byteLength;

@@ -1,14 +1,14 @@
-// The other side of wasm/interpreter.cc.
+// The other side of binding/interpreter.cc.
 import type { InterpreterHandle, KernelFactory, Lap, Placement } from "../binding/binding.js";
 import type { MemoryUse } from "../types.js";
 import { CustomKernels } from "./custom-kernels.js";
 import { type Address, type Exports, PAUSED, type ReplyAddress } from "./exports.js";
 import type { Lease } from "./lease.js";
 import type { Runtime } from "./runtime.js";
-import { WasmTensor } from "./tensor.js";
+import { RuntimeTensor } from "./tensor.js";
 
 /** It keeps its runtime alive until it is freed. */
-export class WasmInterpreter implements InterpreterHandle {
+export class RuntimeInterpreter implements InterpreterHandle {
   readonly runtime: Runtime;
   readonly address: Address;
   readonly #kernels: CustomKernels;
@@ -19,7 +19,7 @@ export class WasmInterpreter implements InterpreterHandle {
     this.#kernels = new CustomKernels(runtime, makeKernel);
     this.address = this.guard(() => {
       const reply = runtime.reply(create(runtime.exports));
-      const [status, address] = [reply.int(), reply.int()];
+      const [status, address] = [reply.int(), reply.size()];
       runtime.check(status, "invalid_model");
       return address;
     });
@@ -30,14 +30,14 @@ export class WasmInterpreter implements InterpreterHandle {
     return this.runtime.guard(calls, this.#kernels);
   }
 
-  tensor(subgraph: number, index: number): WasmTensor {
+  tensor(subgraph: number, index: number): RuntimeTensor {
     const { runtime, address } = this;
-    return new WasmTensor(runtime, runtime.exports.interpreter_tensor(address, subgraph, index));
+    return new RuntimeTensor(runtime, runtime.exports.interpreter_tensor(address, subgraph, index));
   }
 
-  carried(value: number): WasmTensor {
+  carried(value: number): RuntimeTensor {
     const { runtime, address } = this;
-    return new WasmTensor(runtime, runtime.exports.interpreter_carried(address, value));
+    return new RuntimeTensor(runtime, runtime.exports.interpreter_carried(address, value));
   }
 
   resizeCarried(length: number): void {
@@ -49,9 +49,20 @@ export class WasmInterpreter implements InterpreterHandle {
 
   run(subgraph: number, timeoutMs: number, resumes: boolean, laps?: Lap[]): boolean {
     const { runtime, address } = this;
-    const status = laps
-      ? this.#profile(subgraph, resumes, laps)
+    const result = laps
+      ? runtime.exports.interpreter_profile(address, subgraph, resumes)
       : runtime.exports.interpreter_run(address, subgraph, timeoutMs, resumes);
+    return this.settle(subgraph, result, laps);
+  }
+
+  /** The rest of `run`, given what its export returned. */
+  settle(subgraph: number, status: number, laps?: Lap[]): boolean {
+    const { runtime, address } = this;
+    if (laps) {
+      const reply = runtime.reply(status);
+      status = reply.int();
+      reply.list(() => laps.push({ subgraph: reply.int(), node: reply.int(), ms: reply.real() }));
+    }
     if (status !== 0 && status !== PAUSED) {
       const shapesFit = runtime.exports.interpreter_is_prepared(address, subgraph);
       runtime.check(status, shapesFit ? "run_failed" : "invalid_input");
@@ -68,8 +79,8 @@ export class WasmInterpreter implements InterpreterHandle {
     runtime.guard(() => runtime.check(runtime.exports.interpreter_reset(address), "run_failed"));
   }
 
-  fork(makeKernel: KernelFactory): WasmInterpreter {
-    return new WasmInterpreter(this.#lease, makeKernel, (exports) =>
+  fork(makeKernel: KernelFactory): RuntimeInterpreter {
+    return new RuntimeInterpreter(this.#lease, makeKernel, (exports) =>
       exports.interpreter_fork(this.address),
     );
   }
@@ -101,13 +112,5 @@ export class WasmInterpreter implements InterpreterHandle {
     const { runtime, address } = this;
     if (!runtime.hasTrapped) runtime.guard(() => runtime.exports.interpreter_free(address));
     this.#lease.release();
-  }
-
-  #profile(subgraph: number, resumes: boolean, laps: Lap[]): number {
-    const { runtime, address } = this;
-    const reply = runtime.reply(runtime.exports.interpreter_profile(address, subgraph, resumes));
-    const status = reply.int();
-    reply.list(() => laps.push({ subgraph: reply.int(), node: reply.int(), ms: reply.real() }));
-    return status;
   }
 }

@@ -5,15 +5,15 @@ import { LocalEngine, type Ports as PortsOf } from "../binding/local-engine.js";
 import type { TensorPort } from "../binding/tensor-port.js";
 import type { Feed } from "../tensors/input.js";
 import type { Address } from "./exports.js";
-import type { WasmInterpreter } from "./interpreter-handle.js";
+import type { RuntimeInterpreter } from "./interpreter-handle.js";
 import type { Runtime } from "./runtime.js";
-import type { WasmTensor } from "./tensor.js";
+import type { RuntimeTensor } from "./tensor.js";
 
 export type { Lap } from "../binding/binding.js";
 export type Ports = PortsOf<TensorPort & { address: Address }>;
 
 const located = (port: TensorPort): Ports["inputs"][number] =>
-  Object.assign(port, { address: (port.handle as WasmTensor).address });
+  Object.assign(port, { address: (port.handle as RuntimeTensor).address });
 
 export class Interpreter extends LocalEngine {
   override fork(): Interpreter {
@@ -26,16 +26,16 @@ export class Interpreter extends LocalEngine {
   }
 
   locate(subgraph: number, index: number): { address: Address } {
-    return this.inside(() => this.held().tensor(subgraph, index) as WasmTensor);
+    return this.inside(() => this.held().tensor(subgraph, index) as RuntimeTensor);
   }
 
   locateCarried(value: number): { address: Address } {
-    return this.inside(() => this.held().carried(value) as WasmTensor);
+    return this.inside(() => this.held().carried(value) as RuntimeTensor);
   }
 
   /** For calls into the binary that concern this interpreter. */
   inside<T>(call: (runtime: Runtime, address: Address) => T): T {
-    const handle = this.held() as WasmInterpreter;
+    const handle = this.held() as RuntimeInterpreter;
     return handle.guard(() => call(handle.runtime, handle.address));
   }
 }

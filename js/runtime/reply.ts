@@ -5,7 +5,7 @@ import type { Heap } from "./heap.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** Reads, in the same order, what a `Reply` of wasm/boundary.h wrote. */
+/** Reads, in the same order, what a `Reply` of binding/boundary.h wrote. */
 export class Reply {
   readonly #heap: Heap;
   readonly #words: DataView;
@@ -21,6 +21,7 @@ export class Reply {
     return this.#words.getInt32((this.#next += 4) - 4, true);
   }
 
+  /** Or an address. */
   size(): number {
     return this.int() >>> 0;
   }
@@ -35,13 +36,14 @@ export class Reply {
 
   /** A copy: in the file the items may be misaligned, and many APIs refuse shared memory. */
   array<T>(type: ArrayType<T>): T {
-    let address = this.int();
-    const count = this.size();
+    let address = this.size();
+    const count = this.int() >>> 0;
+    const bytes = count * type.BYTES_PER_ELEMENT;
     if (address === 0) {
       address = this.#next;
-      this.#next += (count + 3) & ~3;
+      this.#next += Math.ceil(bytes / 4) * 4;
     }
-    const { buffer } = this.#heap.bytes(address, count * type.BYTES_PER_ELEMENT).slice();
+    const { buffer } = this.#heap.bytes(address, bytes).slice();
     return new type(buffer, 0, count);
   }
 

@@ -4,6 +4,7 @@ import {
   type Exports,
   FAILED,
   type GpuBackend,
+  type KernelImports,
   LIMIT,
   type ReplyAddress,
   type Status,
@@ -47,25 +48,32 @@ export interface KernelHost {
   readonly cause: unknown;
 }
 
-/** One instance of the binary, with its memory and its workers. */
+/** Passes the questions about custom nodes to the interpreter that is being called. */
+export const kernelImports = (runtime: () => Runtime): KernelImports => ({
+  op_create: (description) => runtime().kernels!.create(runtime().reply(description)),
+  op_call: (index, isRun, tensors) =>
+    runtime().kernels!.call(index, isRun !== 0, runtime().reply(tensors)),
+});
+
+type Threads = Pick<Workers, "start" | "terminate">;
+
+/** One instance of the binary, with its memory and its workers. js/native extends it to the addon. */
 export class Runtime {
   readonly exports: Exports;
   readonly heap: Heap;
-  readonly #workers: Workers;
+  readonly #workers: Threads;
   readonly #gpuBackends = new Map<number, GpuBackend>();
   #lastGpuBackend = 0;
   #trap: FlatrunError | undefined;
   /** That of the interpreter that is being called. */
-  #kernels: KernelHost | undefined;
+  kernels: KernelHost | undefined;
 
   static async start(module: WebAssembly.Module): Promise<Runtime> {
     const memory = reserveMemory();
     const workers = new Workers(module, memory);
     const exports = await instantiate(module, memory, {
       spawn: (stackTop, start) => workers.assign({ stackTop, start }),
-      op_create: (description) => runtime.#kernels!.create(runtime.reply(description)),
-      op_call: (index, isRun, tensors) =>
-        runtime.#kernels!.call(index, isRun !== 0, runtime.reply(tensors)),
+      ...kernelImports(() => runtime),
       gpu_call: (backend, ...request) => runtime.#gpuBackends.get(backend)!(...request),
     });
     const runtime: Runtime = new Runtime(exports, new Heap(memory), workers);
@@ -73,7 +81,7 @@ export class Runtime {
     return runtime;
   }
 
-  private constructor(exports: Exports, heap: Heap, workers: Workers) {
+  protected constructor(exports: Exports, heap: Heap, workers: Threads) {
     this.exports = exports;
     this.heap = heap;
     this.#workers = workers;
@@ -109,8 +117,8 @@ export class Runtime {
   /** Every call into the binary is made in here. After a trap its memory cannot be trusted. */
   guard<T>(call: () => T, kernels?: KernelHost): T {
     if (this.#trap) throw this.#trap;
-    const outer = this.#kernels;
-    this.#kernels = kernels;
+    const outer = this.kernels;
+    this.kernels = kernels;
     try {
       return call();
     } catch (error) {
@@ -120,7 +128,7 @@ export class Runtime {
       const context = "flatrun crashed; load the model again, and please report this";
       throw (this.#trap = wrapError("internal", context, error));
     } finally {
-      this.#kernels = outer;
+      this.kernels = outer;
     }
   }
 
@@ -136,14 +144,14 @@ export class Runtime {
   check(status: Status, blame: ErrorCode): void {
     if (status === 0) return;
     const message = this.reply(this.exports.last_error()).text();
-    const options = status === FAILED ? { cause: this.#kernels?.cause } : undefined;
+    const options = status === FAILED ? { cause: this.kernels?.cause } : undefined;
     throw new FlatrunError(ERROR_CODES[status] ?? blame, message, options);
   }
 
   /** Passes on the address of an allocation that succeeded. */
   allocated(address: Address): Address {
     if (address === 0) this.check(LIMIT, "limit");
-    return address >>> 0;
+    return address;
   }
 
   /** Sets what the next call reads as its `Argument()`. */

@@ -3,14 +3,14 @@ import { type ArrayType, MAX_RANK } from "../tensors/dtypes.js";
 import type { Address } from "./exports.js";
 import type { Runtime } from "./runtime.js";
 
-// The words of wasm/tensor.cc's TensorView.
-const DATA = 0;
-const RANK = 1;
-const DIMS = 2;
+// The words of binding/tensor.cc's TensorView that follow the address of the data.
+const RANK = 0;
+const DIMS = 1;
 
-export class WasmTensor implements TensorHandle {
+export class RuntimeTensor implements TensorHandle {
   readonly address: Address;
   readonly #runtime: Runtime;
+  readonly #addressWords: Uint32Array;
   readonly #words: Int32Array;
   #data: Address = 0;
   /** The latest view, which the next run can usually have again. */
@@ -19,13 +19,16 @@ export class WasmTensor implements TensorHandle {
   constructor(runtime: Runtime, address: Address) {
     this.address = address;
     this.#runtime = runtime;
-    this.#words = runtime.heap.view(Int32Array, runtime.exports.tensor_view(0), DIMS + MAX_RANK);
+    const { exports, heap } = runtime;
+    const record = exports.tensor_view(0);
+    this.#addressWords = heap.view(Uint32Array, record, heap.addressBytes / 4);
+    this.#words = heap.view(Int32Array, record + heap.addressBytes, DIMS + MAX_RANK);
   }
 
   shape(): number[] {
     const words = this.#words;
     this.#runtime.exports.tensor_view(this.address);
-    this.#data = words[DATA];
+    this.#locate();
     const shape = [];
     for (let axis = 0; axis < words[RANK]; axis++) shape.push(words[DIMS + axis]);
     return shape;
@@ -40,7 +43,7 @@ export class WasmTensor implements TensorHandle {
     const runtime = this.#runtime;
     this.#describe(shape);
     runtime.check(runtime.exports.tensor_reserve(this.address, stringBytes), "invalid_input");
-    this.#data = this.#words[DATA];
+    this.#locate();
   }
 
   view<T>(type: ArrayType<T>, length: number): T {
@@ -51,6 +54,11 @@ export class WasmTensor implements TensorHandle {
       latest = this.#latest = { type, data, length, view };
     }
     return latest.view as T;
+  }
+
+  #locate(): void {
+    const words = this.#addressWords;
+    this.#data = IS_NODE && words.length > 1 ? words[0] + words[1] * 2 ** 32 : words[0];
   }
 
   #describe(shape: readonly number[]): void {

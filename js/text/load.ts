@@ -17,7 +17,8 @@ function loadGraph(name: GraphName, source: Source, options: LoadOptions): Promi
   const common = { ...options, onProgress: undefined, entry: undefined, intermediates: false };
   if (name !== DECODER) {
     // An embedder is a look-up, which gains nothing from threads or a GPU.
-    const backend = options.backend === "reference" ? "reference" : "cpu";
+    const { backend: given } = options;
+    const backend = given === "reference" || given === "native" ? given : "cpu";
     return load(source, { ...common, backend, threads: 1, carry: undefined, externalWeights: {} });
   }
   const own = { ...common, carry: "matching", openAxes: OPEN_AXES } as const;

@@ -2,15 +2,10 @@ import { platform } from "#platform";
 import { abortable, ignore } from "../abort.js";
 import type { Engine } from "../engine.js";
 import { invalidInput, kindOf } from "../errors.js";
+import { findAddon } from "../native/addon.js";
 import { compiledBinary } from "../runtime/assets.js";
 import type { Description } from "../binding/binding.js";
-import {
-  type OpenFile,
-  openFiles,
-  progressReporter,
-  sourcesOf,
-  type TransferOptions,
-} from "../transfer.js";
+import { type OpenFile, openFiles, progressReporter, sourcesOf } from "../transfer.js";
 import type { Source } from "../types.js";
 import { WorkerHost } from "./host.js";
 import { Link } from "./link.js";
@@ -43,9 +38,10 @@ function optionsToSend(options: WorkerOptions): Pick<Opening, "options" | "custo
 /** The files are read on this thread, where their URLs, streams and progress belong. */
 async function sendFiles(
   files: readonly OpenFile[],
-  { signal, onProgress }: Pick<TransferOptions, "signal" | "onProgress">,
+  options: WorkerOptions & { signal: AbortSignal },
   open: (piped: Opening["files"], copies?: () => Opening["files"]) => Promise<Answer>,
 ): Promise<Answer> {
+  const { signal, onProgress } = options;
   const advance = progressReporter(onProgress, files);
   // The browser holds a Blob outside the page's memory, and may move it to disk.
   const kept = platform.canShareMemory() ? undefined : files.map((): Blob[] => []);
@@ -61,6 +57,16 @@ async function sendFiles(
       };
       const [sent, port] = sendFile(file, { onPiece, onError });
       ports.push(port);
+      if (
+        IS_NODE &&
+        options.backend === "native" &&
+        "chunks" in file.content &&
+        file.content.local
+      ) {
+        // The worker maps it, and asks for no piece.
+        sent.local = file.content.local;
+        advance(sent.size!);
+      }
       return [file.name, sent];
     });
     open(piped, copies).then(resolve, onError);
@@ -77,7 +83,11 @@ export async function openInWorker(
   const starting = Link.start();
   try {
     const [link, binary, opened] = await abortable(
-      Promise.all([starting, compiledBinary(), openFiles(sourcesOf(source, options), signal)]),
+      Promise.all([
+        starting,
+        IS_NODE && options.backend === "native" ? findAddon() : compiledBinary(),
+        openFiles(sourcesOf(source, options), signal),
+      ]),
       signal,
     );
     const host = new WorkerHost(link);

@@ -1,5 +1,6 @@
 // Passes a file to a worker piece by piece, so that it is never held twice. One buffer goes back and
 // forth: empty to ask for a piece, and filled in answer. A piece of no bytes is the end.
+import type { Download } from "../platform/platform.js";
 import { downloadAsSource } from "../source.js";
 import { checkChunk, type OpenFile, sizeOf, unreadable } from "../transfer.js";
 import type { Source } from "../types.js";
@@ -8,6 +9,7 @@ const PIECE_BYTES = 1 << 20;
 
 export interface PipedFile {
   size: number | undefined;
+  local?: Download["local"];
   port: MessagePort;
 }
 
@@ -39,7 +41,7 @@ export function sendFile(file: OpenFile, listener: PipeListener): [PipedFile, Me
   return [{ size: sizeOf(file), port: port2 }, port1];
 }
 
-export function receiveFile({ size, port }: PipedFile): Source {
+export function receiveFile({ port, ...file }: PipedFile): Source {
   let buffer = new ArrayBuffer(PIECE_BYTES);
   const read = (): Promise<{ done: boolean; value: Uint8Array }> =>
     new Promise((resolve) => {
@@ -50,5 +52,5 @@ export function receiveFile({ size, port }: PipedFile): Source {
       };
       port.postMessage(buffer, [buffer]);
     });
-  return downloadAsSource({ size, chunks: { read, cancel: () => Promise.resolve() } });
+  return downloadAsSource({ ...file, chunks: { read, cancel: () => Promise.resolve() } });
 }

@@ -20,7 +20,8 @@ export interface WorkerOptions extends LoadOptions {
 }
 
 export interface Opening {
-  binary: WebAssembly.Module;
+  /** Or the path of the addon. */
+  binary: WebAssembly.Module | string;
   /** The model's own file comes first. */
   files: [name: string, content: PipedFile | Blob][];
   options: WorkerOptions;

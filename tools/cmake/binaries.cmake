@@ -3,7 +3,7 @@
 option(FLATRUN_QUICK_LINK "Link without wasm-opt, and keep function names" OFF)
 include(wasm/link.cmake)
 
-flatrun_glob(sources wasm/*.cc)
+flatrun_glob(sources binding/*.cc wasm/*.cc)
 list(FILTER sources EXCLUDE REGEX ^wasm/helpers/)
 flatrun_objects(flatrun_exports ${sources})
 flatrun_glob(link_inputs wasm/*)

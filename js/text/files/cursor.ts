@@ -8,8 +8,7 @@ import { checkChunk, progressReporter, sizeOf, unreadable } from "../../transfer
 import type { LoadOptions, Source } from "../../types.js";
 
 /** A stretch of a file. A chunk is valid only until the next one is asked for. */
-export interface Stretch {
-  size: number | undefined;
+export interface Stretch extends Pick<Download, "size" | "local"> {
   chunks: AsyncIterable<Uint8Array>;
 }
 
@@ -94,11 +93,13 @@ export class Cursor {
 
   /** `begin` lies at or after the end of the last stretch that was read. */
   stretch(begin: number, end: number): Stretch {
-    return { size: end - begin, chunks: this.#read(begin, end) };
+    const file = IS_NODE && end <= this.size! ? this.#download?.local : undefined;
+    const local = file && { ...file, offset: file.offset + begin };
+    return { size: end - begin, local, chunks: this.#read(begin, end) };
   }
 
   whole(): Stretch {
-    return { size: this.size, chunks: this.#read(0, Infinity) };
+    return { size: this.size, local: this.#download?.local, chunks: this.#read(0, Infinity) };
   }
 
   /** Ends the download. What is left of it counts as loaded. */

@@ -23,11 +23,11 @@ export interface Contents {
   slidingWindow?: number;
 }
 
-function sourceOf({ name, size, chunks }: Part): Source {
+function sourceOf({ name, size, local, chunks }: Part): Source {
   const iterator = chunks[Symbol.asyncIterator]();
   // The cursor ends the download itself.
   const cancel = (): Promise<void> => Promise.resolve();
-  return downloadAsSource({ size, chunks: { read: () => iterator.next(), cancel } }, name);
+  return downloadAsSource({ size, local, chunks: { read: () => iterator.next(), cancel } }, name);
 }
 
 const collectTokenizer = (stretch: Stretch): Promise<Uint8Array<ArrayBuffer>> =>

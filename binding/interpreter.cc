@@ -1,24 +1,22 @@
 // Exports that create and run interpreters.
-#include "core/runtime/interpreter.h"
+#include "binding/interpreter.h"
 
 #include <utility>
 
+#include "binding/boundary.h"
+#include "binding/model.h"
 #include "core/base/headroom.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/placement.h"
 #include "kernels/simd/delegate.h"
-#include "wasm/boundary.h"
-#include "wasm/gpu.h"
-#include "wasm/model.h"
-#include "wasm/threads.h"
 
-namespace flatrun::wasm {
+namespace flatrun {
 namespace {
 
 const uint32_t* ReplyWith(Result<std::unique_ptr<Interpreter>> created) {
   Reply out;
   out.Word(static_cast<uint32_t>(created.status.code()));
-  out.Address(created.value.release());
+  out.Address(Hand(created.value.release()));
   return out.words();
 }
 
@@ -55,9 +53,8 @@ uint64_t PlannedBytes(const Interpreter& interpreter) {
 }  // namespace
 
 // The argument is an array of CarriedEnds.
-FLATRUN_EXPORT(interpreter_new)
-const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int threads, bool any_shape,
-                               int gpu) {
+FLATRUN_FUNCTION(interpreter_new, const uint32_t*, const ModelHandle* handle, bool tuned,
+                 int threads, bool any_shape, [[maybe_unused]] int gpu) {
   // Enough for the copy of each one's four words, and for the value that it may stand for.
   constexpr uint64_t kBytesPerCarried = 64 + sizeof(Tensor);
   const std::span carried(reinterpret_cast<const CarriedEnds*>(Argument().data()),
@@ -73,41 +70,38 @@ const uint32_t* InterpreterNew(const ModelHandle* handle, bool tuned, int thread
                              .open_axes = tuned ? handle->open_axes : nullptr,
                              .any_input_shape = any_shape,
                              .allocate_inputs_lazily = true};
-  if (gpu != 0) options.delegates.push_back(MakeGpuDelegate(gpu));
+#ifdef __wasm__
+  if (gpu != 0) options.delegates.push_back(wasm::MakeGpuDelegate(gpu));
+#endif
   if (tuned) options.delegates.push_back(MakeSimdDelegate());
   return ReplyWith(Interpreter::Create(handle->model, std::move(options)));
 }
 
-FLATRUN_EXPORT(interpreter_fork) const uint32_t* InterpreterFork(const Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_fork, const uint32_t*, const Interpreter* interpreter) {
   return ReplyWith(interpreter->Fork());
 }
 
-FLATRUN_EXPORT(interpreter_free) void InterpreterFree(Interpreter* interpreter) {
-  delete interpreter;
-}
+FLATRUN_FUNCTION(interpreter_free, void, Interpreter* interpreter) { Free(interpreter); }
 
-FLATRUN_EXPORT(interpreter_tensor)
-Tensor* InterpreterTensor(Interpreter* interpreter, int subgraph, int index) {
+FLATRUN_FUNCTION(interpreter_tensor, Tensor*, Interpreter* interpreter, int subgraph, int index) {
   return &interpreter->subgraph(subgraph).tensor(index);
 }
 
-FLATRUN_EXPORT(interpreter_carried)
-Tensor* InterpreterCarried(Interpreter* interpreter, int value) {
+FLATRUN_FUNCTION(interpreter_carried, Tensor*, Interpreter* interpreter, int value) {
   return &interpreter->carried(value);
 }
 
-FLATRUN_EXPORT(interpreter_resize_carried)
-Status InterpreterResizeCarried(Interpreter* interpreter, int length) {
+FLATRUN_FUNCTION(interpreter_resize_carried, Status, Interpreter* interpreter, int length) {
   return interpreter->ResizeCarried(length);
 }
 
-FLATRUN_EXPORT(interpreter_run)
-Status InterpreterRun(Interpreter* interpreter, int subgraph, double timeout_ms, bool resumes) {
+FLATRUN_FUNCTION(interpreter_run, Status, Interpreter* interpreter, int subgraph, double timeout_ms,
+                 bool resumes) {
   return resumes ? interpreter->Resume(subgraph) : interpreter->Run(subgraph, {timeout_ms});
 }
 
-FLATRUN_EXPORT(interpreter_profile)
-const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph, bool resumes) {
+FLATRUN_FUNCTION(interpreter_profile, const uint32_t*, Interpreter* interpreter, int subgraph,
+                 bool resumes) {
   Headroom headroom;
   if (!ReserveForNodes(headroom, *interpreter).ok()) return nullptr;
   Profiler profiler;
@@ -125,34 +119,31 @@ const uint32_t* InterpreterProfile(Interpreter* interpreter, int subgraph, bool 
 }
 
 // After a failed run: whether the model had accepted the shapes of its inputs.
-FLATRUN_EXPORT(interpreter_is_prepared)
-bool InterpreterIsPrepared(const Interpreter* interpreter, int subgraph) {
+FLATRUN_FUNCTION(interpreter_is_prepared, bool, const Interpreter* interpreter, int subgraph) {
   return interpreter->subgraph(subgraph).executor().IsPrepared();
 }
 
-FLATRUN_EXPORT(interpreter_cancel_flag) void* InterpreterCancelFlag(Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_cancel_flag, void*, Interpreter* interpreter) {
   return &interpreter->control().cancel_flag();
 }
 
-FLATRUN_EXPORT(interpreter_abandon_run) void InterpreterAbandonRun(Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_abandon_run, void, Interpreter* interpreter) {
   interpreter->AbandonRun();
 }
 
-FLATRUN_EXPORT(interpreter_reset) Status InterpreterReset(Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_reset, Status, Interpreter* interpreter) {
   return interpreter->Reset();
 }
 
-FLATRUN_EXPORT(interpreter_memory)
-const uint32_t* InterpreterMemory(const Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_memory, const uint32_t*, const Interpreter* interpreter) {
   const MemoryUse use = interpreter->memory();
   Reply out;
-  for (const size_t bytes : {use.file, use.packed, use.arena}) out.Word(bytes);
+  for (const size_t bytes : {use.file, use.packed, use.arena}) out.Size(bytes);
   out.Real(static_cast<double>(PlannedBytes(*interpreter)));
   return out.words();
 }
 
-FLATRUN_EXPORT(interpreter_placement)
-const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
+FLATRUN_FUNCTION(interpreter_placement, const uint32_t*, const Interpreter* interpreter) {
   Headroom headroom;
   if (!ReserveForNodes(headroom, *interpreter).ok()) return nullptr;
   const std::vector<std::vector<Placement>> placements = PlacementOf(*interpreter);
@@ -171,4 +162,4 @@ const uint32_t* InterpreterPlacement(const Interpreter* interpreter) {
   return out.words();
 }
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

@@ -5,9 +5,9 @@
 #include "core/graph/model.h"
 #include "core/runtime/kernel.h"
 
-namespace flatrun::wasm {
+namespace flatrun {
 
-// A kernel that calls js/runtime/custom-ops.ts.
+// A kernel that calls js/runtime/custom-kernels.ts.
 std::unique_ptr<Kernel> MakeJavaScriptKernel(const Model& model, NodeId id);
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

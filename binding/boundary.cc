@@ -1,11 +1,11 @@
-#include "wasm/boundary.h"
+#include "binding/boundary.h"
 
 #include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
 
-namespace flatrun::wasm {
+namespace flatrun {
 namespace {
 
 // Short arguments and replies, such as an error's, must work in a full heap.
@@ -19,9 +19,9 @@ Buffer AlwaysAvailable() {
   return buffer;
 }
 
-[[clang::no_destroy]] Buffer argument = AlwaysAvailable();
-[[clang::no_destroy]] Buffer reply = AlwaysAvailable();
-size_t argument_size = 0;
+FLATRUN_PER_THREAD Buffer argument = AlwaysAvailable();
+FLATRUN_PER_THREAD Buffer reply = AlwaysAvailable();
+FLATRUN_PER_THREAD size_t argument_size = 0;
 
 }  // namespace
 
@@ -40,18 +40,19 @@ void Reply::Real(double value) {
   for (const uint32_t half : std::bit_cast<std::array<uint32_t, 2>>(value)) Word(half);
 }
 
-void Reply::Address(const void* address) { Word(reinterpret_cast<uintptr_t>(address)); }
-
-void Reply::View(const void* items, size_t count) {
+void Reply::Refer(const void* items, size_t count) {
   Address(items);
   Word(count);
 }
 
-void Reply::CopyText(std::string_view text) {
-  View(nullptr, text.size());
-  if (uint32_t* room = Extend(DivideUp(text.size(), 4)))
-    std::memcpy(room, text.data(), text.size());
+// A null address says that the items follow their count.
+void Reply::Copy(const void* items, size_t count, size_t bytes) {
+  Refer(nullptr, count);
+  uint32_t* room = Extend(DivideUp(bytes, 4));
+  if (room != nullptr && (kSharesMemory || bytes > 0)) std::memcpy(room, items, bytes);
 }
+
+void Reply::CopyText(std::string_view text) { Copy(text.data(), text.size(), text.size()); }
 
 void Reply::Describe(const Graph& graph, int tensor) {
   const TensorInfo& info = graph.tensors[tensor];
@@ -68,19 +69,21 @@ void Reply::Describe(const Graph& graph, int tensor) {
   Word(info.quantization.axis);
 }
 
-const uint32_t* Reply::words() const { return is_whole_ ? reply.data<uint32_t>() : nullptr; }
+const uint32_t* Reply::words() const {
+  if (!kSharesMemory && is_whole_) *reply.data<uint32_t>() = size_;
+  return is_whole_ ? reply.data<uint32_t>() : nullptr;
+}
 
-// Null if there is no room.
-FLATRUN_EXPORT(argument_reserve) void* ArgumentReserve(size_t bytes) {
+FLATRUN_FUNCTION(argument_reserve, void*, size_t bytes) {
   if (!argument.Grow(uncapped, bytes).ok()) return nullptr;
   argument_size = bytes;
   return argument.data();
 }
 
-FLATRUN_EXPORT(last_error) const uint32_t* LastError() {
+FLATRUN_FUNCTION(last_error, const uint32_t*) {
   Reply out;
   out.Text(Status::message());
   return out.words();
 }
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

@@ -1,9 +1,11 @@
 // Exports that take in a model's files, and say what it declares.
-#include "wasm/model.h"
+#include "binding/model.h"
 
 #include <string>
 #include <utility>
 
+#include "binding/boundary.h"
+#include "binding/custom_op.h"
 #include "core/base/headroom.h"
 #include "core/graph/exclusive_constants.h"
 #include "core/graph/graph_size.h"
@@ -12,10 +14,8 @@
 #include "core/graph/state_use.h"
 #include "core/plan/trace_axes.h"
 #include "kernels/ops/builtin_ops.h"
-#include "wasm/boundary.h"
-#include "wasm/custom_op.h"
 
-namespace flatrun::wasm {
+namespace flatrun {
 namespace {
 
 void DescribeAll(Reply& out, const Graph& graph, std::span<const int> tensors) {
@@ -39,46 +39,49 @@ void DescribeNamed(Reply& out, const Graph& graph, const std::vector<NamedTensor
 }  // namespace
 
 // Null if there is no room.
-FLATRUN_EXPORT(model_new) ModelHandle* ModelNew(double max_memory_bytes) {
+FLATRUN_FUNCTION(model_new, ModelHandle*, double max_memory_bytes) {
   if (!Headroom::Check().ok()) return nullptr;
-  return new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes)),
-                         {},
-                         {},
-                         OpResolver(BuiltinOps())};
+  return Hand(new ModelHandle{std::make_shared<Model>(static_cast<uint64_t>(max_memory_bytes)),
+                              {},
+                              {},
+                              OpResolver(BuiltinOps())});
 }
 
-FLATRUN_EXPORT(model_free) void ModelFree(ModelHandle* handle) { delete handle; }
+FLATRUN_FUNCTION(model_free, void, ModelHandle* handle) { Free(handle); }
 
 // Makes room in the open file, keeping what it holds. Null if there is none.
-FLATRUN_EXPORT(model_reserve_file) void* ModelReserveFile(ModelHandle* handle, double bytes) {
+FLATRUN_FUNCTION(model_reserve_file, void*, ModelHandle* handle, double bytes) {
   Buffer& file = handle->open_file;
   const Status status = file.Grow(handle->model->allocator(), static_cast<uint64_t>(bytes));
   return status.ok() ? file.data() : nullptr;
 }
 
-FLATRUN_EXPORT(model_drop_file) void ModelDropFile(ModelHandle* handle) { handle->open_file = {}; }
+FLATRUN_FUNCTION(model_drop_file, void, ModelHandle* handle) { handle->open_file = {}; }
 
-// The argument is the file's name.
-FLATRUN_EXPORT(model_close_file) Status ModelCloseFile(ModelHandle* handle, size_t size) {
-  Model& model = *handle->model;
-  FLATRUN_TRY_ASSIGN(const Bytes name, model.KeepCopy(std::as_bytes(std::span(Argument()))));
-  handle->files.push_back({{reinterpret_cast<const char*>(name.data()), name.size()},
-                           model.Keep(std::move(handle->open_file), size)});
+Status ModelHandle::AddFile(Bytes bytes) {
+  FLATRUN_TRY_ASSIGN(const Bytes name, model->KeepCopy(std::as_bytes(std::span(Argument()))));
+  files.push_back({{reinterpret_cast<const char*>(name.data()), name.size()}, bytes});
   return Ok();
 }
 
+FLATRUN_FUNCTION(model_close_file, Status, ModelHandle* handle, size_t size) {
+  return handle->AddFile(handle->model->Keep(std::move(handle->open_file), size));
+}
+
 // The argument is the operator's name.
-FLATRUN_EXPORT(model_add_custom_op) void ModelAddCustomOp(ModelHandle* handle) {
+FLATRUN_FUNCTION(model_add_custom_op, void, ModelHandle* handle) {
   handle->resolver.AddCustom(std::string(Argument()),
                              [model = handle->model.get()](const Node& node) {
                                return MakeJavaScriptKernel(*model, node.id);
                              });
 }
 
-FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {
+FLATRUN_FUNCTION(model_read, Status, ModelHandle* handle) {
   const std::span files(handle->files);
   Model& model = *handle->model;
   FLATRUN_TRY(ReadModel({files[0].bytes, files.subspan(1), true}, model));
+  // Elsewhere forks run on threads of their own, and so nothing may be packed in place.
+  if (!kSharesMemory) return Ok();
   Headroom headroom;
   FLATRUN_TRY(headroom.Reserve(SizeOf(model).bookkeeping_bytes()));
   for (const Bytes constant : FindExclusiveConstants(model, files[0].bytes)) {
@@ -87,7 +90,7 @@ FLATRUN_EXPORT(model_read) Status ModelRead(ModelHandle* handle) {
   return Ok();
 }
 
-FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* handle) {
+FLATRUN_FUNCTION(model_describe, const uint32_t*, const ModelHandle* handle) {
   const Model& model = *handle->model;
   Headroom headroom;
   if (!headroom.Reserve(SizeOf(model).bookkeeping_bytes()).ok()) return nullptr;
@@ -117,7 +120,7 @@ FLATRUN_EXPORT(model_describe) const uint32_t* ModelDescribe(const ModelHandle* 
   return out.words();
 }
 
-FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle) {
+FLATRUN_FUNCTION(model_nodes, const uint32_t*, const ModelHandle* handle) {
   Reply out;
   out.Word(handle->model->graphs.size());
   for (const Graph& graph : handle->model->graphs) {
@@ -137,7 +140,7 @@ FLATRUN_EXPORT(model_nodes) const uint32_t* ModelNodes(const ModelHandle* handle
 
 // The argument is `wanted` InputAxis, and then the CarriedEnds. It lists the axes that are open in
 // the tuned interpreters that follow. A model that cannot be traced has none.
-FLATRUN_EXPORT(model_open_axes) const uint32_t* ModelOpenAxes(ModelHandle* handle, size_t wanted) {
+FLATRUN_FUNCTION(model_open_axes, const uint32_t*, ModelHandle* handle, size_t wanted) {
   const std::span axes(reinterpret_cast<const InputAxis*>(Argument().data()), wanted);
   const std::span carried(reinterpret_cast<const CarriedEnds*>(axes.data() + wanted),
                           (Argument().size() - axes.size_bytes()) / sizeof(CarriedEnds));
@@ -157,8 +160,7 @@ FLATRUN_EXPORT(model_open_axes) const uint32_t* ModelOpenAxes(ModelHandle* handl
 }
 
 // Describes the first subgraph's new outputs, node by node, and then its new inputs.
-FLATRUN_EXPORT(model_expose_intermediates)
-const uint32_t* ModelExposeIntermediates(ModelHandle* handle, bool isolate) {
+FLATRUN_FUNCTION(model_expose_intermediates, const uint32_t*, ModelHandle* handle, bool isolate) {
   Graph& graph = handle->model->graphs[0];
   Headroom headroom;
   if (!headroom.Reserve(SizeOf(graph).bookkeeping_bytes()).ok()) return nullptr;
@@ -172,4 +174,4 @@ const uint32_t* ModelExposeIntermediates(ModelHandle* handle, bool isolate) {
   return out.words();
 }
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

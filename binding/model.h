@@ -7,10 +7,13 @@
 #include "core/optimize/open_axes.h"
 #include "core/runtime/op_resolver.h"
 
-namespace flatrun::wasm {
+namespace flatrun {
 
 // A model while JavaScript supplies its files and custom operators. Interpreters outlive it.
 struct ModelHandle {
+  // The argument is its name. Its bytes, and kSpareBytes more, must last as long as the model.
+  Status AddFile(Bytes bytes);
+
   std::shared_ptr<Model> model;
   // The .tflite file, and then those of external weights.
   std::vector<NamedBytes> files;
@@ -19,4 +22,4 @@ struct ModelHandle {
   std::shared_ptr<const OpenAxes> open_axes;
 };
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

@@ -1,9 +1,9 @@
 // Exports through which JavaScript reads and writes tensors.
 #include "core/runtime/tensor.h"
 
-#include "wasm/boundary.h"
+#include "binding/boundary.h"
 
-namespace flatrun::wasm {
+namespace flatrun {
 
 // One fixed record carries a tensor each way, so that a run allocates nothing.
 struct TensorView {
@@ -14,11 +14,11 @@ struct TensorView {
 
 namespace {
 
-TensorView view;
+FLATRUN_PER_THREAD TensorView view;
 
 }  // namespace
 
-FLATRUN_EXPORT(tensor_view) TensorView* ViewOf(const Tensor* tensor) {
+FLATRUN_FUNCTION(tensor_view, TensorView*, const Tensor* tensor) {
   if (tensor == nullptr) return &view;
   view.data = tensor->bytes();
   view.rank = tensor->rank();
@@ -27,12 +27,12 @@ FLATRUN_EXPORT(tensor_view) TensorView* ViewOf(const Tensor* tensor) {
 }
 
 // Gives a tensor the view's shape, and leaves finding room to the planner.
-FLATRUN_EXPORT(tensor_set_shape) Status TensorSetShape(Tensor* tensor) {
+FLATRUN_FUNCTION(tensor_set_shape, Status, Tensor* tensor) {
   return tensor->SetShape(Dims(view.dims.data(), view.rank));
 }
 
 // Gives a tensor the view's shape and room for its data, and points the view at that.
-FLATRUN_EXPORT(tensor_reserve) Status TensorReserve(Tensor* tensor, double string_bytes) {
+FLATRUN_FUNCTION(tensor_reserve, Status, Tensor* tensor, double string_bytes) {
   const Shape before = tensor->shape();
   Status status = tensor->Resize(Dims(view.dims.data(), view.rank));
   if (status.ok() && tensor->type() == Type::kString) {
@@ -46,4 +46,4 @@ FLATRUN_EXPORT(tensor_reserve) Status TensorReserve(Tensor* tensor, double strin
   return status.At("\"{}\"", tensor->info().name);
 }
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun

@@ -1,19 +1,13 @@
-#include "wasm/custom_op.h"
+#include "binding/custom_op.h"
 
 #include <algorithm>
 
+#include "binding/boundary.h"
 #include "core/runtime/op_context.h"
 #include "core/runtime/state.h"
 #include "kernels/ops/common/custom_options.h"
-#include "wasm/boundary.h"
 
-namespace flatrun::wasm {
-
-// Gives a number for the node: four times its index, plus 1 if it has `prepare` and 2 for `reset`.
-FLATRUN_IMPORT(op_create) int HostCreate(const uint32_t* description);
-// After a failure, the argument is the message.
-FLATRUN_IMPORT(op_call) Code HostCall(int index, bool is_run, const uint32_t* tensors);
-
+namespace flatrun {
 namespace {
 
 using Kind = OptionValue::Kind;
@@ -101,4 +95,4 @@ std::unique_ptr<Kernel> MakeJavaScriptKernel(const Model& model, NodeId id) {
   return MakeKernel(JavaScriptOp{number / 4, (number & 1) != 0, (number & 2) != 0});
 }
 
-}  // namespace flatrun::wasm
+}  // namespace flatrun
