@@ -1,8 +1,12 @@
-/** @param {number} value */
-export const formatNumber = (value) =>
-  value !== 0 && Math.abs(value) < 1e-3
-    ? value.toExponential(1)
-    : value.toLocaleString("en", Number.isInteger(value) ? {} : { maximumSignificantDigits: 3 });
+/**
+ * Three digits, or all of those before the point. It has no commas, since lists have those.
+ * @param {number} value
+ */
+export function formatNumber(value) {
+  const size = Math.abs(value);
+  if (size > 0 && (size < 1e-3 || size >= 1e10)) return value.toExponential(1);
+  return String(size >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+}
 
 /** @param {number} share From 0 to 1. */
 export const formatShare = (share) => (share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);

@@ -6,7 +6,7 @@ import { table } from "./table.mjs";
 
 /** @typedef {import("flatrun").Tensor} Tensor */
 /** @typedef {import("flatrun").TensorInfo} TensorInfo */
-/** @typedef {{ isSame: boolean, agrees: boolean, text: string }} Difference */
+/** @typedef {{ isSame: boolean, agrees: boolean, text: string, greatest?: number }} Difference */
 
 /**
  * Real numbers agree within a share of the output's greatest magnitude, or within an amount, or if
@@ -26,15 +26,13 @@ function differenceOfReals(a, b, step) {
     if (Number.isFinite(a[i])) greatest = Math.max(greatest, Math.abs(a[i]));
     if (!Object.is(a[i], b[i])) gap = Math.max(gap, Math.abs(a[i] - b[i]));
   }
-  if (gap === 0) return { isSame: true, agrees: true, text: "none" };
-  if (!Number.isFinite(gap))
-    return { isSame: false, agrees: false, text: "NaN or infinity in one" };
+  if (gap === 0) return { isSame: true, agrees: true, text: "0", greatest };
+  if (!Number.isFinite(gap)) return { isSame: false, agrees: false, text: "NaN or infinity" };
   const steps = step ? Math.round(gap / step) : Infinity;
   const agrees =
     gap <= TOLERANCE.absolute + TOLERANCE.relative * greatest || steps <= TOLERANCE.steps;
   const inSteps = step ? ` (${formatCount(steps, "step")})` : "";
-  const text = `${formatNumber(gap)}${inSteps}, in values of up to ${formatNumber(greatest)}`;
-  return { isSame: false, agrees, text };
+  return { isSame: false, agrees, text: formatNumber(gap) + inSteps, greatest };
 }
 
 /**
@@ -45,7 +43,7 @@ function differenceOfReals(a, b, step) {
  */
 function differenceOf(a, b, info) {
   if (String(a.shape) !== String(b.shape)) {
-    return { isSame: false, agrees: false, text: `the shapes are [${a.shape}] and [${b.shape}]` };
+    return { isSame: false, agrees: false, text: "their shapes" };
   }
   if (/^(float64|complex)/.test(info.dtype)) {
     const [x, y] = /** @type {Float64Array[]} */ ([a.data, b.data]);
@@ -59,7 +57,7 @@ function differenceOf(a, b, info) {
   const { length } = a.data;
   let unequal = 0;
   for (let i = 0; i < length; i++) if (String(a.data[i]) !== String(b.data[i])) unequal++;
-  const text = unequal ? `${formatNumber(unequal)} of ${formatCount(length, "value")}` : "none";
+  const text = `${unequal} of ${formatCount(length, "value")}`;
   return { isSame: unequal === 0, agrees: unequal <= TOLERANCE.relative * length, text };
 }
 
@@ -84,10 +82,11 @@ export function agreementPanel(differences, [a, b]) {
   const agrees = differences.every((it) => it.agrees);
   const isSameAnswer = a.answer === b.answer;
   const tone = !isSameAnswer ? "bad" : agrees ? "good" : a.answer ? "warning" : "bad";
-  const bound = `${formatShare(TOLERANCE.relative)} or ${TOLERANCE.steps} quantisation steps`;
-  const rows = differences.map(({ name, agrees, text }) => [
+  const bound = `${formatShare(TOLERANCE.relative)} of its greatest value, or by ${TOLERANCE.steps} quantisation steps`;
+  const rows = differences.map(({ name, agrees, text, greatest }) => [
     name,
     element("span", { className: agrees ? "" : tone }, text),
+    greatest === undefined ? "" : formatNumber(greatest),
   ]);
   const answers = isSameAnswer
     ? a.answer && ` Both find: ${a.answer}.`
@@ -95,8 +94,8 @@ export function agreementPanel(differences, [a, b]) {
   const verdict = `The outputs of ${pair} ${agrees ? "agree" : "differ"}.`;
   return [
     element("p", { className: tone }, verdict + answers),
-    table(["Output", "Largest difference"], rows),
-    element("p", {}, `Outputs agree if they are within ${bound} of each other.`),
+    table(["Output", "Off by", "Of up to"], rows),
+    element("p", {}, `To agree, an output may be off by ${bound}.`),
   ];
 }
 

@@ -1,6 +1,6 @@
 // Has a language model answer the prompt, and times it.
 import { element, find, showFigures } from "../common/dom.mjs";
-import { formatBackend, formatTime } from "../common/format.mjs";
+import { formatBackend, formatCount, formatTime } from "../common/format.mjs";
 import { announce } from "./status.mjs";
 
 const MOST_TOKENS = 128;
@@ -39,7 +39,7 @@ export async function runLanguageTrial(source, options) {
     }
     announce(signal, "Done");
     const cut = tokens === MOST_TOKENS ? ", which is where the playground stops" : "";
-    remark.append(`${tokens} tokens${cut}. Each is the likeliest one.`);
+    remark.append(`${formatCount(tokens, "token")}${cut}. Sampling is greedy.`);
   } finally {
     model.dispose();
   }

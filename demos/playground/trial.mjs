@@ -114,7 +114,12 @@ export async function runTrial(source, setup, choices) {
   ];
   find("div", "agreement").append(...agreementPanel(differences, sides));
 
-  if (first.mainInputs && !differences.every(({ agrees }) => agrees)) {
+  const differs = differences.some(({ agrees }) => !agrees);
+  if (differs && feeds.some(({ source }) => source === "random")) {
+    const caveat = "Random inputs can make far more of rounding than real ones do.";
+    find("div", "agreement").append(element("p", {}, caveat));
+  }
+  if (differs && first.mainInputs) {
     const cause = await causeOfDifference((tolerance) =>
       compare(source, first.mainInputs || [], options, otherOptions, tolerance),
     );

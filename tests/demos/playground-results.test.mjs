@@ -175,7 +175,11 @@ test("says whether outputs agree, in their own units", async () => {
         const info = { name: "y", dtype, shape: a[0].shape, quantization };
         const sides = ["A", "B"].map((backend) => ({ backend, answer: "" }));
         const [verdict, table] = agreementPanel(differencesOf(a, b, [info]), sides);
-        return [verdict.className, verdict.textContent, table?.rows[1].cells[1].textContent];
+        return [
+          verdict.className,
+          verdict.textContent,
+          table && [...table.rows[1].cells].slice(1).map((it) => it.textContent),
+        ];
       },
       [dtype, [a, b], quantization],
     );
@@ -188,23 +192,23 @@ test("says whether outputs agree, in their own units", async () => {
     ],
     [
       ["float32", [0, 2], [1.3e-6, 2]],
-      ["good", agree, "1.3e-6, in values of up to 2"],
+      ["good", agree, ["1.3e-6", "2"]],
     ],
     [
       ["float32", [1, 2], [1, NaN]],
-      ["bad", differ, "NaN or infinity in one"],
+      ["bad", differ, ["NaN or infinity", ""]],
     ],
     [
       ["uint8", [0, 20], [1, 20], halves],
-      ["good", agree, "0.5 (1 step), in values of up to 10"],
+      ["good", agree, ["0.5 (1 step)", "10"]],
     ],
     [
       ["uint8", [0, 200], [72, 200], halves],
-      ["bad", differ, "36 (72 steps), in values of up to 100"],
+      ["bad", differ, ["36 (72 steps)", "100"]],
     ],
     [
       ["int32", [900, 5], [901, 5]],
-      ["bad", differ, "1 of 2 values"],
+      ["bad", differ, ["1 of 2 values", ""]],
     ],
   ]) {
     expect(await panelFor(...given)).toEqual(expected);

@@ -84,7 +84,7 @@ test("feeds .npy files by name, and shows and saves an output whole", async () =
   await page.click("#outputs summary");
   await page.getByLabel("Page").fill("3");
   expect(await page.textContent("#outputs pre")).toMatch(/^\[2000\] +1999\.5 [^]* 2498\.5$/);
-  expect(await page.textContent(".values p")).toBe("From -0.5 to 2,500, with a mean of 1,249.");
+  expect(await page.textContent(".values p")).toBe("From -0.5 to 2499, with a mean of 1249.");
   expect(await scrollsSideways(page)).toBe(false);
 
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Save as")]);

@@ -54,7 +54,9 @@ export function waveformLength({ dtype, shape }) {
   const dims = shape.filter(
     (dim, axis) => dim !== 1 && !(dim < 0 && axis === 0 && shape.length > 1),
   );
-  return dims.length === 1 && /^(float|int16)/.test(dtype) ? dims[0] : undefined;
+  return dims.length === 1 && shape.length <= 3 && /^(float|int16)/.test(dtype)
+    ? dims[0]
+    : undefined;
 }
 
 /** @param {TensorInfo} info */
