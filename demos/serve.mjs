@@ -9,7 +9,7 @@ import { main, ROOT, ToolError } from "../tools/lib/process.mjs";
 import { samplePhoto } from "../tools/setup/photo.mjs";
 
 const MEDIAPIPE = join(ROOT, "node_modules/@mediapipe");
-const MODEL_PACKAGES = ["face_detection", "hands", "pose", "selfie_segmentation"];
+const MODEL_PACKAGES = ["face_detection", "selfie_segmentation"];
 /** A landmark model takes a close crop. */
 const FACE_IN_PHOTO = { left: 140, top: 36, width: 170, height: 170 };
 

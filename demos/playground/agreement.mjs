@@ -94,7 +94,7 @@ export function agreementPanel(differences, [a, b]) {
   const verdict = `The outputs of ${pair} ${agrees ? "agree" : "differ"}.`;
   return [
     element("p", { className: tone }, verdict + answers),
-    table(["Output", "Off by", "Of up to"], rows),
+    table(["Output", "Off by", "Greatest value"], rows),
     element("p", {}, `To agree, an output may be off by ${bound}.`),
   ];
 }

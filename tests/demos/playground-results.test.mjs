@@ -29,8 +29,8 @@ test("draws each sample's result on the photo", async () => {
   const page = await openDemo("/", PHONE);
   await succeed(page);
   const [person, wall] = await coloursAt(page.locator("#result canvas"), [ON_PERSON, ON_WALL]);
-  expect(person[3]).toBeGreaterThan(130);
-  expect(wall[3]).toBeLessThan(30);
+  expect(person[3]).toBeLessThan(30);
+  expect(wall[3]).toBeGreaterThan(180);
   expect(await figureOf(page, "One run").textContent()).toMatch(/^[\d.]+ ms$/);
   expect(await page.locator(".bars > *").count()).toBeGreaterThan(10);
   expect(await page.textContent("#timeline table")).toContain("CONV_2D");
@@ -50,10 +50,9 @@ test("draws each sample's result on the photo", async () => {
   const [left, top, right, bottom] = box.split(", ").map(Number);
   expect(others).toEqual([]);
   expect(distance([(left + right) / 2, (top + bottom) / 2], NOSE)).toBeLessThan(FACE_WIDTH / 6);
-  // The third key point is the nose, as is a pose's first.
+  // The third key point is the nose.
   expect(distance((await dotsOn(page))[2], NOSE)).toBeLessThan(FACE_WIDTH / 6);
-  await show("Pose landmarks", "33 landmarks");
-  expect(distance((await dotsOn(page))[0], NOSE)).toBeLessThan(FACE_WIDTH / 4);
+
   await show("Face landmarks", "468 landmarks.");
   await drop(page, { "wall.svg": picture("grey") });
   await page.getByText("The model finds nothing here").waitFor();

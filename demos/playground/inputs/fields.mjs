@@ -42,7 +42,7 @@ export function feedFields(feed, media, isOpen) {
   const rate = field("Sample rate, Hz", "sampleRate", element("input", { inputMode: "numeric" }));
   const text = field("One for all, or each in order", "text", element("textarea", { rows: 2 }));
   const size = field("Shape", "size", sizeInput);
-  const unstated = element("p", {}, "The model does not state its pixel range, so check it.");
+  const unstated = element("p", {}, "The model does not state its pixel range.");
 
   function showRelevant() {
     fit.hidden = feed.source !== "picture";

@@ -25,7 +25,7 @@ export function boxesView({ found }, scene) {
       element(
         "div",
         {
-          className: "box",
+          className: `box ${scene.edgesNear(box).join(" ")}`,
           style: `${scene.placement(scene.visiblePixelsOf(box))}; --colour: ${colourOf(label)}`,
         },
         element("span", {}, `${label} ${score.toFixed(2)}`),

@@ -50,7 +50,7 @@ export function landmarksView({ sets, absence }, scene) {
     shown += dots.length;
     total += points;
     const lines = bones.filter((ends) => ends.every(({ isVisible }) => isVisible));
-    return scene.marks(dots, lines, colourAt(i), points > 50 ? 3 : 7);
+    return scene.marks(dots, lines, colourAt(i + 2), points > 50 ? 3 : 7);
   });
   const hidden = shown < total ? `, of which the model sees ${shown}` : "";
   return [scene.show(...layers), element("p", {}, `${total} landmarks${hidden}.`)];

@@ -7,7 +7,9 @@ import { colourAt, Scene, swatch } from "./scene.mjs";
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 /** Of 255, so that the picture shows through. */
-const OVERLAY_ALPHA = 165;
+const OVERLAY_ALPHA = 150;
+/** What dims the background. */
+const SHADE = { colour: "#171a21", alpha: 200 };
 
 /**
  * A canvas that covers the model's input.
@@ -45,7 +47,7 @@ const ramp = ([least, greatest], colours) =>
   );
 
 /**
- * Class 0 is left clear, since it is the background by convention.
+ * Class 0 is dimmed, since it is the background by convention.
  * @param {import("../readings/maps.mjs").ClassMap} reading
  * @param {Scene} scene
  */
@@ -57,8 +59,9 @@ export function classesView(reading, scene) {
   const coloured = legend.filter(({ index }) => index > 0);
   const colours = new Map(coloured.map(({ index }, i) => [index, colourAt(i)]));
   const rgbas = new Map([...colours].map(([index, it]) => [index, [...rgbOf(it), OVERLAY_ALPHA]]));
+  rgbas.set(0, [...rgbOf(SHADE.colour), SHADE.alpha]);
   const rows = legend.map(({ index, share }) => [
-    swatch(colours.get(index) ?? "transparent", labelOf(index)),
+    swatch(colours.get(index) ?? SHADE.colour, labelOf(index)),
     formatShare(share),
   ]);
   return [
@@ -68,18 +71,17 @@ export function classesView(reading, scene) {
 }
 
 /**
+ * The picture is clear where the mask is 1, and dimmed where it is 0.
  * @param {import("../readings/maps.mjs").Plane} reading
  * @param {Scene} scene
  */
 export function maskView(reading, scene) {
-  const [red, green, blue] = rgbOf(colourAt(0));
-  const rgbaAt = (/** @type {number} */ pixel) => [
-    red,
-    green,
-    blue,
-    OVERLAY_ALPHA * reading.valueAt(pixel, 0),
-  ];
-  return [scene.show(layer(scene, reading, rgbaAt)), ramp([0, 1], `transparent, ${colourAt(0)}`)];
+  const shade = rgbOf(SHADE.colour);
+  const mask = layer(scene, reading, (pixel) => [
+    ...shade,
+    SHADE.alpha * (1 - reading.valueAt(pixel, 0)),
+  ]);
+  return [scene.show(mask), ramp([0, 1], `${SHADE.colour}, #fff`)];
 }
 
 /**

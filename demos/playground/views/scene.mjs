@@ -4,7 +4,7 @@ import { element } from "../../common/dom.mjs";
 /** @typedef {{ x: number, y: number }} Point */
 
 /** Okabe and Ito's colours, which people with colour blindness can tell apart, lightened for black text. */
-const COLOURS = ["#2fc79b", "#e69f00", "#56b4e9", "#f0e442", "#e08cbc", "#ff8a50"];
+const COLOURS = ["#56b4e9", "#e69f00", "#2fc79b", "#f0e442", "#e08cbc", "#ff8a50"];
 
 /** @param {number} index */
 export const colourAt = (index) => COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 70% 65%)`;
@@ -68,6 +68,16 @@ export class Scene {
   visiblePixelsOf(box) {
     const { width, height } = this.#picture;
     return this.pixelsOf(box).map((it, i) => Math.min(Math.max(it, 0), i % 2 ? height : width));
+  }
+
+  /**
+   * The edges of the picture that would cut off a label above the box's top left corner.
+   * @param {import("flatrun").Box} box
+   */
+  edgesNear(box) {
+    const [left, top] = this.pixelsOf(box);
+    const { width, height } = this.#picture;
+    return [...(top < 0.08 * height ? ["top"] : []), ...(left > 0.7 * width ? ["right"] : [])];
   }
 
   /**
