@@ -1,5 +1,5 @@
 // What the user has chosen: a model, a part of it, and what to feed it.
-import { inspect } from "flatrun";
+import { audioToTensor, inspect } from "flatrun";
 import { parseLabels } from "flatrun/files";
 import { element } from "../common/dom.mjs";
 import { defaultFeeds, feedArray, feedPicture, feedSound } from "./inputs/feeds.mjs";
@@ -8,6 +8,8 @@ import { defaultFeeds, feedArray, feedPicture, feedSound } from "./inputs/feeds.
 
 /** Stands for a language model as a whole, beside the signatures of its graph. */
 export const GENERATE = Symbol("generate");
+
+const MOST_LABEL_MIB = 16;
 
 /** What a bundle calls the graph of a language model. */
 const isDecoder = (/** @type {string} */ entry) => /prefill_decode$/i.test(entry);
@@ -21,6 +23,19 @@ async function decodePicture(src) {
   });
   return picture;
 }
+
+/**
+ * Rejects if the browser cannot decode it.
+ * @param {File} file
+ */
+const checkSound = (file) =>
+  audioToTensor(file, {
+    name: "sound",
+    index: 0,
+    dtype: "float32",
+    shape: [1],
+    sampleRate: 16_000,
+  });
 
 /**
  * Whatever is of no other kind is tried as a model, since `inspect` says what is wrong with it.
@@ -114,9 +129,12 @@ export class Setup {
       case "array":
         return feedArray(this.feeds, file);
       case "sound":
+        await checkSound(file);
         this.sound = file;
         return feedSound(this.feeds);
       case "labels": {
+        if (file.size > MOST_LABEL_MIB << 20)
+          throw new Error(`Labels may take ${MOST_LABEL_MIB} MiB at most.`);
         const lines = parseLabels(await file.text());
         if (lines.length === 0) throw new Error("It has no labels. Put one on each line.");
         this.labels = { name: file.name, lines };

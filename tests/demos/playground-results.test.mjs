@@ -127,6 +127,11 @@ test("tells class maps, key points, scores and embeddings apart", async () => {
   expect(await dotsOn(page)).toEqual([[50, 50]]);
   expect(await page.textContent("#result")).toContain("17 landmarks, of which the model sees 1.");
 
+  // x, y and depth in the input's pixels, and two logits. 195 values could also be 65 points of three.
+  const pose = giving({ points: [[1, 195], Array(39).fill([16, 32, -3, 5, 5]).flat()] });
+  await succeed(page, drop(page, { "a.tflite": pose }));
+  expect(await dotsOn(page)).toEqual(Array(33).fill([50, 50]));
+
   await succeed(
     page,
     drop(page, {

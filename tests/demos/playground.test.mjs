@@ -74,6 +74,11 @@ test("offers each model of a bundle and each signature, and says when the input 
   expect(await outcome(page)).toMatch(/takes 2 values, or one for all, but has 3/);
   await succeed(page, choose(page, "Values", "Zeros"));
   expect(await previewsOf(page)).toEqual(["0, 0"]);
+
+  await succeed(page, drop(page, { "byte.tflite": identity({ dtype: "uint8", shape: [1] }) }));
+  await choose(page, "Values", "Typed values");
+  await typeIn(page.getByLabel("One for all"), "256");
+  expect(await outcome(page)).toBe('"x" is uint8, which cannot hold 256.');
 });
 
 test("feeds .npy files by name, and shows and saves an output whole", async () => {
@@ -118,6 +123,8 @@ test("gives a sound to a model that takes one, at the chosen rate", async () => 
   expect(await previewsOf(page)).toEqual(["0.125"]);
   expect(await page.textContent("#result")).toContain("hears the first 2 s of hum.wav");
 
+  await succeed(page, drop(page, { "mel.tflite": identity({ shape: [1, 80, 400] }) }));
+  expect(await page.textContent("#result")).toContain("hears the first 4 s of hum.wav");
   await succeed(page, drop(page, { "affine.tflite": affine() }));
   expect(await page.textContent("#sound")).toContain("Not given to this model");
 });
@@ -138,12 +145,14 @@ test("names what is wrong with a file, shows its text as text, and keeps the mod
     "page.tflite": "<!doctype html><title>Not found</title>",
     "empty.svg": "",
     "empty.txt": "\n",
+    "noise.wav": "RIFF",
     "planar.npy": npy(Array(48).fill(0), [1, 3, 4, 4]),
   });
   expect((await outcome(page)).split("\n")).toEqual([
     expect.stringMatching(/page\.tflite.*HTML/),
     expect.stringMatching(/empty\.svg.*cannot read that picture/),
     expect.stringMatching(/empty\.txt.*no labels/),
+    expect.stringMatching(/noise\.wav.*decode/),
     expect.stringMatching(/planar\.npy.*\[1, 3, 4, 4\].*\[1, 4, 4, 3\]/),
   ]);
   expect(await page.locator(".score").first().textContent()).toBe("green1.000");

@@ -101,7 +101,10 @@ export const isSound = ({ source }) => source === "sound" || source === "logMel"
 export function shapeOf(feed) {
   const { info, size, source } = feed;
   if (!size.trim()) {
-    return isSound(feed) ? info.shape : shapes.settledShape(info, source === "picture");
+    const settled = shapes.settledShape(info, source === "picture");
+    const followsSound = (/** @type {number} */ axis) =>
+      isSound(feed) && (axis > 0 || settled.length === 1);
+    return settled.map((dim, axis) => (followsSound(axis) ? info.shape[axis] : dim));
   }
   const dims = size.match(/[^\s,x×[\]]+/g) ?? [];
   if (dims.every((dim) => /^\d+$/.test(dim))) return dims.map(Number);

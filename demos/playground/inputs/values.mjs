@@ -52,12 +52,18 @@ export function typedValues(info, text) {
     return { shape, data: Array.from({ length: needed }, (_, i) => words[i % words.length]) };
   }
   const needsWhole = /int|bool/.test(dtype) && !info.quantization;
-  const isValid = (/** @type {number} */ it) => (needsWhole ? Number.isInteger(it) : !isNaN(it));
+  const isValid = (/** @type {number} */ it) =>
+    needsWhole ? Number.isSafeInteger(it) : !isNaN(it);
   const numbers = words.map(Number);
   const wrong = words.find((_, i) => !isValid(numbers[i]));
   if (wrong)
     throw new Error(`"${name}" takes ${needsWhole ? "whole " : ""}numbers, not "${wrong}".`);
-  return fill(info, (i) => numbers[i % numbers.length]);
+  const tensor = fill(info, (i) => numbers[i % numbers.length]);
+  // `quantize` clamps, which is right only for real numbers.
+  const clamped =
+    needsWhole && words.find((_, i) => i < needed && Number(tensor.data[i]) !== numbers[i]);
+  if (clamped) throw new Error(`"${name}" is ${dtype}, which cannot hold ${clamped}.`);
+  return tensor;
 }
 
 /** @param {TensorInfo} info */

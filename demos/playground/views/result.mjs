@@ -2,7 +2,7 @@
 import { topK } from "flatrun";
 import { element } from "../../common/dom.mjs";
 import { formatNumber } from "../../common/format.mjs";
-import { sampleRateOf } from "../inputs/feeds.mjs";
+import { isSound, sampleRateOf, shapeOf } from "../inputs/feeds.mjs";
 import { countOf, isLogMel, isWaveform } from "../inputs/shapes.mjs";
 import { boxesView } from "./boxes.mjs";
 import { landmarksView } from "./landmarks.mjs";
@@ -11,6 +11,8 @@ import { Scene } from "./scene.mjs";
 
 /** @typedef {import("../readings/read.mjs").Reading} Reading */
 /** @typedef {import("../setup.mjs").Setup} Setup */
+
+const MEL_FRAME_SECONDS = 0.01;
 
 const TITLES = {
   boxes: "Detections",
@@ -90,8 +92,11 @@ function viewOf(reading, scene, setup) {
  */
 function inputNotes({ feeds, sound }, fed) {
   const notes = feeds.flatMap((feed, i) => {
-    if (feed.source !== "sound" || feed.info.shape.includes(-1)) return [];
-    const seconds = formatNumber(countOf(fed[i].tensor.shape) / sampleRateOf(feed));
+    if (!isSound(feed) || shapeOf(feed).includes(-1)) return [];
+    const { shape } = fed[i].tensor;
+    const seconds = formatNumber(
+      feed.source === "sound" ? countOf(shape) / sampleRateOf(feed) : shape[2] * MEL_FRAME_SECONDS,
+    );
     return [element("p", {}, `The model hears the first ${seconds} s of ${sound?.name}.`)];
   });
   const random = feeds.filter(({ source }) => source === "random").map(({ info }) => info);
