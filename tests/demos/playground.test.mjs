@@ -6,6 +6,9 @@ import { colourClassifier } from "../js/support/labelled.mjs";
 import { writeModel } from "../js/support/model-writer.mjs";
 import { affine, endlessIfTrue, identity, subtraction, unary } from "../js/support/models.mjs";
 import { zip } from "../js/support/zips.mjs";
+import { askedIds, bundle } from "../text/support/bundles.mjs";
+import { reciting } from "../text/support/graphs.mjs";
+import { bytesOf, END } from "../text/support/tokenizer.mjs";
 import { drop, outcome, picture, previewsOf, succeed, typeIn } from "./support/playground.mjs";
 import { figureOf, PHONE, scrollsSideways, startDemos } from "./support/site.mjs";
 
@@ -60,8 +63,8 @@ test("offers each model of a bundle and each signature, and says when the input 
     signature: { key, inputs: { x: "x" }, outputs: { y: "y" } },
   });
   const two = writeModel([graph("NEG", "negate"), graph("SQUARE", "square")]);
-  const bundle = zip({ "colours.tflite": colourClassifier(), "two.tflite": two });
-  await succeed(page, drop(page, { "both.task": bundle }));
+  const both = zip({ "colours.tflite": colourClassifier(), "two.tflite": two });
+  await succeed(page, drop(page, { "both.task": both }));
   await succeed(page, choose(page, "Model in the bundle", "two.tflite"));
   expect(await page.textContent("#result")).toContain("The input is random");
 
@@ -127,6 +130,25 @@ test("gives a sound to a model that takes one, at the chosen rate", async () => 
   expect(await page.textContent("#result")).toContain("hears the first 4 s of hum.wav");
   await succeed(page, drop(page, { "affine.tflite": affine() }));
   expect(await page.textContent("#sound")).toContain("Not given to this model");
+});
+
+test("has a language model answer a prompt, or runs one of its signatures", async () => {
+  const page = await openDemo("/", PHONE);
+  // What it says depends on the position, so a longer prompt skips the start.
+  const graph = reciting([...bytesOf("<i>Air"), END], askedIds("Why is the sky blue?").length);
+  await succeed(page, drop(page, { "sky.litertlm": bundle({ graph }) }));
+  expect(await page.textContent(".answer")).toBe("<i>Air");
+  expect(await page.textContent("#result")).toContain("6 tokens.");
+
+  await page.getByLabel("Prompt").fill("Why is the sky so blue?");
+  await succeed(page, page.getByRole("button", { name: "Generate" }).click());
+  expect(await page.textContent(".answer")).toBe("Air");
+  expect(await scrollsSideways(page)).toBe(false);
+
+  await succeed(page, choose(page, "Signature", "decode"));
+  const names = (panel) => page.locator(`${panel} summary span`).allTextContents();
+  expect((await names("#feeds")).sort()).toEqual(["input_pos", "mask", "tokens"]);
+  expect(await names("#outputs")).toEqual(["logits"]);
 });
 
 test("names what is wrong with a file, shows its text as text, and keeps the model", async () => {

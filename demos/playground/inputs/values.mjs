@@ -59,9 +59,10 @@ export function typedValues(info, text) {
   if (wrong)
     throw new Error(`"${name}" takes ${needsWhole ? "whole " : ""}numbers, not "${wrong}".`);
   const tensor = fill(info, (i) => numbers[i % numbers.length]);
+  const stored = /** @type {ArrayLike<number>} */ (tensor.data);
   // `quantize` clamps, which is right only for real numbers.
   const clamped =
-    needsWhole && words.find((_, i) => i < needed && Number(tensor.data[i]) !== numbers[i]);
+    needsWhole && words.find((_, i) => i < needed && Number(stored[i]) !== numbers[i]);
   if (clamped) throw new Error(`"${name}" is ${dtype}, which cannot hold ${clamped}.`);
   return tensor;
 }
