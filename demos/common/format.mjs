@@ -25,7 +25,7 @@ export const formatTime = (ms) => `${ms.toFixed(ms < 1 ? 2 : ms < 100 ? 1 : 0)} 
 export const formatType = ({ dtype, shape, unknownRank }) =>
   unknownRank ? `${dtype}, any shape` : `${dtype} [${shape.join(", ")}]`;
 
-const BACKEND_NAMES = { cpu: "CPU", webgpu: "WebGPU", reference: "Reference" };
+const BACKEND_NAMES = { cpu: "CPU", webgpu: "WebGPU", reference: "Reference", native: "Native" };
 
 /** @param {import("flatrun").Model["backend"]} backend */
 export const formatBackend = (backend) => BACKEND_NAMES[backend];
