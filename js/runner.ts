@@ -82,7 +82,7 @@ export class EntryRunner implements Runner {
       return this.#session.queue.now(() => this.#session.engine.blocking!(job), signal) as T;
     }
     if (this.#session.allowsSync) return this.#session.queue.now(job, signal) as T;
-    const needs = `load() with backend "cpu"${IS_NODE ? ', "native"' : ""} or "reference", and no worker`;
+    const needs = `load() with backend ${IS_NODE ? '"native", ' : ""}"cpu" or "reference", and no worker`;
     throw new FlatrunError("backend", `${method} needs ${needs}`);
   }
 
