@@ -31,7 +31,11 @@ function departures(a: Run, b: Run, tolerance: Tolerance): Set<number> {
 /** A source that can be loaded again and again, under the name that messages give the original. */
 function readWhole(source: Source, options: LoadOptions): Promise<Source> {
   return attemptLoad(source, options.signal, async (signal) => {
-    const reading = readFiles([["", source]], { signal, maxBytes: options.maxMemoryBytes });
+    const reading = readFiles([["", source]], {
+      signal,
+      cache: options.cache,
+      maxBytes: options.maxMemoryBytes,
+    });
     const [[, bytes]] = await abortable(reading, signal);
     return namedLike(source, bytes);
   });

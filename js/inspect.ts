@@ -38,12 +38,12 @@ async function describeModel(
  * with no `entry`, it gives only `entries`.
  */
 export async function inspect(source: Source, options?: InspectOptions): Promise<Inspection> {
-  const { entry, signal: caller } = checkLoadOptions(options);
+  const { entry, cache, signal: caller } = checkLoadOptions(options);
   return attemptLoad(source, caller, async (signal) => {
     const reader = new ModelReader(signal);
     try {
       const [, [[, file]]] = await abortable(
-        Promise.all([reader.binding(), readFiles([["", source]], { signal })]),
+        Promise.all([reader.binding(), readFiles([["", source]], { signal, cache })]),
         signal,
       );
       const models = await modelsIn(file);

@@ -11,7 +11,7 @@ import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options
 import { chooseModel } from "./packed/bundle.js";
 import type { Description } from "./binding/binding.js";
 import { ModelReader } from "./runtime/model-reader.js";
-import { openFiles, sourcesOf, transferFiles } from "./transfer.js";
+import { openFiles, reportingWhenReady, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
 import { openInWorker } from "./worker/open.js";
 import type { WorkerOptions } from "./worker/protocol.js";
@@ -32,7 +32,7 @@ export async function openEngine(
   const prepare =
     IS_NODE && reader instanceof NativeReader ? reader.prepare : startBackend(options, signal);
   try {
-    const opening = openFiles(sourcesOf(source, options), signal);
+    const opening = openFiles(sourcesOf(source, options), signal, options.cache);
     const starting = reader.binding();
     starting.then((binding) => binding.startThreads(settings.threads)).catch(ignore);
     const [, files, customOps] = await abortable(
@@ -69,11 +69,12 @@ export async function openEngine(
 
 /** Loads a .tflite file, or one of a bundle. It never keeps, changes or detaches the caller's bytes. */
 export async function load(source: Source, options?: LoadOptions): Promise<Model> {
-  const checked = checkLoadOptions(options);
-  return attemptLoad(source, checked.signal, async (signal) => {
-    await makeRoom();
-    const open = checked.worker ? openInWorker : openEngine;
-    const [engine, description] = await open(signal, source, checked);
-    return new LoadedModel(engine, description, allowsSync(checked));
-  });
+  return reportingWhenReady(checkLoadOptions(options), (checked) =>
+    attemptLoad(source, checked.signal, async (signal) => {
+      await makeRoom();
+      const open = checked.worker ? openInWorker : openEngine;
+      const [engine, description] = await open(signal, source, checked);
+      return new LoadedModel(engine, description, allowsSync(checked));
+    }),
+  );
 }

@@ -81,6 +81,7 @@ export function checkLoadOptions(given: WorkerOptions | undefined): WorkerOption
       externalWeights: { ...checkKind("externalWeights", options.externalWeights, "object") },
       customOps: kindOf(customOps) === "URL" ? customOps : checkCustomOps(customOps),
       intermediates: intermediates === "isolated" ? intermediates : Boolean(intermediates),
+      cache: Boolean(options.cache),
       worker: Boolean(options.worker),
       poolPort: options.poolPort,
       openAxes: options.openAxes,

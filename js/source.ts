@@ -1,5 +1,6 @@
 // Opens every kind of Source.
 import { platform } from "#platform";
+import { fetchOrKept } from "./cache.js";
 import { invalidInput, kindOf, quote, readArgument } from "./errors.js";
 import type { Download } from "./platform/platform.js";
 import type { Source } from "./types.js";
@@ -41,33 +42,48 @@ function checkOk(response: Response): Response {
   throw new Error(`HTTP 206, with only part of the file: its Content-Range is ${range}`);
 }
 
-export async function fetchOk(url: string | URL, signal?: AbortSignal): Promise<Response> {
-  return checkOk(await fetch(url, { signal }));
+export async function fetchOk(url: string | URL): Promise<Response> {
+  return checkOk(await fetch(url));
 }
 
-function openResponse({ headers, body }: Response): Download | Uint8Array {
+/** The download ends once `keeping` has settled, so that a page may be left as soon as it has loaded. */
+function openResponse(response: Response, keeping?: Promise<void>): Download | Uint8Array {
+  const { headers, body } = checkOk(response);
+  if (!body) return new Uint8Array();
   // The length of a compressed response is not that of its file.
   const size = headers.has("content-encoding") ? 0 : Number(headers.get("content-length"));
-  return body ? { size: size > 0 ? size : undefined, chunks: body.getReader() } : new Uint8Array();
+  const reader = body.getReader();
+  const read = async (): ReturnType<typeof reader.read> => {
+    const next = await reader.read();
+    if (next.done) await keeping;
+    return next;
+  };
+  return { size: size > 0 ? size : undefined, chunks: { read, cancel: () => reader.cancel() } };
 }
 
 /** Bytes that are in memory already come back as a view of the caller's own. */
 export async function openSource(
   source: Source,
   signal: AbortSignal,
+  cache?: boolean,
 ): Promise<Download | Uint8Array> {
   if (ArrayBuffer.isView(source)) {
     return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   }
+  let keeping: Promise<void> | undefined;
   if (isLocation(source)) {
-    return platform.openFile?.(source) ?? openResponse(await fetchOk(source, signal));
+    const local = platform.openFile?.(source);
+    if (local) return local;
+    [source, keeping] = cache
+      ? await fetchOrKept(source, signal)
+      : [await fetch(source, { signal })];
   }
   switch (kindOf(source)) {
     case "ArrayBuffer":
     case "SharedArrayBuffer":
       return new Uint8Array(source as ArrayBuffer);
     case "Response":
-      return openResponse(checkOk(source as Response));
+      return openResponse(source as Response, keeping);
     case "Blob":
     case "File":
       return { size: (source as Blob).size, chunks: (source as Blob).stream().getReader() };

@@ -1,5 +1,5 @@
 // Reads a model's files, as a rule straight into the heap.
-import { ignore, onAbort } from "./abort.js";
+import { abortError, ignore, onAbort } from "./abort.js";
 import {
   FlatrunError,
   invalidInput,
@@ -18,6 +18,7 @@ import type { LoadOptions, Source } from "./types.js";
 export interface TransferOptions {
   signal: AbortSignal;
   maxBytes?: number;
+  cache?: boolean;
   onProgress?: LoadOptions["onProgress"];
   /** Gives what to keep of the first file. */
   unpack?: (file: Uint8Array) => Promise<Uint8Array>;
@@ -53,6 +54,14 @@ export function checkChunk(value: unknown): Uint8Array {
 export const sizeOf = ({ content }: Pick<OpenFile, "content">): number | undefined =>
   "chunks" in content ? content.size : content.length;
 
+function report(onProgress: LoadOptions["onProgress"], loaded: number, total?: number): void {
+  try {
+    onProgress?.(loaded, total);
+  } catch (error) {
+    throw wrapError("invalid_input", "onProgress threw", error);
+  }
+}
+
 /** Gives a function that counts bytes of these files as loaded. */
 export function progressReporter(
   onProgress: LoadOptions["onProgress"],
@@ -62,12 +71,29 @@ export function progressReporter(
   let loaded = 0;
   return (bytes) => {
     loaded += bytes;
-    try {
-      onProgress?.(loaded, loaded <= total ? total : undefined);
-    } catch (error) {
-      throw wrapError("invalid_input", "onProgress threw", error);
-    }
+    report(onProgress, loaded, loaded <= total ? total : undefined);
   };
+}
+
+/** Holds back the report that every byte has arrived until `open` has prepared the model too. */
+export async function reportingWhenReady<
+  Options extends LoadOptions,
+  T extends { dispose(): void },
+>(options: Options, open: (options: Options) => Promise<T>): Promise<T> {
+  let whole: number | undefined;
+  const onProgress = (loaded: number, total: number | undefined): void => {
+    whole = loaded === total ? total : undefined;
+    if (whole === undefined) options.onProgress?.(loaded, total);
+  };
+  const model = await open({ ...options, onProgress });
+  try {
+    if (whole !== undefined) report(options.onProgress, whole, whole);
+    if (options.signal?.aborted) throw abortError(options.signal);
+    return model;
+  } catch (error) {
+    model.dispose();
+    throw error;
+  }
 }
 
 export function sourcesOf(model: Source, { externalWeights }: LoadOptions): [string, Source][] {
@@ -75,11 +101,15 @@ export function sourcesOf(model: Source, { externalWeights }: LoadOptions): [str
 }
 
 /** Starts every download at once. Aborting the signal ends those that are left unread. */
-export function openFiles(sources: [string, Source][], signal: AbortSignal): Promise<OpenFile[]> {
+export function openFiles(
+  sources: [string, Source][],
+  signal: AbortSignal,
+  cache?: boolean,
+): Promise<OpenFile[]> {
   return Promise.all(
     sources.map(async ([name, source]) => {
       try {
-        const content = await openSource(source, signal);
+        const content = await openSource(source, signal, cache);
         if ("chunks" in content) onAbort(signal, () => void content.chunks.cancel().catch(ignore));
         return { name, source, content };
       } catch (error) {
@@ -176,6 +206,6 @@ export async function readFiles(
       room = new Uint8Array();
     },
   };
-  await transferFiles(await openFiles(sources, options.signal), sink, options);
+  await transferFiles(await openFiles(sources, options.signal, options.cache), sink, options);
   return files;
 }

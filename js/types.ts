@@ -155,6 +155,12 @@ export interface LoadOptions {
   /** The files that hold a model's external weights, by the names it gives them. */
   externalWeights?: Record<string, Source>;
   signal?: AbortSignal;
+  /**
+   * In a page: keeps what is downloaded from a URL, and uses it next time if the server says that it
+   * is still current, or cannot be reached.
+   */
+  cache?: boolean;
+  /** `loadedBytes` reaches `totalBytes` when the model is ready, and no sooner. */
   onProgress?: (loadedBytes: number, totalBytes: number | undefined) => void;
   /** Cap on the memory that this model and its forks may take. Past it: code `limit`. */
   maxMemoryBytes?: number;
@@ -258,7 +264,7 @@ export interface Model extends Runner, Disposable {
   dispose(): void;
 }
 
-export type InspectOptions = Pick<LoadOptions, "entry" | "signal">;
+export type InspectOptions = Pick<LoadOptions, "entry" | "cache" | "signal">;
 
 export interface Inspection {
   /** The models of a bundle. Of a .tflite file, none. */

@@ -3,6 +3,7 @@ import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { minify } from "terser";
 import { licencesOf } from "./lib/licences.mjs";
 import { main, ROOT, runPackage } from "./lib/process.mjs";
 
@@ -15,9 +16,12 @@ const binaries = variants.map((variant) => `flatrun-${variant}.wasm`);
 // Node reads its binary from disk, so it gains nothing from a common one.
 const completeBinaries = binaries.filter((name) => !name.endsWith("-common.wasm"));
 
-/** @param {string} name Of a file of wasm/helpers. */
+/**
+ * In hexadecimal, which compresses better than base64.
+ * @param {string} name Of a file of wasm/helpers.
+ */
 const helperModule = async (name) =>
-  JSON.stringify(await readFile(join(ROOT, `build/wasm/flatrun-${name}.wasm`), "base64"));
+  JSON.stringify(await readFile(join(ROOT, `build/wasm/flatrun-${name}.wasm`), "hex"));
 const helperModules = {
   PICTURE_MODULE: await helperModule("picture"),
   SOUND_MODULE: await helperModule("sound"),
@@ -96,6 +100,17 @@ function bundleForScriptTag(entry, output, alias) {
     // It is a global even where the file is loaded as a module.
     footer: { js: "globalThis.flatrun=flatrun;" },
   });
+}
+
+/** Every page downloads it, and Terser takes a further 4% off what esbuild leaves. */
+async function bundleMainScript() {
+  await bundleForScriptTag("script.ts", "flatrun.min.js");
+  const path = join(DIST, "flatrun.min.js");
+  const { code } = await minify(await readFile(path, "utf8"), {
+    ecma: 2020,
+    format: { ascii_only: true },
+  });
+  await writeFile(path, String(code));
 }
 
 /** The folders of the entries that stand in for other packages. */
@@ -239,7 +254,7 @@ await main(async () => {
       minifySyntax: true,
       minifyIdentifiers: true,
     }),
-    bundleForScriptTag("script.ts", "flatrun.min.js"),
+    bundleMainScript(),
     bundle("helpers/sound/script.ts", "flatrun-sound.js", { minify: true }),
     bundleForScriptTag("compat/tfjs/script.ts", "flatrun.tfjs.min.js", {
       "@tensorflow/tfjs-core": "./js/compat/tfjs/global-tf.cjs",

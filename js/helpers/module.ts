@@ -1,5 +1,4 @@
 // Runs one of the small wasm modules of wasm/helpers, which have their own memory.
-import { fromBase64 } from "../base64.js";
 import { overLimit } from "../errors.js";
 
 const PAGE_BYTES = 1 << 16;
@@ -16,8 +15,9 @@ export class HelperModule<Exports> {
   #exports: (Exports & { memory: WebAssembly.Memory }) | undefined;
   #top = 0;
 
-  constructor(base64: string, imports?: WebAssembly.ModuleImports) {
-    this.#module = new WebAssembly.Module(fromBase64(base64));
+  constructor(hex: string, imports?: WebAssembly.ModuleImports) {
+    const binary = Uint8Array.from(hex.match(/../g)!, (byte) => parseInt(byte, 16));
+    this.#module = new WebAssembly.Module(binary);
     this.#imports = { ...imports, allocate: (bytes: number) => this.allocate(bytes) };
   }
 

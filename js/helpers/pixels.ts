@@ -24,7 +24,16 @@ export function checkPixels({ data, width, height }: Pixels): void {
 }
 
 export function isAlphaZero(rgba: Pixels["data"]): boolean {
-  for (let i = 3; i < rgba.length; i += 4) if (rgba[i] !== 0) return false;
+  let pixel = 0;
+  if (isBytes(rgba) && rgba.byteOffset % 4 === 0) {
+    // Four whole pixels at a time are several times faster. The alpha is the highest byte.
+    const words = new Int32Array(rgba.buffer, rgba.byteOffset, rgba.length / 4);
+    for (const end = words.length - 3; pixel < end; pixel += 4) {
+      if ((words[pixel] | words[pixel + 1] | words[pixel + 2] | words[pixel + 3]) >> 24)
+        return false;
+    }
+  }
+  for (let i = 4 * pixel + 3; i < rgba.length; i += 4) if (rgba[i] !== 0) return false;
   return true;
 }
 

@@ -56,8 +56,9 @@ function toIntegers(values: ArrayLike<number>, info: TensorInfo): Values {
       }
       // Where the scale is 0, so is every real number.
       const steps = quantization ? Math.fround(value / scale) || 0 : value;
-      const rounded = steps < 0 ? -Math.round(-steps) : Math.round(steps);
-      const stored = Math.min(Math.max(rounded + zeroPoint, least), most);
+      const held = Math.min(Math.max(steps, least - zeroPoint), most - zeroPoint);
+      // Math.round would take a half upwards, and a branch on the sign is hard to predict.
+      const stored = Math.trunc(2 * held) - Math.trunc(held) + zeroPoint;
       integers[i] = isBig ? BigInt(stored) : stored;
     }
   });

@@ -4,7 +4,7 @@ import type { ImagePlan } from "./image-plan.js";
 import { HelperModule } from "./module.js";
 import { isBytes } from "./pixels.js";
 
-/** Set by the bundler, in base64. */
+/** Set by the bundler, in hexadecimal. */
 declare const PICTURE_MODULE: string;
 
 interface Exports {

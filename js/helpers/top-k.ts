@@ -18,12 +18,13 @@ export function topK(tensor: Tensor, k: number, info?: TensorInfo): RankedScore[
 
   // Candidates are culled whenever they double, so that a large tensor is never sorted whole.
   let best: number[] = [];
-  let cutOff: number | undefined;
+  let cutOff = NaN;
   for (let index = 0; index < scores.length && k > 0; index++) {
-    if (cutOff !== undefined && byRank(index, cutOff) > 0) continue;
+    // A later value loses a tie. Nothing is at most NaN, so that is culled like any other.
+    if (scores[index] <= cutOff) continue;
     if (best.push(index) < 2 * k) continue;
     best = best.sort(byRank).slice(0, k);
-    cutOff = best[k - 1];
+    cutOff = scores[best[k - 1]];
   }
 
   // In a batch, each item has the same classes.

@@ -10,7 +10,7 @@ import { recordOf } from "../record.js";
 import { namedLike, nameOf } from "../source.js";
 import type { Feed } from "../tensors/input.js";
 import { decodeIfText, packStrings } from "../tensors/packing.js";
-import { readFiles, sourcesOf } from "../transfer.js";
+import { readFiles, reportingWhenReady, sourcesOf } from "../transfer.js";
 import type {
   LoadOptions,
   Model,
@@ -150,9 +150,14 @@ function poolRunner(
 
 /** Loads a model in several worker threads. */
 export async function createPool(source: Source, given?: PoolOptions): Promise<Pool> {
-  const options = checkLoadOptions(given);
-  const { size, maxQueue } = sizesOf(given ?? {});
-  const { independentRuns = false } = given ?? {};
+  return reportingWhenReady(checkLoadOptions(given), (options) =>
+    openPool(source, options, given ?? {}),
+  );
+}
+
+async function openPool(source: Source, options: LoadOptions, given: PoolOptions): Promise<Pool> {
+  const { size, maxQueue } = sizesOf(given);
+  const { independentRuns = false } = given;
   if (typeof independentRuns !== "boolean") throw invalidInput("independentRuns must be a boolean");
   const { file, settings } = await readModel(source, options);
   const pooling = { size, maxQueue, independentRuns, signal: options.signal };

@@ -1,3 +1,18 @@
+const double = /* @__PURE__ */ new DataView(new ArrayBuffer(8));
+const DOUBLE_BIAS = 1023;
+
+/** By a double's bits, since `**` and `Math.log2` would take most of a conversion's time. */
+function powerOfTwo(exponent: number): number {
+  double.setUint32(0, (exponent + DOUBLE_BIAS) << 20);
+  double.setUint32(4, 0);
+  return double.getFloat64(0);
+}
+
+function exponentOf(size: number): number {
+  double.setFloat64(0, size);
+  return (double.getUint32(0) >> 20) - DOUBLE_BIAS;
+}
+
 /** The bits of the nearest float16 (10 fraction bits) or bfloat16 (7), with ties to even. */
 export function toHalfBits(value: number, fractionBits: number): number {
   const one = 1 << fractionBits;
@@ -8,9 +23,8 @@ export function toHalfBits(value: number, fractionBits: number): number {
   if (size === Infinity) return sign | infinity;
 
   const leastExponent = 2 - (0x4000 >> fractionBits);
-  // Where log2 is off by one, `size` is so near a power of two that it rounds to it either way.
-  const exponent = Math.max(Math.floor(Math.log2(size)), leastExponent);
-  const steps = size * 2 ** (fractionBits - exponent);
+  const exponent = Math.max(exponentOf(size), leastExponent);
+  const steps = size * powerOfTwo(fractionBits - exponent);
   // Adding 2^52 leaves no room for a fraction, so the sum is rounded to even.
   const rounded = steps + 2 ** 52 - 2 ** 52;
   return sign | Math.min((exponent - leastExponent) * one + rounded, infinity);
@@ -23,5 +37,5 @@ export function fromHalfBits(bits: number, fractionBits: number): number {
   const sign = bits & 0x8000 ? -1 : 1;
   if (biased === 0x7fff >> fractionBits) return fraction ? NaN : sign * Infinity;
   const exponent = Math.max(biased, 1) - (0x3fff >> fractionBits);
-  return sign * (biased ? one + fraction : fraction) * 2 ** (exponent - fractionBits);
+  return sign * (biased ? one + fraction : fraction) * powerOfTwo(exponent - fractionBits);
 }

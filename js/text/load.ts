@@ -3,6 +3,7 @@ import { attemptLoad } from "../attempt.js";
 import type { FlatrunError } from "../errors.js";
 import { load } from "../index.js";
 import { DECODER } from "../packed/litertlm.js";
+import { reportingWhenReady } from "../transfer.js";
 import type { LoadOptions, Model, Source } from "../types.js";
 import { checkModelOptions } from "./arguments.js";
 import { ChatFormat } from "./chat/format.js";
@@ -64,7 +65,10 @@ export async function loadLanguageModel(
   source: Source,
   options?: LanguageModelOptions,
 ): Promise<LanguageModel> {
-  const checked = checkModelOptions(options);
+  return reportingWhenReady(checkModelOptions(options), (checked) => open(source, checked));
+}
+
+function open(source: Source, checked: LanguageModelOptions): Promise<LanguageModel> {
   return attemptLoad(source, checked.signal, async (signal) => {
     const graphs: Partial<Graphs> = {};
     const assembling = assemble(source, { ...checked, signal }, graphs);

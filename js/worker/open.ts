@@ -86,7 +86,7 @@ export async function openInWorker(
       Promise.all([
         starting,
         IS_NODE && options.backend === "native" ? findAddon() : compiledBinary(),
-        openFiles(sourcesOf(source, options), signal),
+        openFiles(sourcesOf(source, options), signal, options.cache),
       ]),
       signal,
     );

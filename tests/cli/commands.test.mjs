@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
+import { constantSsd } from "../js/support/detectors.mjs";
 import { colourClassifier, colourModel } from "../js/support/labelled.mjs";
 import { appendZip, zip } from "../js/support/zips.mjs";
 import {
@@ -69,6 +70,23 @@ describe("run", () => {
     const { outputs } = await flatrunJson(["run", colours, `photo=${green}`, ...flags]);
     expect(outputs).toMatchObject([
       { name: "colours", top: [{ index: 1, score: 1, label: "grün" }] },
+    ]);
+  });
+
+  test("prints a detector's objects, and its arrays with --json", async () => {
+    const ssd = saved("ssd.tflite", constantSsd());
+    const labels = saved("animals.txt", "cat\ndog\nbird\n");
+    const create = { width: 200, height: 100, channels: 3, background: "#fff" };
+    const photo = saved("wide.png", await sharp({ create }).png().toBuffer());
+    const args = ["run", ssd, photo, "--labels", labels];
+    expect((await flatrun(...args, "--threshold", "0.2")).stdout.split("\n")).toEqual([
+      "2 objects, in the picture's pixels",
+      "  0.7500  bird  (2)  left 50  top 0   right 200  bottom 50",
+      "  0.2500  cat   (0)  left 0   top 50  right 100  bottom 100",
+      "",
+    ]);
+    expect((await flatrunJson(args)).outputs.map(({ shape }) => shape.length)).toEqual([
+      3, 2, 2, 1,
     ]);
   });
 

@@ -153,6 +153,17 @@ test("resamples a WAV to the metadata's rate, and filters out what the new rate 
   expect(Math.max(...errors.slice(50, -50))).toBeLessThan(0.03);
 });
 
+test("--log-mel gives a spectrogram, and is advised where a waveform does not fit", async () => {
+  const tensors = { mel: { shape: [1, 80, 2] } };
+  const model = saved("mel.tflite", writeModel({ tensors, inputs: ["mel"], outputs: ["mel"] }));
+  const args = ["run", model, wav(new Int16Array(6))];
+  expect((await flatrun(...args)).stderr).toContain("give --log-mel");
+  // Silence is (log10(1e-10) + 4) / 4.
+  expect((await flatrunJson([...args, "--log-mel"])).outputs[0].data).toEqual(
+    Array(160).fill(-1.5),
+  );
+});
+
 test("does not guess the rate that damaged metadata would have said", async () => {
   const path = saved("damaged.tflite", writeModel(graph, {}, metadata.slice(0, 40)));
   const args = ["run", path, ...argsFor({ sound: wav(new Int16Array(6)) })];

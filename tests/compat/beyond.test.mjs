@@ -39,6 +39,28 @@ describe("flatrun/litert", () => {
     neighbour.dispose();
   });
 
+  test("tensors that reuse memory never see each other's values, or the caller's", async () => {
+    const model = await loadAndCompile(pathOf("affine"));
+    const values = new Float32Array(30_000);
+    const runs = [1, 2, 3].map((value) => {
+      const input = new Tensor(values.fill(value), [10_000, 3]);
+      values.fill(NaN);
+      const run = model.run(input);
+      input.delete();
+      return run;
+    });
+    const outputs = (await Promise.all(runs)).flat();
+    const [moved, copied] = [await outputs[0].moveTo("wasm"), await outputs[1].copyTo("wasm")];
+    const read = outputs[2].toTypedArray();
+    for (const output of outputs) {
+      output.delete();
+      new Tensor(values);
+    }
+    const lasts = [moved.toTypedArray(), copied.toTypedArray(), read].map((it) => it.at(-1));
+    expect(lasts).toEqual([13, 16, 19]);
+    model.delete();
+  });
+
   test("it streams external weights", async () => {
     const pair = { shape: [2] };
     const file = writeModel(
@@ -78,20 +100,33 @@ test("flatrun/litert lets go of a model that is dropped, and unloads one that is
   expect(outcome).toEqual([true, true]);
 });
 
-test("flatrun/tfjs resizes, takes int64, has execute, and never wraps an output", async () => {
+test("flatrun/tfjs resizes, takes int64, has execute, and never wraps an integer", async () => {
   const result = await inNewProcess(async ({ FlatrunError }, ...paths) => {
     const tf = await import("@tensorflow/tfjs-core");
     await import("@tensorflow/tfjs-backend-cpu");
     tf.env().set("IS_TEST", true);
     const { loadTFLiteModel } = await import("flatrun/tfjs");
-    const [identity, sums, unsigned] = await Promise.all(paths.map((it) => loadTFLiteModel(it)));
+    const [identity, sums, unsigned, bytes, widened] = await Promise.all(
+      paths.map((it) => loadTFLiteModel(it)),
+    );
     const pair = tf.tensor([[3, 4]]);
+    const attempt = (model, values) =>
+      (async () => model.predict(tf.tensor(values, undefined, "int32")))().catch(String);
     return [
       identity.predict(tf.tensor([-1, 2, 3], [3], "int32")).arraySync(),
       sums.execute([pair, pair], "sum").arraySync(),
       await loadTFLiteModel("missing").catch((error) => error instanceof FlatrunError),
-      await (async () => unsigned.predict(tf.tensor([-1], [1], "int32")))().catch(String),
+      await attempt(unsigned, [-1]),
+      await attempt(bytes, [[0, 255, 256]]),
+      await attempt(widened, [-1]),
     ];
-  }, ["long", "arithmetic", "unsigned"].map(pathOf));
-  expect(result).toEqual([[-1, 2, 3], [[6, 8]], true, expect.stringMatching(/holds 4294967295/)]);
+  }, ["long", "arithmetic", "unsigned", "bytes", "widened"].map(pathOf));
+  expect(result).toEqual([
+    [-1, 2, 3],
+    [[6, 8]],
+    true,
+    expect.stringMatching(/element 0 is -1, not a whole number from 0/),
+    expect.stringMatching(/element 2 is 256, not a whole number from 0 to 255/),
+    expect.stringMatching(/holds 4294967295/),
+  ]);
 });

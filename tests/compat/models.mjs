@@ -34,6 +34,7 @@ const MODELS = {
   floats: unary("NEG", { shape: [1, 3] }),
   not: unary("LOGICAL_NOT", { dtype: "bool", shape: [2] }),
   long: identity({ dtype: "int64", shape: [-1] }),
+  widened: unary("CAST", { dtype: "int32", shape: [1] }, { dtype: "uint32", shape: [1] }),
   unsigned: identity({ dtype: "uint32", shape: [1] }),
 };
 

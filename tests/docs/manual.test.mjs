@@ -30,6 +30,8 @@ const TWO_GPU_MODELS = `const video = await createImageBitmap(photo);
   const first = await load("/model.tflite", { backend: "webgpu" });
   const second = await load("/affine.tflite", { backend: "webgpu" });`;
 
+const RECORDING = "const recording = { samples: Float32Array.of(0, 1), sampleRate: 16000 };";
+
 const TFJS_MODULES = `import * as tf from "@tensorflow/tfjs-core";
   import "@tensorflow/tfjs-backend-cpu";`;
 
@@ -55,7 +57,11 @@ const OUTCOMES = {
     ["[outputs[0].name, firstDeparture]", ["scores", undefined]],
   ],
   "docs/custom-operators.md": [["[...y.data]", [10, 20, 30]]],
-  "docs/helpers.md": [["[label, score]", ["green", 1]]],
+  "docs/helpers.md": [
+    ["[label, score]", ["green", 1]],
+    ["[score, box]", [0.75, { left: 2, top: 0, right: 8, bottom: 4 }]],
+    ["label", "second", { before: RECORDING }],
+  ],
   "docs/metadata.md": [
     ["[operators, unsupported]", [{ MEAN: 1 }, []]],
     ["[entries[0], model.metadata.name]", ["face_detector.tflite", "Colours"]],

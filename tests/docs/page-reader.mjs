@@ -5,7 +5,8 @@ import express from "express";
 import { launchChromium } from "../../tools/lib/browser.mjs";
 import { ROOT } from "../../tools/lib/process.mjs";
 import { runningSum } from "../js/support/carrying.mjs";
-import { colourClassifier } from "../js/support/labelled.mjs";
+import { constantSsd } from "../js/support/detectors.mjs";
+import { colourClassifier, soundClassifier } from "../js/support/labelled.mjs";
 import { zip } from "../js/support/zips.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
 import { affine, unary } from "../js/support/models.mjs";
@@ -33,6 +34,8 @@ function filesOfReader() {
   return {
     "/mobilenet.tflite": classifier,
     "/model.tflite": classifier,
+    "/ssd.tflite": constantSsd(),
+    "/yamnet.tflite": soundClassifier(),
     "/affine.tflite": affine(),
     "/running-sum.tflite": runningSum(),
     "/scale.tflite": unary("Scale", vector, vector, writeFlexBuffer({ factor: 10 })),

@@ -96,8 +96,19 @@ test("a bundler leaves out the helpers that a program does not import", () => {
       format: "esm",
       write: false,
     }).outputFiles[0].text;
-  const traces = ["OffscreenCanvas", "k must be", "real numbers"];
-  const [lean, full] = [bundled("load"), bundled("load, imageToTensor, topK")];
+  const traces = [
+    "OffscreenCanvas",
+    "k must be",
+    "real numbers",
+    "or a YOLO",
+    "mono waveform",
+    "a spectrogram",
+    "0061736d",
+  ];
+  const [lean, full] = [
+    bundled("load"),
+    bundled("load, imageToTensor, topK, detections, audioToTensor, logMel"),
+  ];
   expect(traces.filter((trace) => lean.includes(trace))).toEqual([]);
   expect(traces.filter((trace) => full.includes(trace))).toEqual(traces);
 });

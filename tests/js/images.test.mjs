@@ -129,6 +129,15 @@ describe("transparency", () => {
     expect(await convert({ ...row(1, 2, 3, 9), hasAlpha: false }, [1, 1, 3])).toEqual([1, 2, 3]);
   });
 
+  test.each([0, 1])("is found in any one pixel of bytes at offset %i", async (offset) => {
+    for (let seen = 0; seen < 7; seen++) {
+      const data = new Uint8Array(offset + 4 * 7).subarray(offset).fill(9);
+      for (let pixel = 0; pixel < 7; pixel++) data[4 * pixel + 3] = pixel === seen ? 255 : 0;
+      const values = await convert({ data, width: 7, height: 1 }, [1, 7, 1]);
+      expect(values).toEqual(Array(7).fill(0).with(seen, 9));
+    }
+  });
+
   test.each([
     [3, [9, 9, 9], background],
     [1, [9], [0.299 * 10 + 0.587 * 20 + 0.114 * 250]],
@@ -181,6 +190,27 @@ describe("resizing", () => {
     // 1 : 3 : 3 : 1, less what falls outside the picture.
     const { tensor } = await resized(grey(1, 70, 0, 0, 80, 0, 14), 3, 1);
     expect(valuesOf(tensor)).toEqual(near([30, 30, (80 + 3 * 14) / 7]));
+  });
+
+  test.each([Uint8Array, Float32Array])(
+    "keeps a flat %p exact, and a ramp straight",
+    async (type) => {
+      const [width, height] = [251, 67];
+      const pixelAt = (i) => [i % width, 200, 3 * Math.floor(i / width), 255];
+      const data = type.from(Array.from({ length: width * height }, (_, i) => pixelAt(i)).flat());
+      const info = input([1, 3, 13, 19], "float32");
+      const values = valuesOf(await tensorOf({ data, width, height }, info, AS_IS));
+      const [red, green, blue] = [0, 1, 2].map((i) => values.slice(13 * 19 * i, 13 * 19 * (i + 1)));
+      expect(green).toEqual(Array(13 * 19).fill(200));
+      expect(red[6 * 19 + 4]).toBeCloseTo((4.5 * width) / 19 - 0.5, 1);
+      expect(blue[3 * 19 + 4]).toBeCloseTo(3 * ((3.5 * height) / 13 - 0.5), 1);
+    },
+  );
+
+  test("a picture too large to keep its memory does not spoil the next one", async () => {
+    const large = { data: new Uint8Array(6000 * 6000).fill(7), width: 6000, height: 6000 };
+    expect(valuesOf((await resized(large, 1, 1)).tensor)).toEqual([expect.closeTo(7, 2)]);
+    expect(valuesOf((await resized(grey(2, 0, 100), 1, 1)).tensor)).toEqual([50]);
   });
 
   const wide = grey(4, 1, 2, 3, 4, 5, 6, 7, 8);

@@ -34,6 +34,11 @@ test("a model, its signatures and its forks carry what the metadata says", async
   expect(fork.metadata.files.constructor).toBeUndefined();
 });
 
+test("a model with no block still gives its packed files", async () => {
+  const { metadata } = await open(appendZip(affine(), zip({ "metadata.json": "{}" })));
+  expect(String.fromCharCode(...metadata.files["metadata.json"])).toBe("{}");
+});
+
 test("a model with no metadata has none", async () => {
   expect((await open(affine())).metadata).toBeUndefined();
 });

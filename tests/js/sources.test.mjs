@@ -168,6 +168,23 @@ test.each([
   expect(reports.at(-1)).toEqual([bytes.length, total]);
 });
 
+test.each([false, true])(
+  "progress ends only once the model is ready (worker: %s)",
+  async (worker) => {
+    const reports = [];
+    const onProgress = (loaded, total) => reports.push(loaded === total);
+    const unprepared = open(announcing(bytes.length), {
+      worker,
+      onProgress,
+      carry: { no: "such" },
+    });
+    await expectError(unprepared, "invalid_input", /carry/);
+    expect(reports).not.toContain(true);
+    await open(announcing(bytes.length), { worker, onProgress });
+    expect(reports.indexOf(true)).toBe(reports.length - 1);
+  },
+);
+
 test("an abort ends a stalled load and cancels its stream", async () => {
   const controller = new AbortController();
   let isCancelled = false;

@@ -141,6 +141,16 @@ test.each([
   expectQuarters(await readImage(file), COLOURS, 4);
 });
 
+test.each([
+  ["zeros", 0, []],
+  ["spaces", 32, []],
+  ["zeros and an end", 0, END],
+])("refuses a JPEG that was cut short and padded with %s", (_, byte, end) => {
+  const cut = scan.subarray(0, scan.length / 2);
+  const file = jpegOf(segments, cut, Buffer.alloc(99_999, byte), Buffer.from(end));
+  return expectError(readImage(file), "invalid_input", /cut short: its last part is only padding/);
+});
+
 test("tells padding from lost rows, in files that are read at the same time", async () => {
   const half = scan.subarray(0, scan.length / 2);
   const files = [jpegOf(padded(0), scan), jpegOf(segments, half, END), jpegOf(padded(0), half)];

@@ -93,24 +93,22 @@ template <typename T>
 
 // Vector i has values i, i + 4, i + 8 and i + 12: of RGBA, one channel of four pixels.
 [[gnu::always_inline]] inline Quad LoadChannels(const uint8_t* from, bool is_float,
-                                                U32x4 low_byte) {
+                                                I32x4 low_byte) {
   if (is_float) return Transposed({Load(from), Load(from + 16), Load(from + 32), Load(from + 48)});
-  const auto words = std::bit_cast<U32x4>(Load(from));
-  const auto channel = [](U32x4 bytes) {
-    return __builtin_convertvector(std::bit_cast<I32x4>(bytes), F32x4);
-  };
+  const auto words = std::bit_cast<I32x4>(Load(from));
+  const auto channel = [](I32x4 bytes) { return __builtin_convertvector(bytes, F32x4); };
   return {channel(words & low_byte), channel(words >> 8 & low_byte),
-          channel(words >> 16 & low_byte), channel(words >> 24)};
+          channel(words >> 16 & low_byte), channel(words >> 24 & low_byte)};
 }
 
 // The weighted sum of `rows`, each of `length` values. Laid over a background, each pixel is also
 // weighted by its alpha, so that colours which are not seen do not bleed into their neighbours.
-[[gnu::always_inline]] inline void BlendRows(const uint8_t* rows, size_t length, size_t value_bytes,
-                                             const Taps& taps, const F32x4* background,
-                                             float* blend) {
-  // V8 would build a constant vector anew at each use.
-  const volatile uint32_t low_byte = 255;
-  const U32x4 mask = U32x4{} + low_byte;
+[[gnu::noinline]] void BlendRows(const uint8_t* rows, size_t length, size_t value_bytes,
+                                 const Taps& taps, const F32x4* background, float* blend) {
+  // V8 would build a constant vector anew at each use. And the compiler, if it knew that the values
+  // are positive, would convert them as unsigned ones, which takes eight instructions on x64.
+  const volatile int32_t low_byte = 255;
+  const I32x4 mask = I32x4{} + low_byte;
   const F32x4 opaque = Splat(255);
   for (size_t at = 0; at < length; at += kQuadValues) {
     Quad sums{};

@@ -11,7 +11,6 @@ constexpr int kLanes = 4;
 
 using F32x4 = float __attribute__((vector_size(16)));
 using I32x4 = int32_t __attribute__((vector_size(16)));
-using U32x4 = uint32_t __attribute__((vector_size(16)));
 
 [[gnu::always_inline]] inline F32x4 Load(const void* from) {
   F32x4 value;

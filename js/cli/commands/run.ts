@@ -69,7 +69,7 @@ function withLabels(
 function preview({ tensor, info, labels }: Result): string {
   const head = { ...tensor, data: tensor.data.slice(0, SHOWN_VALUES + 1) } as Tensor;
   const isQuantized = info.quantization && isReal(tensor);
-  const values = labels ?? (isQuantized ? dequantize(tensor, info) : scalarsOf(head));
+  const values = labels ?? (isQuantized ? dequantize(head, info) : scalarsOf(head));
   const shown = Array.from<unknown, string>(values.slice(0, SHOWN_VALUES), (value) => {
     if (typeof value === "number" && !Number.isInteger(value)) return rounded(value, 6);
     return typeof value === "string" ? JSON.stringify(value) : String(value);

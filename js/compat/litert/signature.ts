@@ -1,8 +1,16 @@
 import { DISPOSE } from "../../dispose.js";
 import { invalidInput, kindOf, quote } from "../../errors.js";
 import type { GpuTensor, Input, Model, Runner, Tensor as Output, TensorInfo } from "../../index.js";
+import { giveUp } from "./arrays.js";
 import type { CompileOptions } from "./compile.js";
-import { BUFFER_TYPES, checkDType, type DType, Tensor, type TensorBufferType } from "./tensor.js";
+import {
+  BUFFER_TYPES,
+  checkDType,
+  type DType,
+  peek,
+  Tensor,
+  type TensorBufferType,
+} from "./tensor.js";
 
 export interface TensorDetails {
   readonly name: string;
@@ -21,6 +29,8 @@ function inSubgraphOrder(runner: Runner, side: "inputs" | "outputs"): TensorInfo
   const order = runner.subgraphOrder[side];
   return [...runner[side]].sort((a, b) => order.indexOf(a.index) - order.indexOf(b.index));
 }
+
+const typeOf = ({ type }: Tensor) => ({ dtype: type.dtype, shape: [...type.layout.dimensions] });
 
 /** What a signature and a compiled model have in common. */
 export type SignatureRunner = Pick<Signature, keyof Signature>;
@@ -76,7 +86,11 @@ export class Signature {
     if (tensors.length !== this.#inputs.length) {
       throw invalidInput(`It takes ${this.#inputs.length} input(s), not ${tensors.length}`);
     }
-    const inputs = await Promise.all(this.#inputPlaces.map((i) => this.#toInput(tensors[i], i)));
+    const ordered = this.#inputPlaces.map((i) => this.#checked(tensors[i], i));
+    // With nothing to wait for, the runner reads the tensors' own arrays, and does so at once.
+    const inputs = ordered.every(({ accelerator }) => accelerator === "wasm")
+      ? ordered.map((tensor) => ({ ...typeOf(tensor), data: peek(tensor) }))
+      : await Promise.all(ordered.map((tensor) => this.#toInput(tensor)));
     const runner = this.#runner;
     const outputs = await (this.#device
       ? runner.run(inputs, { outputs: "gpu" })
@@ -86,13 +100,14 @@ export class Signature {
     return Object.fromEntries(this.#outputs.map(({ name }, i) => [name, results[i]]));
   }
 
-  async #toInput(tensor: Tensor, index: number): Promise<Input> {
-    if (!(tensor instanceof Tensor)) {
-      const { name } = this.#inputs[index];
-      throw invalidInput(`Input ${quote(name)} must be a Tensor, not ${kindOf(tensor)}`);
-    }
-    const { dtype, layout } = tensor.type;
-    const shape = [...layout.dimensions];
+  #checked(tensor: Tensor, index: number): Tensor {
+    if (tensor instanceof Tensor) return tensor;
+    const { name } = this.#inputs[index];
+    throw invalidInput(`Input ${quote(name)} must be a Tensor, not ${kindOf(tensor)}`);
+  }
+
+  async #toInput(tensor: Tensor): Promise<Input> {
+    const { dtype, shape } = typeOf(tensor);
     const staysOnGpu =
       tensor.accelerator === "webgpu" && tensor.environment.webGpuDevice === this.#device;
     if (!staysOnGpu) return { dtype, shape, data: await tensor.data() };
@@ -102,7 +117,8 @@ export class Signature {
   #toTensor(output: Output | GpuTensor): Tensor {
     const { environment } = this.options;
     const shape = [...output.shape];
-    if ("data" in output) return new Tensor(output.data as Float32Array, shape, environment);
+    if ("data" in output)
+      return new Tensor(giveUp(output.data as Float32Array), shape, environment);
     const { buffer, dtype } = output;
     return new Tensor(buffer, shape, dtype as DType, environment, () => buffer.destroy());
   }

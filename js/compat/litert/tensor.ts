@@ -1,5 +1,6 @@
 import { FlatrunError, invalidInput, kindOf } from "../../errors.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
+import { giveUp, ownCopy, recycle } from "./arrays.js";
 import { getDefaultEnvironment } from "./current.js";
 import { deviceOf, Environment } from "./environment.js";
 import { copyFromGpu, copyToGpu } from "./gpu-copies.js";
@@ -41,6 +42,9 @@ export function checkDType(dtype: unknown, given = String(dtype)): DType {
   const advice = 'import "flatrun" itself for the other types';
   throw new FlatrunError("unsupported", `${given} is not one of ${DTYPES.join(", ")}: ${advice}`);
 }
+
+/** A tensor's own array, which must be read before the program goes on. */
+export let peek: (tensor: Tensor) => TypedArray;
 
 /** Holds a copy of a typed array, or borrows a GPUBuffer. */
 export class Tensor {
@@ -85,7 +89,11 @@ export class Tensor {
     }
     this.type = { dtype, layout: { dimensions } };
     this.accelerator = isArray ? "wasm" : "webgpu";
-    this.#content = isArray ? new (arrayOf(dtype))(source) : source;
+    this.#content = isArray ? (ownCopy(source, arrayOf(dtype)) as TypedArray) : source;
+  }
+
+  static {
+    peek = (tensor) => tensor.#held("wasm") as TypedArray;
   }
 
   static fromTypedArray(
@@ -134,7 +142,7 @@ export class Tensor {
     const environment = options?.environment ?? this.environment;
     const { dtype, layout } = this.type;
     if (place === "wasm" || place === BUFFER_TYPES.wasm) {
-      return new Tensor(await this.data(), layout.dimensions, environment);
+      return new Tensor(giveUp(await this.data()), layout.dimensions, environment);
     }
     if (place !== "webgpu" && place !== BUFFER_TYPES.webgpu) {
       throw invalidInput(`A tensor is copied to "wasm" or "webgpu", not to ${String(place)}`);
@@ -144,6 +152,12 @@ export class Tensor {
   }
 
   async moveTo(place: Accelerator | TensorBufferType, options?: CopyOptions): Promise<Tensor> {
+    if (this.accelerator === "wasm" && (place === "wasm" || place === BUFFER_TYPES.wasm)) {
+      const environment = options?.environment ?? this.environment;
+      const heir = new Tensor(giveUp(peek(this)), this.type.layout.dimensions, environment);
+      this.#release();
+      return heir;
+    }
     const moved = await this.copyTo(place, options);
     this.delete();
     return moved;
@@ -151,6 +165,11 @@ export class Tensor {
 
   delete(): void {
     if (this.deleted) return;
+    if (this.accelerator === "wasm") recycle(peek(this));
+    this.#release();
+  }
+
+  #release(): void {
     this.#content = undefined;
     this.#onDelete?.();
   }

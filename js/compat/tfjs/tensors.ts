@@ -1,9 +1,9 @@
 // Between TensorFlow.js's tensors, which have few types, and a model's.
 import * as tf from "@tensorflow/tfjs-core";
 import { kindOf } from "../../errors.js";
-import { dequantize, type Input, type Tensor, type TensorInfo, type Values } from "../../index.js";
+import { dequantize, type Input, type Tensor, type TensorInfo } from "../../index.js";
 import { countOf, ENCODINGS } from "../../tensors/dtypes.js";
-import { mismatch } from "../../tensors/values.js";
+import { convert, mismatch } from "../../tensors/values.js";
 
 const isFloat = ({ dtype }: Pick<TensorInfo, "dtype">): boolean => dtype.includes("float");
 
@@ -29,12 +29,9 @@ export function toInput(tensor: tf.Tensor, info: TensorInfo): Input {
     throw mismatch(info, `was given ${tensor.dtype}`);
   }
   const values = tensor.dataSync() as Int32Array;
-  const { array, fractionBits } = ENCODINGS[info.dtype] ?? {};
-  const takesNumbers = !array || fractionBits || info.dtype.endsWith("int64");
-  let data: Values = values;
-  if (takesNumbers) data = Array.from(values);
-  // Integers wrap, as they do in tfjs-tflite.
-  else if (kindOf(values) !== array.name) data = new (array as Int32ArrayConstructor)(values);
+  const encoding = ENCODINGS[info.dtype];
+  const data =
+    !encoding || kindOf(values) === encoding.array.name ? values : convert(values, info, encoding);
   // tfjs-tflite also takes a shape that lacks its last dimensions of 1.
   const missing = info.shape.slice(tensor.rank).map(Math.abs);
   return { data, shape: countOf(missing) === 1 ? [...tensor.shape, ...missing] : tensor.shape };

@@ -7,10 +7,10 @@ export interface Candidate {
   box: Box;
 }
 
-/** An output's real numbers. */
+/** An output. Its real numbers are worked out only once its shape has been recognised. */
 export interface Reals {
   shape: readonly number[];
-  data: Float32Array;
+  values: () => Float32Array;
 }
 
 /** Quantisation may carry a score a little past 0 or 1. */

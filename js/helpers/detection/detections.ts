@@ -48,7 +48,7 @@ export function detections(
   model: Detector,
   options?: DetectionOptions,
 ): Detection[] {
-  return readArgument("the detections", () => {
+  return readArgument("the outputs, the model or the options", () => {
     const { threshold, overlap, toImage = (x: number, y: number) => [x, y] } = options ?? {};
     if (![threshold, overlap].every((it) => it === undefined || (it >= 0 && it <= 1))) {
       throw invalidInput("threshold and overlap must be from 0 to 1");
@@ -62,11 +62,12 @@ export function detections(
     const labels =
       options?.labels ??
       model.outputs.find((info) => info.labels)?.labels ??
-      (notes.names && Object.values(notes.names));
-    const reals = outputs.map((tensor, i): Reals => {
-      const data = tensor.dtype === "float32" ? tensor.data : dequantize(tensor, model.outputs[i]);
-      return { shape: tensor.shape, data };
-    });
+      (notes.names && Object.values(notes.names).map(String));
+    const reals = outputs.map((tensor, i): Reals => ({
+      shape: tensor.shape,
+      values: () =>
+        tensor.dtype === "float32" ? tensor.data : dequantize(tensor, model.outputs[i]),
+    }));
     const candidates = candidatesOf(reals, model, { threshold, overlap, labels }, notes);
     if (!candidates) {
       const shapes = JSON.stringify(outputs.map(({ shape }) => shape));

@@ -9,8 +9,8 @@ export function ssdCandidates(outputs: Reals[], threshold = 0.5): Candidate[] | 
   const shaped = (...shape: number[]): Reals[] =>
     outputs.filter((output) => String(output.shape) === String(shape));
   const boxes = outputs.find(({ shape }) => String(shape) === `1,${shape[1]},4`);
-  const count = shaped(1)[0]?.data[0];
-  const lists = shaped(1, boxes?.shape[1] ?? -1).map(({ data }) => data.subarray(0, count));
+  const count = shaped(1)[0]?.values()[0];
+  const lists = shaped(1, boxes?.shape[1] ?? -1).map(({ values }) => values().subarray(0, count));
   if (!boxes || lists.length !== 2 || lists[0].length !== count) return undefined;
 
   // Where the values leave it open, classes come first if boxes do, as the operator has them.
@@ -18,8 +18,9 @@ export function ssdCandidates(outputs: Reals[], threshold = 0.5): Candidate[] | 
   const isFit = ([classes, scores]: Float32Array[]): boolean =>
     classes.every(Number.isInteger) && scores.every(isScore);
   if (!isFit(lists) && !isFit(lists.reverse())) return undefined;
+  const edges = boxes.values();
   return Array.from(lists[0], (index, i) => {
-    const [top, left, bottom, right] = boxes.data.subarray(4 * i);
+    const [top, left, bottom, right] = edges.subarray(4 * i);
     return { index, score: lists[1][i], box: { left, top, right, bottom } };
   }).filter(({ score }) => score > threshold);
 }

@@ -54,7 +54,7 @@ function suppress(candidates: Candidate[], overlap: number): Candidate[] {
  * end-to-end one is [1, n, 6], and needs no suppression. Undefined for any other output.
  */
 export function yoloCandidates(
-  { shape, data }: Reals,
+  { shape, values }: Reals,
   { threshold = 0.25, overlap = 0.7, size, classes }: YoloOptions,
 ): Candidate[] | undefined {
   const [batch, rows, columns] = shape;
@@ -65,6 +65,7 @@ export function yoloCandidates(
   if (shape.length !== 3 || batch !== 1 || !(isEndToEnd || isPlanar || isRaw(rows, columns)))
     return;
 
+  const data = values();
   const [count, channels, anchorStep, step] = isPlanar
     ? [columns, rows, 1, columns]
     : [rows, columns, columns, 1];
@@ -72,10 +73,12 @@ export function yoloCandidates(
   let farthest = 0;
   for (let anchor = 0, at = 0; anchor < count; anchor++, at += anchorStep) {
     let index = isEndToEnd ? Math.round(data[at + 5]) : 0;
+    // Quantisation may have moved a class a little off its whole number.
+    if (isEndToEnd && !(index >= 0 && Math.abs(data[at + 5] - index) < 0.25)) return;
     let best = -1;
     for (let channel = 4; channel < (isEndToEnd ? 5 : channels); channel++) {
       const score = data[at + channel * step];
-      if (!isScore(score) || !(index >= 0)) return;
+      if (!isScore(score)) return;
       if (score <= best) continue;
       best = score;
       if (!isEndToEnd) index = channel - 4;

@@ -1,7 +1,7 @@
 // The other side of wasm/helpers/sound.cc.
 import { HelperModule } from "../module.js";
 
-/** Set by the bundler, in base64. */
+/** Set by the bundler, in hexadecimal. */
 declare const SOUND_MODULE: string;
 
 interface Exports {

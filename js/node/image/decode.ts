@@ -5,6 +5,7 @@ import { FlatrunError, invalidInput, messageOf, overLimit, wrapError } from "../
 import { wrongKind } from "../../file-kind.js";
 import { isAlphaZero } from "../../helpers/pixels.js";
 import type { RgbaImage } from "../types.js";
+import { isCutAndPadded } from "./padding.js";
 
 const MAX_MEGAPIXELS = 128;
 const MAX_SIDE = 1_000_000;
@@ -68,6 +69,17 @@ async function decode(file: Buffer): Promise<RgbaImage> {
   const open: Open = (failOn) => sharp(file, { failOn, limitInputPixels: false });
   try {
     await checkHeader(file, open);
+    const isWhole = (jpeg: Buffer): Promise<boolean> =>
+      sharp(jpeg, { limitInputPixels: false })
+        .raw()
+        .toBuffer()
+        .then(
+          () => true,
+          (error) => !LOST_PIXELS.test(messageOf(error)),
+        );
+    if (file[0] === 0xff && (await isCutAndPadded(file, isWhole))) {
+      throw new Error("its last part is only padding");
+    }
     return await pixelsOf(open("warning")).catch((error: unknown) => {
       if (LOST_PIXELS.test(messageOf(error))) throw error;
       return pixelsOf(open("error"));

@@ -42,6 +42,11 @@ function soundChunksOf(file: Buffer): Buffer {
     const id = file.toString("latin1", start, start + 4);
     const size = isBigEndian ? file.readUInt32BE(start + 4) : file.readUInt32LE(start + 4);
     const end = start + 8 + size + (size % 2);
+    if (id === "data" && size === 0 && file.readUInt32LE(4) <= start) {
+      // A recorder that was stopped has filled in neither this size nor the file's.
+      kept.set(id, Buffer.from(file.subarray(start)).fill(0xff, 4, 8));
+      break;
+    }
     if (SOUND_CHUNKS.includes(id) && !kept.has(id)) kept.set(id, file.subarray(start, end));
     start = end;
   }
@@ -67,8 +72,10 @@ function samplesOf(wav: WaveFile): [ArrayLike<number>, silence: number, scale: n
   const type =
     encoding === FLOAT ? (size === 4 ? Float32Array : Float64Array) : size === 2 && Int16Array;
   const scale = encoding === FLOAT ? 1 : 2 ** ((encoding === PCM ? 8 * size : 16) - 1);
-  if (type && wav.container !== "RIFX")
-    return [new type(new Uint8Array(data.samples).buffer), 0, scale];
+  if (type && wav.container !== "RIFX") {
+    const bytes = data.samples.byteOffset % size ? new Uint8Array(data.samples) : data.samples;
+    return [new type(bytes.buffer as ArrayBuffer, bytes.byteOffset, count), 0, scale];
+  }
   if (encoding === A_LAW) wav.fromALaw();
   if (encoding === MU_LAW) wav.fromMuLaw();
   return [wav.getSamples(true, Float32Array), scale === 128 ? 128 : 0, scale];

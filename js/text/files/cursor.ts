@@ -51,9 +51,9 @@ export class Cursor {
   static async open(
     source: Source,
     signal: AbortSignal,
-    onProgress?: LoadOptions["onProgress"],
+    { onProgress, cache }: LoadOptions = {},
   ): Promise<Cursor> {
-    const content = await openSource(source, signal).catch((error) => {
+    const content = await openSource(source, signal, cache).catch((error) => {
       throw unreadable(source, error);
     });
     return new Cursor(source, content, signal, onProgress);

@@ -49,12 +49,12 @@ export async function readLanguageModel(
   options: LanguageModelOptions & { signal: AbortSignal },
   loadGraph: (name: GraphName, source: Source) => Promise<void>,
 ): Promise<Contents> {
-  const { signal, onProgress } = options;
+  const { signal, cache } = options;
   const contents: Partial<Contents> = {};
-  const opening = Cursor.open(source, signal, onProgress);
+  const opening = Cursor.open(source, signal, options);
   opening.catch(ignore);
   if (options.tokenizer !== undefined) {
-    const cursor = await Cursor.open(options.tokenizer, signal);
+    const cursor = await Cursor.open(options.tokenizer, signal, { cache });
     contents.tokenizer = await collectTokenizer(cursor.whole());
   }
   const cursor = await opening;

@@ -24,7 +24,7 @@ export async function run(tf, tflite, place) {
     ],
     arithmetic: [() => [a, b], () => ({ b, a }), () => a, () => ({ a }), () => ({ a, b, c: a })],
     bytes: [() => integers([[0, 10, 200]]), () => tf.tensor([[0, 10, 200]])],
-    signed: [() => integers([[-100, 5, 300]])],
+    signed: [() => integers([[-100, 5, 127]])],
     negate: [() => integers([[1], [-2]]), () => integers([1, -2])],
     not: [() => tf.tensor([true, false]), () => tf.tensor(["a", "b"])],
   };

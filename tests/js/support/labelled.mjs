@@ -57,3 +57,12 @@ export const colourModel = (metadata = colourMetadata()) =>
 
 export const colourClassifier = () =>
   appendZip(colourModel(), zip({ "labels.txt": "red\ngreen\nblue\n" }));
+
+/** Its two scores are the first two samples of a sound at 16 kHz. */
+export function soundClassifier() {
+  const inputs = [{ content: { properties_type: "Audio", properties: { sample_rate: 16_000 } } }];
+  const outputs = [{ files: [{ name: "labels.txt", type: "AXIS_LABELS" }] }];
+  const graph = { tensors: { sound: { shape: [2] } }, inputs: ["sound"], outputs: ["sound"] };
+  const model = writeModel(graph, {}, metadataBlock({ subgraphs: [{ inputs, outputs }] }));
+  return appendZip(model, zip({ "labels.txt": "first\nsecond\n" }));
+}
