@@ -6,12 +6,15 @@ import type { Sound } from "./types.js";
 
 export * from "./index.js";
 
+let loaded: SoundModule | undefined;
+
 const onDemand = (name: keyof SoundModule): SoundModule["logMel"] =>
   async function (sound, ...rest) {
     // The caller may refill its buffer while the script loads.
     const { samples, sampleRate } = (sound ?? {}) as Sound;
-    if (samples?.slice) sound = { samples: samples.slice(), sampleRate };
-    return (await importModule<SoundModule>("sound"))[name](sound, ...rest);
+    if (!loaded && samples?.slice) sound = { samples: samples.slice(), sampleRate };
+    loaded ??= await importModule<SoundModule>("sound");
+    return loaded[name](sound, ...rest);
   };
 
 export const audioToTensor = onDemand("audioToTensor");

@@ -1,6 +1,6 @@
 // Fits the array of a .npy or JSON file to one of a model's tensors.
 import { quantize, realsOf } from "../helpers/quantization.js";
-import { ENCODINGS, type NumericData } from "../tensors/dtypes.js";
+import { ENCODINGS } from "../tensors/dtypes.js";
 import { toFeed } from "../tensors/input.js";
 import { convert, mismatch } from "../tensors/values.js";
 import type { DType, Shaped, Tensor, TensorInfo, Values } from "../types.js";
@@ -69,8 +69,8 @@ function numbersOf({ dtype, shape, values: data }: StoredArray): ArrayLike<numbe
 function valuesFor(array: StoredArray, info: TensorInfo): Values {
   const encoding = ENCODINGS[info.dtype];
   if (!array.dtype || array.dtype === info.dtype || !encoding) return array.values;
-  const isExact = encoding.range && array.dtype !== "float16";
-  return convert(isExact ? (array.values as NumericData) : numbersOf(array), info, encoding);
+  const values = array.dtype === "float16" ? numbersOf(array) : array.values;
+  return convert(values, info, encoding);
 }
 
 export function fitArray(array: StoredArray, info: TensorInfo, kind: ValueKind): Required<Shaped> {

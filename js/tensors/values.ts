@@ -65,13 +65,13 @@ export function convert(
         const wanted = `a whole number from ${BigInt(range[0])} to ${BigInt(range[1]) - 1n}`;
         throw badElement(info, i, value, wanted);
       }
-    } else if (typeof value !== "number") {
+    } else if (typeof value !== "number" && !(takesBigints && typeof value === "bigint")) {
       throw badElement(info, i, value, "a number");
     }
     data[i] = isBig
       ? BigInt(value)
       : fractionBits
-        ? toHalfBits(value, fractionBits)
+        ? toHalfBits(Number(value), fractionBits)
         : Number(value);
   }
   return data;

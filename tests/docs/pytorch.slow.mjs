@@ -31,7 +31,7 @@ async function shell(commands) {
     "node node_modules/flatrun/dist/flatrun-cli.cjs",
   );
   const options = { cwd: folder, env, maxBuffer: 1 << 28 };
-  return (await promisify(execFile)("bash", ["-ec", script], options)).stdout;
+  return (await promisify(execFile)("sh", ["-ec", script], options)).stdout;
 }
 
 const arrayOf = (name) => readNpy(readFileSync(join(folder, name)));

@@ -66,7 +66,7 @@ describe("audioToTensor", () => {
   test.each([
     [sound(16_000, 0), input([4]), /does not say its rate: give sampleRate/],
     [sound(16_000, 0), input([80, 30], "float32", AT_16K), /mono waveform/],
-    [sound(16_000, 0), input([4], "int32", AT_16K), /mono waveform/],
+    [sound(16_000, 0), input([4], "int8", AT_16K), /mono waveform/],
     [sound(16_000), clip, /no samples/],
     [sound(16_000, 0, NaN), clip, /sample 1 is NaN/],
     [sound(44.1, 0), clip, /sampleRate is 44.1 Hz/],

@@ -130,8 +130,9 @@ template <typename T>
     }
     const Quad values = Transposed(sums);
 #pragma unroll
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       __builtin_memcpy(blend + at + i * kLanes, &values[i], sizeof(F32x4));
+    }
   }
 }
 

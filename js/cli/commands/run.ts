@@ -96,7 +96,8 @@ async function runModel(path: string, args: string[], flags: Flags): Promise<voi
   const { inputs, outputs, toImage } = await readInputs(args, runner, flags);
   const tensors = await runner.run(inputs, { timeoutMs: flags.timeoutMs });
   const labels = flags.labels ? await readLabels(flags.labels) : undefined;
-  const detector = { inputs: runner.inputs, outputs, metadata: model.metadata };
+  const fed = runner.inputs.map((info, i) => ({ ...info, shape: inputs[i].shape ?? info.shape }));
+  const detector = { inputs: fed, outputs, metadata: model.metadata };
   const { threshold, overlap, json, output, intermediates } = flags;
   const objects = objectsIn(tensors, detector, { threshold, overlap, labels, toImage });
   if (objects && !(json || output || intermediates)) {

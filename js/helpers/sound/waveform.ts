@@ -7,8 +7,7 @@ import { checkLength, checkRate, withSamples } from "./source.js";
 
 /** The samples lie along the one axis that is longer than 1, or else the last dynamic one. */
 function timeAxisOf(info: TensorInfo, shape: readonly number[]): number {
-  const { dtype, quantization } = info;
-  const takesSound = dtype === "int16" || dtype.includes("float") || quantization;
+  const takesSound = info.dtype === "int16" || info.dtype.includes("float");
   if (!takesSound || shape.length === 0 || shape.filter((dim) => dim > 1).length > 1) {
     throw mismatch(info, "a sound needs an input that takes a mono waveform, as floats or int16");
   }
