@@ -1,9 +1,9 @@
 // The fuzz target for metadata and bundles. packed.mjs bundles it with the TypeScript that it calls.
 import assert from "node:assert";
 import { zipSync } from "fflate";
-import { FlatrunError } from "../../js/errors.ts";
 import { chooseModel, modelsIn } from "../../js/packed/bundle.ts";
 import { addMetadata } from "../../js/packed/metadata.ts";
+import { allowRefusal } from "./refusals.mjs";
 
 const MAX_MEMORY_BYTES = 1 << 20;
 
@@ -25,10 +25,6 @@ async function readAsMetadata(block, file) {
   checkGrowth(Object.values(description.metadata.files), file);
   // It has to be able to leave a worker.
   structuredClone(description);
-}
-
-function allowRefusal(error) {
-  if (!(error instanceof FlatrunError) || error.code === "internal") throw error;
 }
 
 /** The bytes serve as a bundle, and as a metadata block that a zip follows. */

@@ -1,4 +1,5 @@
-// npm run fuzz:packed [-- --runs N --seed TEXT]: fuzzes metadata and bundles, guided by V8's coverage.
+// npm run fuzz:packed [-- --target packed|text --runs N --seed TEXT]: fuzzes the readers that are
+// written in TypeScript, guided by V8's coverage.
 // Jazzer.js would bring libFuzzer, but its binary needs a newer glibc than Debian 12 has.
 import { writeFileSync } from "node:fs";
 import { Session } from "node:inspector/promises";
@@ -8,9 +9,8 @@ import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import seedrandom from "seedrandom";
 import { ROOT } from "../../tools/lib/process.mjs";
-import { colourClassifier, colourMetadata } from "../js/support/labelled.mjs";
-import { affine } from "../js/support/models.mjs";
-import { appendZip, asZip64, concat, zip } from "../js/support/zips.mjs";
+import { concat, zip } from "../js/support/zips.mjs";
+import { SEEDS } from "./packed-seeds.mjs";
 
 const FOLDER = join(ROOT, "build/fuzz-packed");
 const MAX_LENGTH = 8192;
@@ -18,27 +18,15 @@ const SLOWEST_CPU_MS = 2000;
 const EDGE_VALUES = [0, 1, 4, 8, 0x7f, 0xff, 0xffff, 2 ** 20, 2 ** 31 - 1, 2 ** 31, 2 ** 32 - 1];
 
 const { values: flags } = parseArgs({
-  options: { runs: { type: "string", default: "100000" }, seed: { type: "string", default: "1" } },
+  options: {
+    target: { type: "string", default: "packed" },
+    runs: { type: "string", default: "100000" },
+    seed: { type: "string", default: "1" },
+  },
 });
 const random = seedrandom(flags.seed);
 const below = (end) => Math.floor(random() * end);
 const choose = (items) => items[below(items.length)];
-
-function seeds() {
-  const [block, model] = [colourMetadata(), affine()];
-  const labels = { "labels.txt": "\uFEFFred\r\ngreen\n\nblue\n", "語彙.txt": "a" };
-  const single = zip({ "folder/": "", "a.tflite": model });
-  const files = [
-    appendZip(block, zip(labels)),
-    concat(block, zip(labels, 9)),
-    concat(block, asZip64(zip(labels))),
-    single,
-    asZip64(zip({ "a.tflite": model, "b.tflite": colourClassifier() }, 9)),
-    zip({ "inner.task": zip({ "inner.task": single }, 9) }),
-  ];
-  // The target reads odd and even lengths differently.
-  return files.flatMap((file) => [file, concat(file, [0])]);
-}
 
 /** Writes over one to four bytes, wherever they fall: a zip's fields are not aligned. */
 function overwritten(file, at, change) {
@@ -78,9 +66,10 @@ async function watchCoverage(url) {
   };
 }
 
-const target = join(FOLDER, "target.cjs");
-const entryPoints = [join(ROOT, "tests/fuzz/packed-target.mjs")];
-await build({ entryPoints, outfile: target, bundle: true, platform: "node" });
+const target = join(FOLDER, `${flags.target}.cjs`);
+const entryPoints = [join(ROOT, `tests/fuzz/${flags.target}-target.mjs`)];
+const alias = { "#platform": join(ROOT, "js/platform/node.ts") };
+await build({ entryPoints, outfile: target, bundle: true, platform: "node", alias });
 const takeCoverage = await watchCoverage(pathToFileURL(target).href);
 const { fuzz } = await import(pathToFileURL(target));
 
@@ -96,7 +85,7 @@ async function examine(input) {
   }
 }
 
-const [corpus, features] = [seeds(), new Set()];
+const [corpus, features] = [SEEDS[flags.target](), new Set()];
 const seedCount = corpus.length;
 const runs = Number(flags.runs);
 for (let run = 1; run <= runs; run++) {

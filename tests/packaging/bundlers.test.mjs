@@ -1,12 +1,12 @@
 import { cp, writeFile } from "node:fs/promises";
 import { checkPage, serve } from "./support/browsers.mjs";
-import { MODES, ranOn } from "./support/outcomes.mjs";
+import { ANSWER, MODES, ranOn } from "./support/outcomes.mjs";
 import { execute, inProject, startServer, tool } from "./support/project.mjs";
 
 const TWO_THREADS = { backend: "cpu", threads: 2 };
 
 for (const app of ["app", "next"]) {
-  for (const name of ["sums.tflite", "rare.tflite"])
+  for (const name of ["sums.tflite", "rare.tflite", "tiny.litertlm"])
     await cp(inProject(name), inProject(app, "public", name));
 }
 
@@ -19,6 +19,10 @@ function testPage(start, { hasOwnWorker = false } = {}) {
   });
   test("in Firefox", async () => {
     expect(await checkPage("Firefox", page.url, TWO_THREADS)).toEqual(ranOn(2));
+  });
+  test("flatrun/text, with worker: true", async () => {
+    const options = { ...TWO_THREADS, worker: true };
+    expect(await checkPage("Chromium", page.url, options, { talks: true })).toEqual(ANSWER);
   });
   if (hasOwnWorker) {
     test("in a worker of the app's own", async () => {
@@ -92,9 +96,10 @@ describe("esbuild", () => {
   });
 
   test.each([
-    ["import.mjs", "esm"],
-    ["require.cjs", "cjs"],
-  ])("a server's %s becomes one file that runs", async (script, format) => {
+    ["import.mjs", "esm", ranOn(2)],
+    ["require.cjs", "cjs", ranOn(2)],
+    ["talk.mjs", "esm", ANSWER],
+  ])("a server's %s becomes one file that runs", async (script, format, outcome) => {
     const output = `one-file/${script}`;
     await esbuild(
       `servers/${script}`,
@@ -103,7 +108,7 @@ describe("esbuild", () => {
       `--outfile=${output}`,
     );
     const { stdout } = await execute(".", process.execPath, output, JSON.stringify(TWO_THREADS));
-    expect(JSON.parse(stdout)).toEqual(ranOn(2));
+    expect(JSON.parse(stdout)).toEqual(outcome);
   });
 });
 

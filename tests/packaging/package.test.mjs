@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import sharp from "sharp";
 import { ROOT } from "../../tools/lib/process.mjs";
-import { ranOn } from "./support/outcomes.mjs";
+import { ANSWER, ranOn } from "./support/outcomes.mjs";
 import { execute, inProject, tool } from "./support/project.mjs";
 
 test("the tarball is under 4 MB", () => {
@@ -21,6 +21,8 @@ test.each([
   ["flatrun/inline", "load"],
   ["flatrun/litert", "loadAndCompile"],
   ["flatrun/node", "createPool"],
+  ["flatrun/text", "loadLanguageModel"],
+  ["flatrun/text/inline", "loadLanguageModel"],
 ])("%s can be imported and required", async (entry, name) => {
   const script = `import("${entry}").then((it) =>
     console.log(typeof it.${name}, typeof require("${entry}").${name}))`;
@@ -30,6 +32,12 @@ test.each([
 test("it installs the flatrun command", async () => {
   const { stdout } = await execute(".", "node_modules/.bin/flatrun", "inspect", "sums.tflite");
   expect(stdout).toContain("FULLY_CONNECTED");
+});
+
+test("the command finds flatrun/text", async () => {
+  const args = ["chat", "tiny.litertlm", "Hi", "--max-tokens=5", "--json"];
+  const { stdout } = await execute(".", "node_modules/.bin/flatrun", ...args);
+  expect(JSON.parse(stdout).tokens).toEqual(ANSWER);
 });
 
 test("readImage finds its decoder, by import and by require", async () => {

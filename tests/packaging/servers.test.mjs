@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { condaEnvironment } from "../../tools/setup/conda.mjs";
-import { MODES } from "./support/outcomes.mjs";
+import { ANSWER, MODES } from "./support/outcomes.mjs";
 import { execute, tool } from "./support/project.mjs";
 
 const CPU_MODES = MODES.filter(([, { backend }]) => backend === "cpu");
@@ -29,6 +29,11 @@ describe.each([
       expect(stderr).toBe("");
       expect(JSON.parse(stdout)).toEqual(outcome);
     });
+  });
+
+  test.each(CPU_MODES)("flatrun/text talks %s", async (_, options) => {
+    const { stdout } = await execute(".", ...command, "servers/talk.mjs", JSON.stringify(options));
+    expect(JSON.parse(stdout)).toEqual(ANSWER);
   });
 });
 

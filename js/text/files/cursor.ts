@@ -102,8 +102,12 @@ export class Cursor {
     return { size: this.size, local: this.#download?.local, chunks: this.#read(0, Infinity) };
   }
 
-  /** Ends the download. What is left of it counts as loaded. */
-  finish(): void {
+  /** Ends the download, which must be complete if it `isKept`. What is left counts as loaded. */
+  async finish(isKept = false): Promise<void> {
+    if (isKept) {
+      while (await this.#receive());
+      return;
+    }
     this.#cancel();
     const left = (this.size ?? 0) - this.#offset - this.#ahead.length;
     if (left > 0) this.#advance(left);

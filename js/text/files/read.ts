@@ -83,7 +83,7 @@ export async function readLanguageModel(
       throw unsupported("it was exported with a split cache, for an NPU");
     }
   }
-  cursor.finish();
+  await cursor.finish(options.cache);
   if (!seen.has(DECODER)) throw noDecoder([...seen]);
   const { tokenizer, settings = { stops: [] }, slidingWindow } = contents;
   if (!tokenizer) throw invalidModel("the bundle holds no tokenizer; give `tokenizer`");

@@ -50,6 +50,7 @@ interface LibraryStep {
   config?: Step;
   pattern?: RegExp;
   added_tokens?: unknown;
+  text_decoder?: TextDecoder;
 }
 
 function adjustSteps(library: Library, allowance: Allowance): void {
@@ -62,6 +63,8 @@ function adjustSteps(library: Library, allowance: Allowance): void {
     if (step.pattern && hasRegex(step.config)) step.pattern = bounded(step.pattern, allowance);
     // An added token is not spelled in bytes, but the library tells only the outermost decoder of them.
     step.added_tokens &&= library.decoder!.added_tokens;
+    // Its decoder of byte tokens would drop a U+FEFF.
+    step.text_decoder &&= new TextDecoder("utf-8", { ignoreBOM: true });
   }
 }
 

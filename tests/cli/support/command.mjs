@@ -8,11 +8,14 @@ import { folder } from "../../js/support/scripts.mjs";
 const COMMAND = join(ROOT, "dist/flatrun-cli.cjs");
 
 /** Runs the command to its end, in the folder that `saved` writes to. */
-export function flatrun(...args) {
+export const flatrun = (...args) => flatrunFed("", ...args);
+
+/** The same, with this standard input. */
+export function flatrunFed(input, ...args) {
   return new Promise((resolve) => {
     execFile(process.execPath, [COMMAND, ...args], { cwd: folder }, (error, stdout, stderr) =>
       resolve({ status: error ? error.code : 0, stdout, stderr }),
-    );
+    ).stdin.end(input);
   });
 }
 

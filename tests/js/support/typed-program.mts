@@ -1,5 +1,6 @@
 // Only compiled, against the declarations in dist/.
 import { FlatrunError, load, type Tensor } from "flatrun";
+import { loadLanguageModel } from "flatrun/text";
 
 export async function classify(pixels: Float32Array): Promise<Float32Array | Tensor | undefined> {
   try {
@@ -14,4 +15,13 @@ export async function classify(pixels: Float32Array): Promise<Float32Array | Ten
     if (error instanceof FlatrunError && error.code === "aborted") return undefined;
     throw error;
   }
+}
+
+export async function answer(content: string): Promise<string> {
+  using model = await loadLanguageModel("model.litertlm", { worker: true });
+  // @ts-expect-error Ids go in an Int32Array.
+  model.encode([1]);
+  for await (const { text } of model.generate([{ role: "user", content }], { topK: 4 }))
+    return text;
+  return "";
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { outputOf, ROOT, run } from "../../../tools/lib/process.mjs";
 import { cached } from "../../../tools/setup/cache.mjs";
 import { neighbourSums, unary } from "../../js/support/models.mjs";
+import { bundle } from "../../text/support/bundles.mjs";
 
 const HERE = join(ROOT, "tests/packaging");
 const FLAGS = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];
@@ -25,6 +26,7 @@ export default async function install() {
   await cp(join(HERE, "project"), project, { recursive: true });
   await writeFile(join(project, "sums.tflite"), neighbourSums(128));
   await writeFile(join(project, "rare.tflite"), unary("FlexNeg", { shape: [1] }));
+  await writeFile(join(project, "tiny.litertlm"), bundle());
 
   const packed = outputOf("npm", ["pack", "--ignore-scripts", "--pack-destination", project]);
   await rename(join(project, packed), join(project, "flatrun.tgz"));

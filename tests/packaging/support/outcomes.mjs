@@ -1,3 +1,9 @@
+import { askedIds } from "../../text/support/bundles.mjs";
+import { expectedAnswer } from "../../text/support/graphs.mjs";
+
+/** What `runTalk` of project/talk.js gives. */
+export const ANSWER = expectedAnswer(askedIds("Hi"), 5);
+
 /** What `runSums` of project/sums.js gives when all is well. */
 export const ranOn = (threads, backend = "cpu") => ({ backend, threads, right: 1, negated: -1 });
 

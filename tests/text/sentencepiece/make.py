@@ -22,6 +22,7 @@ TEXTS = [
     "aaaaaaa ttttt 1234567 ssss",
     "a<turn>b <turn> c",
     "<0x41> <unk> \u2581 $& \\",
+    "a \ufeffb",
     " ",
     "",
 ]

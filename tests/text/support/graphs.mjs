@@ -181,6 +181,13 @@ function signature(key, rows, options) {
     total = g.op("ADD", [total, state]);
   }
   if (!key.startsWith("decode")) return g.graph;
+  if (options.ballast) {
+    const shape = [options.ballast, options.ballast];
+    const zero = g.reshape(g.op("SUB", [total, total]), [1, 1]);
+    const zeros = g.op("TILE", [zero, g.ints(shape)], { shape });
+    const product = g.op("FULLY_CONNECTED", [zeros, zeros], { shape });
+    total = g.op("ADD", [total, g.op("SUM", [product, g.ints([0, 1])])]);
+  }
 
   const index = script ? positions : g.reshape(g.op("CAST", [g.modulo(total)], INT), [1], INT);
   const next = g.op("GATHER", [g.ints(script ?? LETTERS), index], INT);
@@ -197,10 +204,11 @@ function signature(key, rows, options) {
  * @param {{ length: number, window: number }} [options.ring] Makes the first layer's cache a ring.
  * @param {boolean} [options.isRecurrent] Adds the sum of all tokens, which is kept as state.
  * @param {number} [options.pad] The token that prefill keeps out of a ring and of that state.
+ * @param {number} [options.ballast] The side of two matrices that decode multiplies, to no effect.
  * @param {number[]} [options.script] In place of the sums: the token that follows each position.
  * @param {Record<number, number>} [options.logits] In place of them: the same logits, by id.
  */
-export function decoder({ prefills = [4, 8], cacheLengths, moreGraphs = [], ...options } = {}) {
+export function decoder({ prefills = [4, 8], cacheLengths, ...options } = {}) {
   const names = { tokens: "tokens", positions: "input_pos", mask: "mask" };
   const all = { cacheLength: 64, cache: "float32", mask: "float32", names, ...options };
   const signatures = (cacheLengths ?? [all.cacheLength]).flatMap((cacheLength) => {
@@ -212,7 +220,7 @@ export function decoder({ prefills = [4, 8], cacheLengths, moreGraphs = [], ...o
       signature(`decode${suffix}`, 1, { ...all, cacheLength }),
     ];
   });
-  return writeModel([...signatures, ...moreGraphs]);
+  return writeModel(signatures);
 }
 
 /** A decoder that answers any prompt of `promptLength` tokens with these, and then the last again. */

@@ -1,4 +1,9 @@
 import { load } from "flatrun/inline";
+import { loadLanguageModel } from "flatrun/text/inline";
 import "../../sums.js";
+import "../../talk.js";
 
-globalThis.check = (options) => runSums(load, "/sums.tflite", options);
+globalThis.check = (options, { talks } = {}) =>
+  talks
+    ? runTalk(loadLanguageModel, "/tiny.litertlm", options)
+    : runSums(load, "/sums.tflite", options);
