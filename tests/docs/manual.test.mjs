@@ -2,6 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../tools/lib/process.mjs";
+import { askedIds } from "../text/support/bundles.mjs";
+import { expectedAnswer } from "../text/support/graphs.mjs";
 import { runInNode } from "./node-reader.mjs";
 import { startReader } from "./page-reader.mjs";
 
@@ -20,6 +22,10 @@ const CHOOSE_TWO_FILES = `(async () => {
   }
   return answers;
 })()`;
+
+// The language model talks until its context of 32 tokens is full.
+const QUESTION = askedIds("Why is the sky blue?");
+const ANSWER = String.fromCharCode(...expectedAnswer(QUESTION, 32 - QUESTION.length));
 
 const TITLE = `(async () => {
   while (!document.title) await new Promise(requestAnimationFrame);
@@ -46,7 +52,8 @@ const PREDICTION = `tflite.loadTFLiteModel(url).then((model) =>
  * code that comes `before` it, or another way to `run` it than in a page.
  */
 const OUTCOMES = {
-  "README.md": [SCORES],
+  "README.md": [SCORES, ["document.body.lastChild.wholeText.trim()", ANSWER]],
+  "docs/language-models.md": [["talk[1].content", ANSWER]],
   "docs/getting-started.md": [
     [CHOOSE_TWO_FILES, [expect.stringMatching(/could not be decoded/), "green"]],
     [TITLE, "1,4,4,3"],

@@ -10,8 +10,14 @@ import { colourClassifier, soundClassifier } from "../js/support/labelled.mjs";
 import { zip } from "../js/support/zips.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
 import { affine, unary } from "../js/support/models.mjs";
+import { bundle } from "../text/support/bundles.mjs";
 
-const IMPORT_MAP = JSON.stringify({ imports: { flatrun: "/assets/flatrun/flatrun.mjs" } });
+const IMPORT_MAP = JSON.stringify({
+  imports: {
+    flatrun: "/assets/flatrun/flatrun.mjs",
+    "flatrun/text": "/assets/flatrun/flatrun.text.mjs",
+  },
+});
 
 // Module scripts run in order, as long as none of them awaits.
 const PRELUDE = `<!doctype html>
@@ -36,6 +42,7 @@ function filesOfReader() {
     "/model.tflite": classifier,
     "/ssd.tflite": constantSsd(),
     "/yamnet.tflite": soundClassifier(),
+    "/model.litertlm": bundle({ metadata: { 5: 32 } }),
     "/affine.tflite": affine(),
     "/running-sum.tflite": runningSum(),
     "/scale.tflite": unary("Scale", vector, vector, writeFlexBuffer({ factor: 10 })),
