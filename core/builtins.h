@@ -14,5 +14,7 @@ namespace flatrun {
 OpResolver BuiltinResolver();
 // The tuned CPU path.
 std::shared_ptr<Delegate> TunedDelegate();
+// Fails if the environment asks it for an instruction set that this processor does not have.
+Status CheckTunedTarget();
 
 }  // namespace flatrun

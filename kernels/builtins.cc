@@ -9,4 +9,6 @@ OpResolver BuiltinResolver() { return OpResolver(BuiltinOps()); }
 
 std::shared_ptr<Delegate> TunedDelegate() { return MakeSimdDelegate(); }
 
+Status CheckTunedTarget() { return CheckTarget(); }
+
 }  // namespace flatrun

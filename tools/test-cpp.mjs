@@ -1,4 +1,4 @@
-// npm run test:cpp [-- --on native,simd,relaxed,tsan,arm64] [--filter PATTERN] [FILE_OR_FOLDER...]
+// npm run test:cpp [-- --on native,simd,relaxed,tsan,arm64] [--filter PATTERN] [--each-target] [FILE_OR_FOLDER...]
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";
@@ -9,7 +9,11 @@ import { runProgram, SEEDS, variantsNamed } from "./lib/programs.mjs";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { on: { type: "string", default: "native" }, filter: { type: "string", default: "*" } },
+  options: {
+    on: { type: "string", default: "native" },
+    filter: { type: "string", default: "*" },
+    "each-target": { type: "boolean", default: false },
+  },
 });
 
 /**
@@ -54,6 +58,7 @@ await main(async () => {
       Array.from({ length: shards }, (_, shard) =>
         runShard(variant, join(folder, target), {
           ...seeding,
+          ...(flags["each-target"] && { FLATRUN_EACH_TARGET: "1" }),
           GTEST_TOTAL_SHARDS: `${shards}`,
           GTEST_SHARD_INDEX: `${shard}`,
         }),

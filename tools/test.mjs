@@ -17,6 +17,7 @@ const SUITES = [
 
 /** Too slow for every change. */
 const FULL_SUITES = [
+  ["test:cpp", "--each-target", "tests/kernels"],
   ["test:cpp", "--on", "tsan"],
   ["test:js", "--testMatch", "**/*.slow.mjs"],
   ["test:packaging"],

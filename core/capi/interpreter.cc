@@ -11,6 +11,7 @@ Result<std::unique_ptr<Interpreter>> Create(const TfLiteModel* model,
   if (model == nullptr) return Invalid("the model is null");
   if (given.threads < -1) return Invalid("{} threads; the least is -1", given.threads);
   if (given.fault != nullptr) return Unsupported("the options hold {}", given.fault);
+  FLATRUN_TRY(CheckTunedTarget());
   const auto dynamic = std::make_shared<DynamicOutputs>();
   InterpreterOptions options{.resolver = ResolverWith(given.ops, *model->model, dynamic),
                              .delegates = {TunedDelegate()},

@@ -8,7 +8,7 @@
 #include "xnnpack/vcvt.h"
 #include "xnnpack/vunary.h"
 
-namespace flatrun::xnnpack {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
 #if defined(__wasm_simd128__)
@@ -16,6 +16,21 @@ constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__wasmsimd_int16_u16;
 constexpr auto kTanh = xnn_f32_vtanh_ukernel__wasmsimd_rational_9_8_div_u4;
 constexpr auto kElu = xnn_f32_velu_ukernel__wasmsimd_arm_rr2_p6_u4;
 constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_reuse_mov_wasmsimd;
+#elif defined(__AVX512F__)
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__avx512skx_u16;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__avx512f_rational_9_8_div_u16;
+constexpr auto kElu = xnn_f32_velu_ukernel__avx512f_rr1_p6_u32;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__8x8_reuse_mov_avx;
+#elif defined(__AVX2__)
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__f16c_u16;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__fma3_rational_9_8_div_u16;
+constexpr auto kElu = xnn_f32_velu_ukernel__avx2_rr1_p6_u16;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__8x8_reuse_mov_avx;
+#elif defined(__aarch64__)
+constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__neonfp16_u16;
+constexpr auto kTanh = xnn_f32_vtanh_ukernel__neon_rational_9_8_div_u4;
+constexpr auto kElu = xnn_f32_velu_ukernel__neonfma_rr1_p6_u8;
+constexpr auto kTranspose32 = xnn_x32_transposec_ukernel__4x4_reuse_mov_zip_neon;
 #elif defined(__SSE2__)
 constexpr auto kHalfToFloat = xnn_f16_f32_vcvt_ukernel__sse2_int16_u16;
 constexpr auto kTanh = xnn_f32_vtanh_ukernel__sse2_rational_9_8_div_u4;
@@ -51,4 +66,4 @@ void Transpose32(const void* in, size_t in_stride, size_t rows, size_t columns, 
                columns, rows);
 }
 
-}  // namespace flatrun::xnnpack
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -1,10 +1,12 @@
 #pragma once
 
-// XNNPACK's microkernels for the target. Each may read kSpareBytes past the end of its input.
+// XNNPACK's microkernels for the instruction set. Each may read kSpareBytes past its input.
 
 #include <cstddef>
 
-namespace flatrun::xnnpack {
+#include "kernels/simd/micro/isa.h"
+
+namespace flatrun::simd::FLATRUN_ISA {
 
 void HalfToFloat(const void* in, size_t count, float* out);
 void Tanh(const float* in, size_t count, float* out);
@@ -14,4 +16,4 @@ void Elu(const float* in, size_t count, float* out);
 void Transpose32(const void* in, size_t in_stride, size_t rows, size_t columns, void* out,
                  size_t out_stride);
 
-}  // namespace flatrun::xnnpack
+}  // namespace flatrun::simd::FLATRUN_ISA

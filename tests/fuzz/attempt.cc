@@ -9,9 +9,9 @@
 #include "core/graph/strings.h"
 #include "core/runtime/placement.h"
 #include "core/runtime/subgraph.h"
-#include "kernels/simd/micro/target.h"
 #include "tests/fuzz/unpack.h"
 #include "tests/support/seeds.h"
+#include "tests/support/targets.h"
 
 namespace flatrun::test {
 namespace {
@@ -35,11 +35,7 @@ Status Fill(Tensor& input, Bytes values) {
 
 Attempt::Attempt(Bytes file, Backend backend, int threads, Results results)
     : file_(file), model_(std::make_shared<Model>(kMemoryCap)) {
-#ifndef __wasm__
-  // Half of the files run on the four-way dot product, which natively is an exact stand-in.
-  simd::CurrentTarget().int8_dot =
-      Fingerprint(file) % 2 == 0 ? simd::Int8Dot::kUnusable : simd::Int8Dot::kUnsigned;
-#endif
+  PickTarget(Fingerprint(file));
   Record(Load(backend, threads, results));
 }
 

@@ -52,7 +52,7 @@ bool CallsAQuantizedGraph(const Model& model) {
 // The four-way dot product takes a dynamic-range layer's input in 8 bits, as TensorFlow does. The
 // plain kernels keep it in float.
 bool RoundsFloatsToBytes(const Model& model) {
-  if (simd::CurrentTarget().int8_dot == simd::Int8Dot::kUnusable) return false;
+  if (simd::CurrentInt8Dot() == simd::Int8Dot::kUnusable) return false;
   return std::ranges::any_of(model.graphs, [](const Graph& graph) {
     return std::ranges::any_of(graph.nodes, [&](const Node& node) {
       if (node.inputs.size() < 2 || node.inputs[0] == kAbsent || node.inputs[1] == kAbsent) {

@@ -17,7 +17,8 @@ function(flatrun_fuzzers variant)
   endforeach()
   # Only the product's own edges guide the search. Tracing the inner loops' comparisons would slow
   # them tenfold, and teaches a mutator that never copies operands nothing.
-  foreach(part flatrun_base tuned_${variant})
+  list(TRANSFORM FLATRUN_ISAS PREPEND micro_${variant}_ OUTPUT_VARIABLE microkernels)
+  foreach(part flatrun_base tuned_${variant} ${microkernels})
     target_compile_options(${part} PRIVATE
       -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   endforeach()

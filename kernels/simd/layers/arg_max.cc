@@ -3,8 +3,7 @@
 #include "kernels/ops/reduce/along_axis.h"
 #include "kernels/simd/layers/rules.h"
 #include "kernels/simd/layers/view.h"
-#include "kernels/simd/micro/rowwise.h"
-#include "kernels/simd/micro/unary.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/plan/lowering.h"
 #include "schema/codes_generated.h"
 
@@ -28,8 +27,9 @@ class ArgMaxLayer final : public Layer {
     for (int row = job.rows.begin; row < job.rows.end; row += batch) {
       const auto* in = job.input<float>(0, row * inputs[0].row_bytes);
       auto* negated = reinterpret_cast<float*>(job.scratch);
-      if (negates_) Negate(in, width_, negated);
-      ArgMax(negates_ ? negated : in, batch, width_, row_bytes, job.output(row * row_bytes));
+      if (negates_) CurrentTarget().Negate(in, width_, negated);
+      CurrentTarget().ArgMax(negates_ ? negated : in, batch, width_, row_bytes,
+                             job.output(row * row_bytes));
     }
   }
 

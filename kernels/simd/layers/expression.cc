@@ -4,9 +4,7 @@
 #include <numeric>
 
 #include "kernels/simd/layers/view.h"
-#include "kernels/simd/micro/binary.h"
-#include "kernels/simd/micro/unary.h"
-#include "kernels/xnnpack/microkernels.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -15,35 +13,6 @@ namespace {
 constexpr size_t kTile = 32, kMostBlock = 1024, kSlot = kMostBlock + kGatherOvershoot;
 // Finding a shorter run costs more than copying it.
 constexpr int kLeastRun = 128;
-
-struct UnaryLoop {
-  Function function;
-  UnaryKernel kernel;
-  int cost;  // Instructions for one vector.
-};
-
-constexpr UnaryLoop kUnaryLoops[] = {
-    {Function::kAbs, Abs, 4},
-    {Function::kNegate, Negate, 4},
-    {Function::kSquare, Square, 4},
-    {Function::kSqrt, Sqrt, 12},
-    {Function::kRsqrt, InverseSqrt, 20},
-    {Function::kExp, Exp, 24},
-    {Function::kLog, Log, 30},
-    {Function::kSin, Sin, 24},
-    {Function::kCos, Cos, 24},
-    {Function::kLogistic, Logistic, 24},
-    {Function::kSilu, Silu, 24},
-    {Function::kGelu, Gelu, 32},
-    {Function::kTanh, xnnpack::Tanh, 48},
-    {Function::kElu, xnnpack::Elu, 48},
-};
-
-// Null for a function that Apply has a case for.
-const UnaryLoop* LoopFor(Function function) {
-  const auto* loop = std::ranges::find(kUnaryLoops, function, &UnaryLoop::function);
-  return loop == std::end(kUnaryLoops) ? nullptr : loop;
-}
 
 size_t PeriodOf(const View& view) {
   const auto axes = view.axes();
@@ -67,7 +36,7 @@ Expression::Expression(const Map& map, std::span<const int> tensors, int row_len
   unsigned used = 0;
   for (const Map::Instruction& instruction : instructions_) {
     for (const Map::Id id : ArgumentsOf(instruction)) used |= id < 0 ? 1U << ~id : 0;
-    const UnaryLoop* loop = LoopFor(instruction.function);
+    const UnaryLoop* loop = CurrentTarget().LoopFor(instruction.function);
     cost_ += loop == nullptr ? 8 : loop->cost;
   }
   for (size_t i = 0; i < map.operands.size(); ++i) {
@@ -145,7 +114,8 @@ void Expression::Evaluate(const Job& job, size_t first, size_t count, const floa
         operands[i] = job.input<float>(input, view.At(static_cast<int>(at)) * sizeof(float));
         length = std::min(length, view.innermost().extent - at % view.innermost().extent);
       } else if (kind == Operand::kGathered && (done == 0 || (at - gathered_at[i]) % period != 0)) {
-        Gather(view, job.input<float>(input), gathered_at[i] = at, most, slot(place));
+        CurrentTarget().Gather(view, job.input<float>(input), gathered_at[i] = at, most,
+                               slot(place));
         operands[i] = slot(place);
       }
     }
@@ -172,32 +142,33 @@ void Expression::Apply(const Map::Instruction& instruction, const float* const (
   const Function function = instruction.function;
   const auto [x, y, z] = arguments;
   if (!is_int32_ && function >= Function::kAdd && function <= Function::kPrelu) {
-    return Combine(function, x, y, count, finish, out);
+    return CurrentTarget().Combine(function, x, y, count, finish, out);
   }
   // The other loops do not finish their results, and not all can write over their operand.
   auto* const floats = reinterpret_cast<float*>(out);
   float* const result = finish.mode == Finish::kPlain && floats != x ? floats : spare;
   const float* unfinished = result;
   if (is_int32_) {
-    CombineInt32(function, x, y, count, result);
+    CurrentTarget().CombineInt32(function, x, y, count, result);
   } else if (function == Function::kSelect) {
-    Select(x, y, z, count, result);
+    CurrentTarget().Select(x, y, z, count, result);
   } else if (function > Function::kPrelu) {
-    PowerOrCompare(function, x, y, count, result);
+    CurrentTarget().PowerOrCompare(function, x, y, count, result);
   } else if (function == Function::kLeakyRelu) {
-    LeakyRelu(x, count, instruction.parameter, result);
+    CurrentTarget().LeakyRelu(x, count, instruction.parameter, result);
   } else if (function == Function::kGelu && instruction.parameter != 0) {
-    TanhGelu(x, count, result);
+    CurrentTarget().TanhGelu(x, count, result);
   } else if (function == Function::kHardSwish) {
-    Recode(reinterpret_cast<const std::byte*>(x), kReal, count, {Finish::kHardSwish},
-           reinterpret_cast<std::byte*>(result));
-  } else if (const UnaryLoop* loop = LoopFor(function)) {
+    CurrentTarget().Recode(reinterpret_cast<const std::byte*>(x), kReal, count,
+                           {Finish::kHardSwish}, reinterpret_cast<std::byte*>(result));
+  } else if (const UnaryLoop* loop = CurrentTarget().LoopFor(function)) {
     loop->kernel(x, count, result);
   } else {
     unfinished = x;
   }
   if (finish.mode != Finish::kPlain || unfinished != floats) {
-    Recode(reinterpret_cast<const std::byte*>(unfinished), kReal, count, finish, out);
+    CurrentTarget().Recode(reinterpret_cast<const std::byte*>(unfinished), kReal, count, finish,
+                           out);
   }
 }
 

@@ -1,7 +1,7 @@
 // Layer norm and RMS norm.
 #include "core/optimize/operators.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/rowwise.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
@@ -26,8 +26,8 @@ class NormLayer final : public Layer {
     const auto parameter = [&](int i) {
       return parameters_[i] == kAbsent ? nullptr : job.input<float>(parameters_[i]);
     };
-    Normalize(norm_, job.input<float>(0, offset), job.rows.size(), parameter(0), parameter(1),
-              job.output<float>(offset));
+    CurrentTarget().Normalize(norm_, job.input<float>(0, offset), job.rows.size(), parameter(0),
+                              parameter(1), job.output<float>(offset));
   }
 
  private:

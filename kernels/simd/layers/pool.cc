@@ -7,6 +7,7 @@
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/reduce.h"
 #include "kernels/simd/layers/rules.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -45,8 +46,9 @@ class PoolLayer final : public Layer {
         places = taps.size() == across_.taps ? inside_end_ - x : 1;
         fold.taps = taps.size();
         fold.divisor = static_cast<float>(taps.size() * lines.size());
-        FoldPlaces(fold, job.input(0, lines.begin * fold.tap_row_step + taps.begin * fold.tap_step),
-                   places, job.output(row * row_bytes + x * fold.run_bytes));
+        CurrentTarget().FoldPlaces(
+            fold, job.input(0, lines.begin * fold.tap_row_step + taps.begin * fold.tap_step),
+            places, job.output(row * row_bytes + x * fold.run_bytes));
       }
     }
   }

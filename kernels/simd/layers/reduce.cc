@@ -4,12 +4,11 @@
 
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
 
-// The floats that the widest strip of FoldPlaces holds.
-constexpr int kStrip = 16;
 constexpr int kMostAbreast = 64;
 // A chunk of about this many floats stays in L1 while its strips are folded.
 constexpr int kChunk = 4096;
@@ -32,8 +31,8 @@ class ReduceLayer final : public Layer {
 
   void Run(const Job& job) const override {
     for (int row = job.rows.begin; row < job.rows.end; row += batch_) {
-      FoldPlaces(fold_, job.input(0, row * fold_.place_step), std::min(batch_, job.rows.end - row),
-                 job.output(row * row_bytes));
+      CurrentTarget().FoldPlaces(fold_, job.input(0, row * fold_.place_step),
+                                 std::min(batch_, job.rows.end - row), job.output(row * row_bytes));
     }
   }
 
@@ -45,7 +44,10 @@ class ReduceLayer final : public Layer {
 // How many neighbours along the axis to take side by side, so that they fill the strips best.
 int ChooseAbreast(FoldShape shape) {
   const auto cost = [&](int abreast) {
-    const auto strips = [](int floats) { return int64_t{DivideUp(floats, kStrip)}; };
+    // The widest strip of FoldPlaces has four vectors.
+    const auto strips = [](int floats) {
+      return int64_t{DivideUp(floats, 4 * CurrentTarget().lanes)};
+    };
     return shape.extent / abreast * strips(abreast * shape.inner) +
            2 * abreast * strips(shape.inner);
   };

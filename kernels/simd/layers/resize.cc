@@ -5,8 +5,7 @@
 #include "kernels/ops/image/resize_geometry.h"
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/copy.h"
-#include "kernels/simd/micro/resize.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -49,16 +48,16 @@ class BilinearLayer final : public Layer {
       if (std::exchange(held[line % 2], line) == line) return buffer;
       const std::byte* in = job.input(0, line * inputs[0].row_bytes);
       if (coding_.element_size() == 1) {
-        BlendBytesAcross(in, coding_, blends_, channels_, buffer);
+        CurrentTarget().BlendBytesAcross(in, coding_, blends_, channels_, buffer);
       } else {
-        BlendAcross(in, blends_, channels_, buffer);
+        CurrentTarget().BlendAcross(in, blends_, channels_, buffer);
       }
       return buffer;
     };
     for (int row = job.rows.begin; row < job.rows.end; ++row) {
       const auto [above, below, fraction] = BlendOf(row);
-      BlendDown(blended(above), blended(below), fraction, line_floats_, finish_,
-                job.output(row * row_bytes));
+      CurrentTarget().BlendDown(blended(above), blended(below), fraction, line_floats_, finish_,
+                                job.output(row * row_bytes));
     }
   }
 
@@ -96,10 +95,10 @@ class NearestLayer final : public Layer {
       const int line = LineOf(row);
       std::byte* out = job.output(row * row_bytes);
       if (std::exchange(previous, line) == line) {
-        CopyRuns(out - row_bytes, 0, out, 0, 1, row_bytes);
+        CurrentTarget().CopyRuns(out - row_bytes, 0, out, 0, 1, row_bytes);
       } else {
-        PickRuns(job.input(0, line * inputs[0].row_bytes), picks_.data(), out, picks_.size(),
-                 pixel_bytes_);
+        CurrentTarget().PickRuns(job.input(0, line * inputs[0].row_bytes), picks_.data(), out,
+                                 picks_.size(), pixel_bytes_);
       }
     }
   }

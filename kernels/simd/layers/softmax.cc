@@ -1,5 +1,5 @@
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/rowwise.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/plan/lowering.h"
 
 namespace flatrun::simd {
@@ -19,8 +19,8 @@ class SoftmaxLayer final : public Layer {
     const auto* in = job.input<float>(0, offset);
     auto* out = job.output<float>(offset);
     const size_t width = row_bytes / sizeof(float);
-    if (softmax_.takes_log) return LogSoftmaxRows(in, job.rows.size(), width, out);
-    SoftmaxRows(in, job.rows.size(), width, softmax_.beta, out);
+    if (softmax_.takes_log) return CurrentTarget().LogSoftmaxRows(in, job.rows.size(), width, out);
+    CurrentTarget().SoftmaxRows(in, job.rows.size(), width, softmax_.beta, out);
   }
 
  private:

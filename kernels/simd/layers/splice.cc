@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/simd/micro/copy.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -78,15 +78,16 @@ void SpliceLayer::Write(const Job& job, size_t line, size_t lines, Range part) c
     if (wanted.empty()) continue;
     std::byte* to = job.output(line * to_step + wanted.begin * row_bytes);
     if (piece.input == kAbsent) {
-      FillRuns(piece.word, to, to_step, lines, wanted.size() * row_bytes);
+      CurrentTarget().FillRuns(piece.word, to, to_step, lines, wanted.size() * row_bytes);
       continue;
     }
     const size_t from_step = input_extents_[piece.input] * row_bytes;
     const int together = piece.step == 1 ? wanted.size() : 1;
     for (int row = wanted.begin; row < wanted.end; row += together, to += row_bytes) {
       const int source = piece.first + (row - piece.rows.begin) * piece.step;
-      CopyRuns(job.input(piece.input, line * from_step + source * row_bytes),
-               static_cast<ptrdiff_t>(from_step), to, to_step, lines, together * row_bytes);
+      CurrentTarget().CopyRuns(job.input(piece.input, line * from_step + source * row_bytes),
+                               static_cast<ptrdiff_t>(from_step), to, to_step, lines,
+                               together * row_bytes);
     }
   }
 }

@@ -6,8 +6,7 @@
 
 #include "kernels/simd/layers/recode.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/copy.h"
-#include "kernels/xnnpack/microkernels.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -34,21 +33,23 @@ class ViewLayer final : public Layer {
       const std::byte* in = job.input(0, view_.At(row * width) * size_);
       std::byte* out = job.output(row * row_bytes);
       if (step == size) {
-        CopyRuns(in, row_step, out, row_bytes, count, row_bytes);
+        CurrentTarget().CopyRuns(in, row_step, out, row_bytes, count, row_bytes);
       } else if (size == 4 && row_step == size && width == 3 && count >= 4) {
-        InterleaveThree(in, step, count, out);
+        CurrentTarget().InterleaveThree(in, step, count, out);
       } else if (size == 4 && row_step == size && step >= count * size) {
-        xnnpack::Transpose32(in, step, width, count, out, row_bytes);
+        CurrentTarget().Transpose32(in, step, width, count, out, row_bytes);
       } else if (size == 1 && row_step == 1 && std::min(width, count) >= kByteTile) {
-        TransposeBytes(in, step, width, count, out, row_bytes);
+        CurrentTarget().TransposeBytes(in, step, width, count, out, row_bytes);
       } else if (width < kTransposedRows && count > width) {
         count = std::min(count, kRowsInCache);
         for (int x = 0; x < width; ++x) {
-          CopyRuns(in + x * step, row_step, out + x * size, row_bytes, count, size_);
+          CurrentTarget().CopyRuns(in + x * step, row_step, out + x * size, row_bytes, count,
+                                   size_);
         }
       } else {
         for (int y = 0; y < count; ++y) {
-          CopyRuns(in + y * row_step, step, out + y * row_bytes, size_, width, size_);
+          CurrentTarget().CopyRuns(in + y * row_step, step, out + y * row_bytes, size_, width,
+                                   size_);
         }
       }
     }

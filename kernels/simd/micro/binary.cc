@@ -6,7 +6,7 @@
 
 #include "kernels/simd/micro/stream.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 namespace {
 
@@ -20,8 +20,8 @@ FLATRUN_INLINE void MapPairs(const float* x, const float* y, size_t count, float
 }
 
 // Squares and cubes are nearly all the powers that models take.
-F32x4 Power(F32x4 x, F32x4 y) {
-  F32x4 powers = y == 2 ? x * x : x * x * x;
+VecF32 Power(VecF32 x, VecF32 y) {
+  VecF32 powers = y == 2 ? x * x : x * x * x;
   for (unsigned others = LaneBits((y != 2) & (y != 3)); others != 0; others &= others - 1) {
     const int i = std::countr_zero(others);
     powers[i] = std::pow(x[i], y[i]);
@@ -36,20 +36,20 @@ void Combine(Function function, const float* x, const float* y, size_t count, co
   // The choice is made for each tile, so that all operators share one copy of FinishTile.
   Stream(count, finish, out, [&](auto& tile) {
     const auto each = [&](auto apply) {
-      tile.ForEach([&](F32x4& result, int, int c) { result = apply(Load(x + c), Load(y + c)); });
+      tile.ForEach([&](VecF32& result, int, int c) { result = apply(Load(x + c), Load(y + c)); });
     };
     switch (function) {
       case Function::kAdd:
-        each([](F32x4 a, F32x4 b) { return a + b; });
+        each([](VecF32 a, VecF32 b) { return a + b; });
         break;
       case Function::kSubtract:
-        each([](F32x4 a, F32x4 b) { return a - b; });
+        each([](VecF32 a, VecF32 b) { return a - b; });
         break;
       case Function::kMultiply:
-        each([](F32x4 a, F32x4 b) { return a * b; });
+        each([](VecF32 a, VecF32 b) { return a * b; });
         break;
       case Function::kDivide:
-        each([](F32x4 a, F32x4 b) { return a / b; });
+        each([](VecF32 a, VecF32 b) { return a / b; });
         break;
       case Function::kMaximum:
         each(Greater);
@@ -58,10 +58,10 @@ void Combine(Function function, const float* x, const float* y, size_t count, co
         each(Lesser);
         break;
       case Function::kSquaredDifference:
-        each([](F32x4 a, F32x4 b) { return (a - b) * (a - b); });
+        each([](VecF32 a, VecF32 b) { return (a - b) * (a - b); });
         break;
       case Function::kPrelu:
-        each([](F32x4 a, F32x4 b) { return a < 0 ? a * b : a; });
+        each([](VecF32 a, VecF32 b) { return a < 0 ? a * b : a; });
         break;
       default:
         __builtin_unreachable();  // Or the tile would be carried from turn to turn.
@@ -74,32 +74,34 @@ void Combine(Function function, const float* x, const float* y, size_t count, co
 
 void PowerOrCompare(Function function, const float* x, const float* y, size_t count, float* out) {
   if (function == Function::kPower) {
-    return MapPairs(x, y, count, out, [](F32x4 a, F32x4 b, size_t, size_t) { return Power(a, b); });
+    return MapPairs(x, y, count, out,
+                    [](VecF32 a, VecF32 b, size_t, size_t) { return Power(a, b); });
   }
   // What the result is for a that is less than b, equal to it, greater, or unordered.
   const auto truth = [&](std::initializer_list<Function> functions) {
     return Splat(std::ranges::count(functions, function) > 0 ? 1.0F : 0.0F);
   };
   using enum Function;
-  const F32x4 less = truth({kLess, kLessEqual, kNotEqual}),
-              equal = truth({kEqual, kLessEqual, kGreaterEqual});
-  const F32x4 greater = truth({kGreater, kGreaterEqual, kNotEqual}), unordered = truth({kNotEqual});
-  MapPairs(x, y, count, out, [&](F32x4 a, F32x4 b, size_t, size_t) {
+  const VecF32 less = truth({kLess, kLessEqual, kNotEqual}),
+               equal = truth({kEqual, kLessEqual, kGreaterEqual});
+  const VecF32 greater = truth({kGreater, kGreaterEqual, kNotEqual}),
+               unordered = truth({kNotEqual});
+  MapPairs(x, y, count, out, [&](VecF32 a, VecF32 b, size_t, size_t) {
     return a < b ? less : a == b ? equal : a > b ? greater : unordered;
   });
 }
 
 void CombineInt32(Function function, const float* x, const float* y, size_t count, float* out) {
-  MapPairs(x, y, count, out, [&](F32x4 left, F32x4 right, size_t, size_t) {
-    const auto a = As<I32x4>(left), b = As<I32x4>(right);
-    return As<F32x4>(function == Function::kAdd        ? a + b
-                     : function == Function::kSubtract ? a - b
-                                                       : a * b);
+  MapPairs(x, y, count, out, [&](VecF32 left, VecF32 right, size_t, size_t) {
+    const auto a = As<VecI32>(left), b = As<VecI32>(right);
+    return As<VecF32>(function == Function::kAdd        ? a + b
+                      : function == Function::kSubtract ? a - b
+                                                        : a * b);
   });
 }
 
 void Select(const float* condition, const float* x, const float* y, size_t count, float* out) {
-  MapPairs(x, y, count, out, [&](F32x4 a, F32x4 b, size_t at, size_t slot) {
+  MapPairs(x, y, count, out, [&](VecF32 a, VecF32 b, size_t at, size_t slot) {
     return LoadSlot(condition + at, slot) != 0 ? a : b;
   });
 }
@@ -117,7 +119,7 @@ void Gather(const View& view, const float* source, size_t first, size_t count, f
       float* const stop = out + std::min<size_t>(width - column, end - out);
       const float* in = from + column * step;
       if (step == 0) {
-        const F32x4 x = LoadSplat(from);
+        const VecF32 x = LoadSplat(from);
         do {
           FLATRUN_UNROLL for (size_t i = 0; i < kGatherOvershoot; i += kLanes) Store(out + i, x);
         } while ((out += kGatherOvershoot) < stop);
@@ -138,11 +140,11 @@ void ScatterScaled(const float* in, float scale, const View& view, size_t first,
     run = std::min(width - (first + done) % width, count - done);
     float* out = target + view.At(static_cast<int>(first + done));
     if (step == 1) {
-      Map<2>(in + done, run, out, [&](F32x4 x) { return x * scale; });
+      Map<2>(in + done, run, out, [&](VecF32 x) { return x * scale; });
     } else {
       for (size_t i = 0; i < run; ++i, out += step) *out = in[done + i] * scale;
     }
   }
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

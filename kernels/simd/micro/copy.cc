@@ -6,8 +6,10 @@
 
 #include "kernels/simd/micro/vector.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
+
+using Bytes16 = Vector<uint8_t, 16>;
 
 // Writes a Piece, or several in a row, at some offset of a run.
 struct Copier {
@@ -32,7 +34,7 @@ struct Filler {
     }
   }
 
-  I32x4 words;
+  VecI32 words;
 };
 
 // A run is covered by pieces of the widest size that fits, of which the last two may overlap.
@@ -52,11 +54,16 @@ FLATRUN_INLINE void WriteRuns(std::byte* to, size_t to_step, size_t runs, size_t
   if (bytes < 4) return by_ends(uint16_t{});
   if (bytes < 8) return by_ends(uint32_t{});
   if (bytes < 16) return by_ends(uint64_t{});
-  if (bytes <= 32) return by_ends(U8x16{});
+  if (bytes <= 32) return by_ends(Bytes16{});
+  if constexpr (sizeof(VecU8) > 32) {
+    if (bytes <= 64) return by_ends(Vector<uint8_t, 32>{});
+  }
+  constexpr size_t kWidest = sizeof(VecU8);
   each_run([&](auto writer) {
     size_t at = 0;
-    for (; at != bytes / 64 * 64; at += 64) writer.template Write<U8x16, 4>(to, at);
-    for (; at < bytes; at += 16) writer.template Write<U8x16>(to, std::min(at, bytes - 16));
+    for (; at != bytes / 64 * 64; at += 64) writer.template Write<VecU8, 64 / kWidest>(to, at);
+    for (; at < bytes; at += kWidest)
+      writer.template Write<VecU8>(to, std::min(at, bytes - kWidest));
   });
 }
 
@@ -77,11 +84,11 @@ void PickRuns(const std::byte* from, const int32_t* picks, std::byte* to, size_t
 // doing it three times swaps its row and its column.
 void TransposeBytes(const std::byte* from, ptrdiff_t from_step, int rows, int columns,
                     std::byte* to, size_t to_step) {
-  using U64x2 = uint64_t __attribute__((vector_size(16)));
-  const auto low = [](U8x16 a, U8x16 b) {
+  using U64x2 = Vector<uint64_t, 2>;
+  const auto low = [](Bytes16 a, Bytes16 b) {
     return __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
   };
-  const auto high = [](U8x16 a, U8x16 b) {
+  const auto high = [](Bytes16 a, Bytes16 b) {
     return __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15,
                                    31);
   };
@@ -92,10 +99,10 @@ void TransposeBytes(const std::byte* from, ptrdiff_t from_step, int rows, int co
       const int row = std::min(next_row, rows - kByteTile);
       const std::byte* in = from + row * from_step + column;
       std::byte* out = to + column * to_step + row;
-      std::array<U8x16, 4> tile;
+      std::array<Bytes16, 4> tile;
       FLATRUN_UNROLL for (int i = 0; i < 4; ++i) {
-        tile[i] = As<U8x16>(U64x2{Load<uint64_t>(in + 2 * i * from_step),
-                                  Load<uint64_t>(in + (2 * i + 1) * from_step)});
+        tile[i] = As<Bytes16>(U64x2{Load<uint64_t>(in + 2 * i * from_step),
+                                    Load<uint64_t>(in + (2 * i + 1) * from_step)});
       }
       FLATRUN_UNROLL for (int turn = 0; turn < 3; ++turn) {
         const auto [a, b, c, d] = tile;
@@ -109,13 +116,13 @@ void TransposeBytes(const std::byte* from, ptrdiff_t from_step, int rows, int co
 }
 
 void InterleaveThree(const std::byte* from, ptrdiff_t plane_step, size_t pixels, std::byte* to) {
-  for (size_t next = 0; next < pixels; next += kLanes) {
-    const size_t at = std::min(next, pixels - kLanes) * sizeof(float);
-    const F32x4 a = Load(from + at), b = Load(from + plane_step + at);
-    const F32x4 c = Load(from + 2 * plane_step + at);
-    const F32x4 ab = __builtin_shufflevector(a, b, 0, 2, 4, 6);
-    const F32x4 ca = __builtin_shufflevector(c, a, 0, 2, 5, 7);
-    const F32x4 bc = __builtin_shufflevector(b, c, 1, 3, 5, 7);
+  for (size_t next = 0; next < pixels; next += kQuad) {
+    const size_t at = std::min(next, pixels - kQuad) * sizeof(float);
+    const QuadF32 a = Load<QuadF32>(from + at), b = Load<QuadF32>(from + plane_step + at);
+    const QuadF32 c = Load<QuadF32>(from + 2 * plane_step + at);
+    const QuadF32 ab = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+    const QuadF32 ca = __builtin_shufflevector(c, a, 0, 2, 5, 7);
+    const QuadF32 bc = __builtin_shufflevector(b, c, 1, 3, 5, 7);
     Store(to + 3 * at, __builtin_shufflevector(ab, ca, 0, 2, 4, 6));
     Store(to + 3 * at + 16, __builtin_shufflevector(bc, ab, 0, 2, 5, 7));
     Store(to + 3 * at + 32, __builtin_shufflevector(ca, bc, 1, 3, 5, 7));
@@ -126,4 +133,4 @@ void FillRuns(uint32_t word, std::byte* to, size_t to_step, size_t runs, size_t 
   WriteRuns(to, to_step, runs, bytes, [&] { return Filler{Splat(As<int32_t>(word))}; });
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

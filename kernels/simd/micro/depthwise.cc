@@ -6,22 +6,22 @@
 #include "core/base/allocator.h"
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
-// Computes kOutputs pixels, `out_step` bytes apart, four channels at a time. For each row of taps
-// it calls add_row(tile, input at those channels, weights).
+// Computes kOutputs pixels, `out_step` bytes apart, a vector of channels at a time. For each row of
+// taps it calls add_row(tile, input at those channels, weights).
 template <int kOutputs, typename AddRow>
 FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, const std::byte* in, std::byte* out,
                                 size_t out_step, int taps, AddRow add_row) {
   const size_t element_size = args.finish.element_size();
-  const int row_floats = taps * kLanes, last = args.channels - kLanes;
+  const int row_floats = taps * kLanes, last = LastVectorOf(args.channels);
   const int first_float = kLanes + args.first_tap_row * row_floats;
   const int end_float = first_float + args.tap_rows * row_floats;
   const float* group = args.weights;
   for (int channel = 0;; channel = std::min(channel + kLanes, last)) {
     Tile<kOutputs, 1> tile;
-    tile.template ForEachWith<F32x4>(group, [](F32x4& x, F32x4 bias) { x = bias; });
+    tile.template ForEachWith<VecF32>(group, [](VecF32& x, VecF32 bias) { x = bias; });
     const std::byte* row = in + channel * sizeof(float);
     const float* weights = group + first_float;
     do {
@@ -29,7 +29,7 @@ FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, const std::byte* in, 
       row += args.in_step;
       weights += row_floats;
     } while (weights != group + end_float);
-    FinishTile(tile, args.finish, channel, out + channel * element_size, out_step);
+    FinishQuads(tile, args.finish, channel, args.channels, out + channel * element_size, out_step);
     if (channel == last) return;
     group += args.group_vectors * kLanes;
   }
@@ -41,10 +41,10 @@ template <int kTaps, int kStride, int kOutputs>
 FLATRUN_INLINE void AddSharedRow(Tile<kOutputs, 1>& tile, const std::byte* in, size_t step,
                                  int begin, int end, const float* weights) {
   constexpr int kPixels = (kOutputs - 1) * kStride + kTaps;
-  F32x4 taps[kTaps];
+  VecF32 taps[kTaps];
   FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) taps[t] = Load(weights + t * kLanes);
   const auto add = [&](int j, const std::byte* pixel) {
-    const F32x4 x = Load(pixel);
+    const VecF32 x = Load(pixel);
     FLATRUN_UNROLL for (int t = 0; t < kTaps; ++t) {
       const int o = (j - t) / kStride;
       if (j >= t && (j - t) % kStride == 0 && o < kOutputs) {
@@ -108,8 +108,8 @@ template <int kOutputs>
                         [&](auto& tile, const std::byte* in, const float* weights) {
                           size_t at = 0;
                           for (int t = first_tap; t < end_tap; ++t, at += tap_step) {
-                            const F32x4 tap = Load(weights + t * kLanes);
-                            tile.ForEach([&](F32x4& sum, int o, int) {
+                            const VecF32 tap = Load(weights + t * kLanes);
+                            tile.ForEach([&](VecF32& sum, int o, int) {
                               sum = MulAdd(Load(in + at + o * output_step), tap, sum);
                             });
                           }
@@ -174,4 +174,4 @@ DepthwiseKernel ChooseDepthwise(const Window& columns) {
   return best;
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -4,6 +4,7 @@
 
 #include "kernels/ops/common/window.h"
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
@@ -15,8 +16,8 @@ struct DepthwiseArgs {
   int first_tap_row = 0, tap_rows = 0;
   Window columns;
   int channels = 0;
-  // For each four channels, `group_vectors` vectors: the bias, and then the taps. The last four
-  // are moved back to end at the last channel.
+  // For each vector of channels, `group_vectors` vectors: the bias, and then the taps. The last
+  // is moved back to end at the last channel, or if it is the only one, filled up with zeros.
   const float* weights = nullptr;
   int group_vectors = 0;
   Finish finish;
@@ -25,9 +26,12 @@ struct DepthwiseArgs {
 
 using DepthwiseKernel = void (*)(const DepthwiseArgs&);
 
+namespace FLATRUN_ISA {
+
 // For rows with at least one row of taps inside the input.
 DepthwiseKernel ChooseDepthwise(const Window& columns);
 // For the others, which are only the bias.
 void DepthwisePaddingRow(const DepthwiseArgs& args);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

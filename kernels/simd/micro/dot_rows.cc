@@ -4,7 +4,7 @@
 
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 // The lanes go along the depth. The rows on the right come from memory, so those of a tile are far
 // apart, and make three long streams. A tile that passes the last row repeats it.
@@ -30,17 +30,15 @@ FLATRUN_KERNEL void DotRows(FloatRows left, FloatRows right, int depth, float* o
         }
       };
       if (whole < depth) {
-        const I32x4 inside = FirstLanes(depth - whole);
-        add(whole, [&](const float* from) { return As<F32x4>(Load<I32x4>(from) & inside); });
+        const VecI32 inside = FirstLanes(depth - whole);
+        add(whole, [&](const float* from) { return As<VecF32>(Load<VecI32>(from) & inside); });
       }
       for (int at = 0; at != whole; at += kLanes) {
         add(at, [](const float* from) { return Load(from); });
       }
       FLATRUN_UNROLL for (int r = 0; r < kDotTile; ++r) {
-        auto [x, y, z] = sums.at[r];
-        F32x4 unused = z;
-        Transpose(x, y, z, unused);
-        const F32x4 totals = (x + y) + (z + unused);
+        const auto [x, y, z] = sums.at[r];
+        const QuadF32 totals = SumsOfLanes(x, y, z, z);
         float* const line = out + size_t{1} * row(r) * right.count;
         FLATRUN_UNROLL for (int c = 0; c < kDotTile; ++c) line[column(c)] = totals[c];
       }
@@ -49,13 +47,12 @@ FLATRUN_KERNEL void DotRows(FloatRows left, FloatRows right, int depth, float* o
 }
 
 int CountUpToLastAbove(const float* values, int count, float limit) {
-  const F32x4 limits = Splat(limit);
-  while (count >= kLanes &&
-         LaneBits(Load(values + count - kLanes) <= limits) == (1 << kLanes) - 1) {
+  const VecF32 limits = Splat(limit);
+  while (count >= kLanes && AllLanes(Load(values + count - kLanes) <= limits)) {
     count -= kLanes;
   }
   while (count > 0 && values[count - 1] <= limit) --count;
   return count;
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

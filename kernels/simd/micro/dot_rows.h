@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "kernels/simd/micro/isa.h"
+
 namespace flatrun::simd {
 
 // DotRows does best with a multiple of this many rows on its left.
@@ -15,10 +17,13 @@ struct FloatRows {
   int stride, count;
 };
 
+namespace FLATRUN_ISA {
+
 // out[r, c] = left[r] . right[c], over `depth` floats. `out` is dense.
 void DotRows(FloatRows left, FloatRows right, int depth, float* out);
 
 // How many of the floats are left without those at their end that are at most `limit`.
 int CountUpToLastAbove(const float* values, int count, float limit);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

@@ -5,13 +5,13 @@
 
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
 template <Fold::Op kOp>
-FLATRUN_INLINE F32x4 Combined(F32x4 so_far, F32x4 x) {
+FLATRUN_INLINE VecF32 Combined(VecF32 so_far, VecF32 x) {
   const auto max_as = [&]<typename V>(V) {
-    return As<F32x4>(__builtin_elementwise_max(As<V>(so_far), As<V>(x)));
+    return As<VecF32>(__builtin_elementwise_max(As<V>(so_far), As<V>(x)));
   };
   switch (kOp) {
     case Fold::kSum:
@@ -23,11 +23,11 @@ FLATRUN_INLINE F32x4 Combined(F32x4 so_far, F32x4 x) {
     case Fold::kMaxFloat:
       return Max(so_far, x);
     case Fold::kMaxInt16:
-      return max_as(I16x8{});
+      return max_as(VecI16{});
     case Fold::kMaxInt8:
-      return max_as(I8x16{});
+      return max_as(VecI8{});
     case Fold::kMaxUInt8:
-      return max_as(U8x16{});
+      return max_as(VecU8{});
   }
 }
 
@@ -36,29 +36,29 @@ template <Fold::Op kOp, int kVectors>
 [[gnu::noinline]] void FoldStrip(const Fold& fold, const std::byte* in, size_t places,
                                  std::byte* out, uint32_t identity) {
   const auto [op, run_bytes, place_step, taps, tap_step, tap_rows, tap_row_step, divisor] = fold;
-  const auto start = As<F32x4>(Splat(As<int32_t>(identity)));
+  const auto start = As<VecF32>(Splat(As<int32_t>(identity)));
   const size_t row_span = taps * tap_step;
   for (; places > 0; --places, in += place_step, out += run_bytes) {
     Tile<1, kVectors> tile;
-    tile.ForEach([&](F32x4& x, int, int) { x = start; });
+    tile.ForEach([&](VecF32& x, int, int) { x = start; });
     const std::byte* row = in;
     size_t rows_left = tap_rows;
     do {
       const std::byte* tap = row;
       do {
-        tile.ForEach([&](F32x4& x, int, int c) { x = Combined<kOp>(x, Load(tap + c * 4)); });
+        tile.ForEach([&](VecF32& x, int, int c) { x = Combined<kOp>(x, Load(tap + c * 4)); });
       } while ((tap += tap_step) != row + row_span);
       row += tap_row_step;
     } while (--rows_left > 0);
     if (kOp == Fold::kSum && divisor != 1) {
-      tile.ForEach([by = divisor](F32x4& x, int, int) { x /= by; });
+      tile.ForEach([by = divisor](VecF32& x, int, int) { x /= by; });
     }
-    if (kVectors > 1 || run_bytes >= sizeof(F32x4)) {
-      tile.ForEach([&](F32x4 x, int, int c) { Store(out + c * 4, x); });
+    if (kVectors > 1 || run_bytes >= sizeof(VecF32)) {
+      tile.ForEach([&](VecF32 x, int, int c) { Store(out + c * 4, x); });
     } else if (run_bytes == sizeof(float)) {
       Store(out, tile.at[0][0][0]);
     } else {
-      const F32x4 narrow = tile.at[0][0];
+      const VecF32 narrow = tile.at[0][0];
       CopyNarrowRows(&narrow, 1, run_bytes, out, 0);
     }
   }
@@ -83,7 +83,7 @@ constexpr Strips kStrips[] = {StripsOf<Fold::kSum>(0),
                               StripsOf<Fold::kMaxInt8>(0x80808080),
                               StripsOf<Fold::kMaxUInt8>(0)};
 
-constexpr size_t kWidestStrip = 16, kMostFloatTaps = 1024;
+constexpr size_t kWidestStrip = size_t{4} * kLanes, kMostFloatTaps = 1024;
 
 // A sum of so many taps that one in float would drift: parts are folded, and totalled in double.
 void SumInParts(const Fold& fold, const std::byte* in, std::byte* out) {
@@ -117,8 +117,8 @@ void FoldPlaces(const Fold& fold, const std::byte* in, size_t places, std::byte*
   }
   const Strips& strips = kStrips[fold.op];
   const size_t run = fold.run_bytes;
-  const int kind = run >= 64 ? 2 : run >= 32 ? 1 : 0;
-  const size_t width = std::min(sizeof(F32x4) << kind, run);
+  const int kind = run >= 4 * sizeof(VecF32) ? 2 : run >= 2 * sizeof(VecF32) ? 1 : 0;
+  const size_t width = std::min(sizeof(VecF32) << kind, run);
   // The last strip moves back to end with the run, and computes some results a second time.
   for (size_t done = 0; done < run; done += width) {
     const size_t at = std::min(done, run - width);
@@ -126,4 +126,4 @@ void FoldPlaces(const Fold& fold, const std::byte* in, size_t places, std::byte*
   }
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

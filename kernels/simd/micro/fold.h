@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/simd/micro/isa.h"
+
 namespace flatrun::simd {
 
 // Each place's result is a run of elements, combined from the same run at each of a grid of taps.
@@ -27,7 +29,10 @@ struct Fold {
   float divisor = 1;  // Of a sum.
 };
 
+namespace FLATRUN_ISA {
+
 // The results are written end to end.
 void FoldPlaces(const Fold& fold, const std::byte* in, size_t places, std::byte* out);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
@@ -62,6 +63,7 @@ struct GemmArgs {
   size_t row_terms_stride = 0;
   Residual residual;
   Finish finish;
+  const std::byte* next_weights = nullptr;  // Of the product after this one, as a hint.
 
   std::byte* out = nullptr;
   size_t out_stride = 0;
@@ -79,10 +81,11 @@ struct BlockScales {
 struct PanelRun {
   const std::byte* weights;
   Storage storage;
-  int vectors;  // 1, 2 or 3. With blocks, 2.
+  int vectors;  // At most Target::widest_panel. With blocks, 2.
   int column;
   int count;
   size_t panel_bytes;
+  const std::byte* next = nullptr;  // The weights that are read after these, as a hint.
   const BlockScales* blocks = nullptr;
   float* scale_room = nullptr;  // With blocks, for the scales of kScaleRoomPanels panels.
 };
@@ -95,18 +98,22 @@ struct Widening {
   const float* scales;   // The same. They are multiplied by the block's, if there are any.
 };
 
-// See Target.
-void MultiplyPanels(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
-bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows);
-
 // With fewer rows than this, a kernel takes one row through this many panels at once.
 constexpr int kFewRows = 3;
-constexpr int PanelsForOneRow(int vectors) { return vectors == 3 ? 3 : 4; }
+constexpr int PanelsForOneRow(int vectors) { return vectors >= 3 ? 3 : 4; }
 // Those that a kernel works on at once, and room for three more blocks.
 constexpr int kScaleRoomPanels = PanelsForOneRow(2) + 3;
 
-// For floats and a single column, where the lanes go along the row instead. Each segment of the
-// weights is followed by zeros up to a whole vector.
+namespace FLATRUN_ISA {
+
+// Computes the rows [first_row, end_row) of some panels' columns.
+void MultiplyPanels(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
+// Whether that reads narrow weights as they are, for so many rows. If not, WidenPanels is first.
+bool WidensInRegisters(const GemmArgs& args, const PanelRun& panels, int rows);
+
+// For floats and a single column of at least four, where the lanes go along the row instead. Each
+// segment of the weights is followed by zeros up to a whole vector.
 void MultiplyByColumn(const GemmArgs& args, const float* weights, int first_row, int end_row);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

@@ -2,8 +2,9 @@
 
 #include "kernels/simd/micro/gemm_tile.h"
 #include "kernels/simd/micro/narrow.h"
+#include "kernels/simd/micro/widen.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
 using enum Arithmetic;
@@ -21,13 +22,13 @@ enum class Sums : uint8_t { kReals, kIntegers, kOverBlocks };
 template <int kVectors>
 struct Finisher {
   // For `count` panels that are `apart` panels from one to the next.
-  FLATRUN_KERNEL static void Run(const GemmArgs& args, Sums kind, const F32x4* sums, int count,
+  FLATRUN_KERNEL static void Run(const GemmArgs& args, Sums kind, const VecF32* sums, int count,
                                  int apart, int row, int column) {
     const bool has_terms = args.arithmetic == kDotInt8;
     for (; count > 0; --count, sums += kVectors, column += apart * kVectors * kLanes) {
       auto reals = Load<Tile<1, kVectors>>(sums);
       if (kind == Sums::kIntegers) {
-        auto integers = As<Tile<1, kVectors, I32x4>>(reals);
+        auto integers = As<Tile<1, kVectors, VecI32>>(reals);
         ToReals(args, has_terms, row, column, integers, reals);
       } else if (kVectors == 2 && kind == Sums::kOverBlocks) {
         ToReals(args, has_terms, row, column, reals, reals);
@@ -109,8 +110,8 @@ class NarrowKernel {
       AddProducts(at, block_steps, sums);
       FLATRUN_UNROLL for (int i = 0; i < kRows * kWidth; ++i) {
         const int r = i / kWidth, v = i % kWidth;
-        const F32x4 scale = Load(scales + v / kVectors * panel_scales + v % kVectors * kLanes);
-        volatile F32x4& total = totals.at[r][v];
+        const VecF32 scale = Load(scales + v / kVectors * panel_scales + v % kVectors * kLanes);
+        volatile VecF32& total = totals.at[r][v];
         total = MulAdd(ToFloat(sums.at[r][v]), scale, total);
       }
     }
@@ -120,20 +121,20 @@ class NarrowKernel {
   // or for int4 in the order 0, 2, 4, 6, 1, 3, 5, 7. So the row is read in that order too.
   FLATRUN_INLINE static Sum LoadRow(const std::byte* row, int step) {
     if constexpr (kWidensToInt16) {
-      return Splat(EvenThenOdd(Load<I32x4>(row))[step * 4 / kSteps]);
+      return Splat(EvenThenOdd(Load<QuadI32>(row))[step * 4 / kSteps]);
     } else {
       return LoadSplat<Sum>(row + 4 * step);
     }
   }
 
-  FLATRUN_INLINE static Sum LoadWeights(const std::byte* from, int step, I32x4 high_bits) {
+  FLATRUN_INLINE static Sum LoadWeights(const std::byte* from, int step, VecI32 high_bits) {
     if constexpr (kStorage == kFloat16) {
       return LoadHalves(from);
     } else if constexpr (kWidensToInt16) {
       constexpr int kBits = 16 / kSteps;
-      return As<Sum>(Load<I16x8>(from) << (16 - kBits * (step + 1)) >> (16 - kBits));
+      return As<Sum>(Load<VecI16>(from) << (16 - kBits * (step + 1)) >> (16 - kBits));
     } else if constexpr (kStorage == kInt4) {
-      return Int8Part<kInt4>(Load<I32x4>(from), step, high_bits);
+      return Int8Part<kInt4>(Load<VecI32>(from), step, high_bits);
     } else {
       return Load<Sum>(from);
     }
@@ -141,8 +142,8 @@ class NarrowKernel {
 
   // The sums start at 0 if they are integers.
   FLATRUN_INLINE static void AddProducts(Cursor& at, int steps, Tile<kRows, kWidth, Sum>& sums) {
-    const I32x4 high_bits = kTileConstants.high_bits[0];
-    const auto add = [&](int load) {
+    const VecI32 high_bits = kTileConstants.high_bits[0];
+    const auto add = [&](int load) FLATRUN_INLINE_LAMBDA {
       FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) {
         const std::byte* from =
             at.weights[v / kVectors] + (load * kVectors + v % kVectors) * kLoadBytes;
@@ -172,15 +173,26 @@ class NarrowKernel {
 using Kernel = void (*)(const GemmArgs& args, const PanelRun& panels, const Picked& picked,
                         int first_row);
 
+// With many registers, a kernel's panels are so wide that one alone is worth a kernel too.
+constexpr bool kTakesSinglePanels = kRegisters > 15;
+
+template <Arithmetic kArithmetic, Storage kStorage, int kVectors>
+Kernel OfWidth(const PanelRun& panels) {
+  using Many = NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(kVectors), kVectors>;
+  using One = std::conditional_t<kTakesSinglePanels,
+                                 NarrowKernel<kArithmetic, kStorage, 1, 1, kVectors>, Many>;
+  const bool are_many = panels.count >= PanelsForOneRow(kVectors);
+  if (panels.blocks == nullptr) return are_many ? Many::Run : One::Run;
+  if constexpr (kStorage == kInt4 && kVectors == 2)
+    return are_many ? Many::RunBlocks : One::RunBlocks;
+  return nullptr;
+}
+
 template <Arithmetic kArithmetic, Storage kStorage>
 Kernel ForOneRow(const PanelRun& panels) {
-  using TwoVectors = NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(2), 2>;
-  if (panels.blocks != nullptr) {
-    if constexpr (kStorage == kInt4) return TwoVectors::RunBlocks;
-    return nullptr;
-  }
-  return panels.vectors == 2 ? TwoVectors::Run
-                             : NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(3), 3>::Run;
+  return panels.vectors == 2   ? OfWidth<kArithmetic, kStorage, 2>(panels)
+         : panels.vectors == 3 ? OfWidth<kArithmetic, kStorage, 3>(panels)
+                               : OfWidth<kArithmetic, kStorage, kWidestPanel>(panels);
 }
 
 // Null if there is none.
@@ -206,20 +218,29 @@ Kernel ForBlocks(bool is_tall) {
 }  // namespace
 
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels) {
-  return panels.vectors > 1 && panels.count >= PanelsForOneRow(panels.vectors) &&
+  return panels.vectors > 1 &&
+         (kTakesSinglePanels || panels.count >= PanelsForOneRow(panels.vectors)) &&
          args.segments.size() == 1 && RowKernelFor(args.arithmetic, panels) != nullptr &&
          args.steps % StepsInLoad(args.arithmetic, panels.storage) == 0;
 }
 
 void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
   const Kernel kernel = RowKernelFor(args.arithmetic, panels);
-  const int together = PanelsForOneRow(panels.vectors);
+  const int most = PanelsForOneRow(panels.vectors);
+  const int together = kTakesSinglePanels && panels.count < most ? 1 : most;
   // One row is bound by memory, and a core fetches a few long streams a third faster than one. So
   // the run is cut into as many stretches as the kernel has panels, and each is read straight
   // through.
   const int stretch = panels.count / together;
   for (int turn = 0; turn * together < panels.count; ++turn) {
-    // What is left over is taken with its neighbours, whose columns are computed again.
+    if (kTakesSinglePanels && turn == stretch) {
+      PanelRun rest = panels;
+      rest.count -= stretch * together;
+      rest.weights += stretch * together * panels.panel_bytes;
+      rest.column += stretch * together * panels.vectors * kLanes;
+      return MultiplyRow(args, rest, row);
+    }
+    // Otherwise what is left over is taken with its neighbours, whose columns are computed again.
     Picked picked = turn < stretch ? Picked{turn, stretch} : Picked{panels.count - together, 1};
     picked.block_scales = panels.scale_room;
     for (int p = 0; p < together && panels.blocks != nullptr; ++p) {
@@ -243,4 +264,4 @@ void MultiplyBlocks(const GemmArgs& args, const PanelRun& panels, int first_row,
   }
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -5,7 +5,7 @@
 
 #include "kernels/simd/micro/gemm.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 // Whether MultiplyRow takes these panels.
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels);
@@ -14,4 +14,4 @@ void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row);
 // For panels of whole words that have blocks.
 void MultiplyBlocks(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

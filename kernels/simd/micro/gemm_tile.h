@@ -7,34 +7,19 @@
 #include "kernels/simd/micro/gemm.h"
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
-
-// Whether floats have a tile of 6 x 8, which leaves no register for a product that is not fused.
-#ifdef __wasm_relaxed_simd__
-constexpr bool kHasTallTile = true;
-#else
-constexpr bool kHasTallTile = false;
-#endif
-
-// Whether 3 x 12 fits, and there may be an int8 dot product. Node 20 loads all of a step's operands
-// first, and then only 4 x 8 does. Natively that product is scalar code, which only tests choose.
-#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
-constexpr bool kHasWideTile = false, kMayHaveInt8Dot = false;
-#else
-constexpr bool kHasWideTile = true, kMayHaveInt8Dot = true;
-#endif
+namespace flatrun::simd::FLATRUN_ISA {
 
 template <Arithmetic kArithmetic>
-using SumsOf = std::conditional_t<kArithmetic == Arithmetic::kFloat, F32x4, I32x4>;
+using SumsOf = std::conditional_t<kArithmetic == Arithmetic::kFloat, VecF32, VecI32>;
 
 template <Arithmetic kArithmetic, typename Sum>
 FLATRUN_INLINE Sum MultiplyAdd(Sum a, Sum weights, Sum sum) {
   if constexpr (kArithmetic == Arithmetic::kFloat) {
     return MulAdd(a, weights, sum);
   } else if constexpr (kArithmetic == Arithmetic::kDotInt8) {
-    return DotInt8(As<I8x16>(weights), As<U8x16>(a), sum);
+    return DotInt8(As<VecI8>(weights), As<VecU8>(a), sum);
   } else {
-    return sum + DotInt16(As<I16x8>(a), As<I16x8>(weights));
+    return sum + DotInt16(As<VecI16>(a), As<VecI16>(weights));
   }
 }
 
@@ -47,16 +32,10 @@ FLATRUN_INLINE void StoreTile(const GemmArgs& args, int row, int column,
                 columns * sizeof(float), columns - column);
   }
   if constexpr (kVectors > 1) {
-    FinishTile(tile, args.finish, column, out, args.out_stride);
+    const int last_lanes = std::min(args.columns - column - (kVectors - 1) * kLanes, kLanes);
+    FinishTile(tile, args.finish, column, out, args.out_stride, last_lanes);
   } else {
-    F32x4 narrow[kRows];
-    const bool is_narrow = args.columns < kLanes;
-    FinishTile(tile, args.finish, column, is_narrow ? reinterpret_cast<std::byte*>(narrow) : out,
-               is_narrow ? sizeof(F32x4) : args.out_stride);
-    if (is_narrow) {
-      CopyNarrowRows(narrow, kRows, args.columns * args.finish.element_size(), out,
-                     args.out_stride);
-    }
+    FinishNarrowTile(tile, args.finish, column, args.columns, out, args.out_stride);
   }
 }
 
@@ -67,18 +46,19 @@ FLATRUN_INLINE void ToReals(const GemmArgs& args, bool has_terms, int row, int c
   const auto terms = [&](int r) { return args.row_terms + (row + r) * args.row_terms_stride; };
   if (has_terms && args.row_terms != nullptr) {
     sums.ForEach([&](Sum& sum, int r, int c) {
-      sum += __builtin_convertvector(LoadSplat<I32x4>(terms(r) + offsetof(RowTerms, term)), Sum) *
+      sum += __builtin_convertvector(LoadSplat<VecI32>(terms(r) + offsetof(RowTerms, term)), Sum) *
              Load<Sum>(static_cast<const int32_t*>(args.column_terms) + column + c);
     });
   }
-  reals.ForEach(
-      [&](F32x4& x, int r, int c) { x = __builtin_convertvector(sums.at[r][c / kLanes], F32x4); });
+  reals.ForEach([&](VecF32& x, int r, int c) {
+    x = __builtin_convertvector(sums.at[r][c / kLanes], VecF32);
+  });
   if (args.row_terms != nullptr) {
-    reals.ForEach([&](F32x4& x, int r, int) { x *= LoadSplat(terms(r)); });
+    reals.ForEach([&](VecF32& x, int r, int) { x *= LoadSplat(terms(r)); });
   }
   FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
-    const F32x4 scale = Load(args.scales + column + v * kLanes);
-    const F32x4 bias = Load(args.bias + column + v * kLanes);
+    const VecF32 scale = Load(args.scales + column + v * kLanes);
+    const VecF32 bias = Load(args.bias + column + v * kLanes);
     FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
       reals.at[r][v] = MulAdd(reals.at[r][v], scale, bias);
     }
@@ -114,6 +94,7 @@ class GemmKernel {
                                  int first_row, int end_row) {
     const size_t element_size = args.finish.element_size();
     const int first_column = panels.column, end_column = first_column + panels.count * kWidth;
+    Ahead ahead(panels, end_row - first_row);
     // The last tile is moved back, and computes some rows again.
     for (int row = first_row;; row = std::min(row + kRows, end_row - kRows)) {
       Rows starts;
@@ -124,11 +105,11 @@ class GemmKernel {
       do {
         Tile<kRows, kVectors, Sum> sums{};
         if constexpr (kIsFloat) {
-          sums.template ForEachWith<F32x4>(args.bias + column, [](Sum& x, F32x4 b) { x = b; });
-          AddProducts(args, starts, weights, sums);
+          sums.template ForEachWith<VecF32>(args.bias + column, [](Sum& x, VecF32 b) { x = b; });
+          AddProducts(args, starts, weights, ahead, sums);
           StoreTile(args, row, column, sums, out);
         } else {
-          AddProducts(args, starts, weights, sums);
+          AddProducts(args, starts, weights, ahead, sums);
           Tile<kRows, kVectors> reals;
           ToReals(args, kArithmetic == Arithmetic::kDotInt8, row, column, sums, reals);
           StoreTile(args, row, column, reals, out);
@@ -144,7 +125,7 @@ class GemmKernel {
   static constexpr bool kIsFloat = kArithmetic == Arithmetic::kFloat;
   static constexpr int kWidth = kVectors * kLanes;
   static constexpr int kUnroll = kIsOneSegment ? 8 : kRows > 1 ? 4 : 1;
-  static constexpr size_t kStepBytes = kVectors * sizeof(F32x4);
+  static constexpr size_t kStepBytes = kVectors * sizeof(VecF32);
   using Sum = SumsOf<kArithmetic>;
   using Rows = std::array<const std::byte*, kRows>;
 
@@ -158,21 +139,45 @@ class GemmKernel {
     }
   }
 
+  // While the rows meet some panels, the next ones are fetched, a little at each step.
+  struct Ahead {
+    FLATRUN_INLINE Ahead(const PanelRun& panels, int rows)
+        : at(panels.next), step(kStepBytes * kRows / rows) {}
+
+    const std::byte* at;
+    size_t step;
+  };
+
   // Leaves `w` at the next panel.
   FLATRUN_INLINE static void AddProducts(const GemmArgs& args, Rows a, const std::byte*& w,
-                                         Tile<kRows, kVectors, Sum>& sums) {
-    const auto step = [&](int i) {
+                                         Ahead& ahead, Tile<kRows, kVectors, Sum>& sums) {
+    const auto step = [&](int i, ptrdiff_t offset = 0) {
       Sum columns[kVectors];
       FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
         columns[v] = Load<Sum>(w + i * kStepBytes + v * sizeof(Sum));
       }
       FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
-        const Sum x = LoadSplat<Sum>(a[r] + i * 4);
+        const Sum x = LoadSplat<Sum>(a[r] + offset + i * 4);
         FLATRUN_UNROLL for (int v = 0; v < kVectors; ++v) {
           sums.at[r][v] = MultiplyAdd<kArithmetic>(x, columns[v], sums.at[r][v]);
         }
       }
     };
+    if constexpr (kRegisters > 15) {
+      // These machines add an index to an address for nothing, and one serves all the rows.
+      for (const ptrdiff_t segment : args.segments) {
+        const ptrdiff_t end = segment + ptrdiff_t{4} * args.steps;
+        ptrdiff_t offset = segment;
+        do {
+          step(0, offset);
+          w += kStepBytes;
+          if (kRows == 1 || kVectors == 1) continue;
+          __builtin_prefetch(ahead.at, /*rw=*/0, /*locality=*/2);
+          ahead.at += ahead.step;
+        } while ((offset += 4) != end);
+      }
+      return;
+    }
     const auto move_rows = [&](ptrdiff_t bytes) {
       FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) a[r] += bytes;
     };
@@ -209,15 +214,16 @@ auto ChooseTile(int rows, int vectors, bool is_one_segment) {
   }
 }
 
-// How many of the last rows the tile of 6 x 8 leaves to one or two tiles of 4 x 8, so that at most
+// How many of the last rows the tiles of 6 rows leave to one or two of 4, so that at most
 // one row is computed twice.
 constexpr int RowsAfterTallTiles(int rows) {
   const int low_rows = std::array{0, 7, 8, 4, 4, 0}[rows % 6];
   return rows >= 6 && rows - low_rows >= 5 ? low_rows : rows;
 }
 
+// With 15 registers, few tiles fit, and each costs a download.
 template <Arithmetic kArithmetic>
-void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
+void MultiplyInFewTiles(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
   const int rows = end_row - first_row;
   const bool is_one_segment = args.segments.size() == 1;
   int low_rows = rows;
@@ -232,4 +238,31 @@ void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_ro
                                                                     end_row - low_rows, end_row);
 }
 
-}  // namespace flatrun::simd
+// With more, each width has a tile as tall as fits, or as one vector needs to hide the latency.
+template <Arithmetic kArithmetic, int kVectors>
+void MultiplyInTallTiles(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
+  constexpr int kTall = kVectors == 1 ? 8 : 7 * kVectors < kRegisters ? 6 : 4;
+  const int rows = end_row - first_row;
+  if (rows < 4) return GemmKernel<kArithmetic, 1, kVectors>::Run(args, panels, first_row, end_row);
+  const int low_rows = kTall == 6 ? RowsAfterTallTiles(rows) : rows < kTall ? rows : 0;
+  if (low_rows < rows) {
+    GemmKernel<kArithmetic, kTall, kVectors>::Run(args, panels, first_row,
+                                                  first_row + std::max(rows - low_rows, kTall));
+  }
+  if (low_rows > 0)
+    GemmKernel<kArithmetic, 4, kVectors>::Run(args, panels, end_row - low_rows, end_row);
+}
+
+template <Arithmetic kArithmetic>
+void MultiplyPanelsAs(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row) {
+  if constexpr (kRegisters == 15) {
+    MultiplyInFewTiles<kArithmetic>(args, panels, first_row, end_row);
+  } else {
+    constexpr std::array kByWidth = {
+        MultiplyInTallTiles<kArithmetic, 1>, MultiplyInTallTiles<kArithmetic, 2>,
+        MultiplyInTallTiles<kArithmetic, 3>, MultiplyInTallTiles<kArithmetic, kWidestPanel>};
+    kByWidth[panels.vectors - 1](args, panels, first_row, end_row);
+  }
+}
+
+}  // namespace flatrun::simd::FLATRUN_ISA

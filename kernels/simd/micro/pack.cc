@@ -4,7 +4,7 @@
 
 #include "kernels/simd/micro/gemm_tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 void PackColumns(const std::byte* columns, size_t stride, int count, int steps, int vectors,
                  std::byte* panel) {
@@ -13,12 +13,14 @@ void PackColumns(const std::byte* columns, size_t stride, int count, int steps, 
     FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) {
       from[c] = columns + std::min(v * kLanes + c, count - 1) * stride;
     }
-    F32x4* to = reinterpret_cast<F32x4*>(panel) + v;
-    for (int step = 0; step < steps; step += kLanes) {
-      F32x4 x[kLanes];
-      FLATRUN_UNROLL for (int c = 0; c < kLanes; ++c) x[c] = Load(from[c] + step * 4);
+    VecF32* to = reinterpret_cast<VecF32*>(panel) + v;
+    for (int step = 0; step < steps; step += kQuad) {
+      VecF32 x[kQuad];
+      FLATRUN_UNROLL for (int c = 0; c < kQuad; ++c) {
+        x[c] = JoinQuads([&](int lane) { return Load<QuadF32>(from[lane + c] + step * 4); });
+      }
       Transpose(x[0], x[1], x[2], x[3]);
-      FLATRUN_UNROLL for (int i = 0; i < kLanes; ++i) {
+      FLATRUN_UNROLL for (int i = 0; i < kQuad; ++i) {
         if (step + i == steps) break;
         Store(to, x[i]);
         to += vectors;
@@ -29,8 +31,8 @@ void PackColumns(const std::byte* columns, size_t stride, int count, int steps, 
 
 void PackRows(const std::byte* rows, size_t stride, int steps, int vectors, std::byte* panel) {
   for (int v = 0; v < vectors; ++v) {
-    const std::byte* from = rows + v * sizeof(F32x4);
-    F32x4* to = reinterpret_cast<F32x4*>(panel) + v;
+    const std::byte* from = rows + v * sizeof(VecF32);
+    VecF32* to = reinterpret_cast<VecF32*>(panel) + v;
     for (int step = 0; step < steps; ++step, from += stride, to += vectors) Store(to, Load(from));
   }
 }
@@ -40,19 +42,20 @@ void FillSteps(size_t first, size_t step, int count, int32_t* out) {
 }
 
 void SumRows(const GemmArgs& args, int bytes, int rows, RowTerms* terms) {
-  const int whole = bytes / 16 * 16;
-  const I8x16 ones = I8x16{} + 1;
-  const I8x16 places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const I8x16 last_ones = ones & (places < static_cast<int8_t>(bytes - whole));
+  constexpr int kBytes = sizeof(VecI8);
+  const int whole = bytes / kBytes * kBytes;
+  const VecI8 ones = VecI8{} + 1;
+  const VecI8 last_ones = ones & (kIota<VecI8> < static_cast<int8_t>(bytes - whole));
   for (int row = 0; row < rows; ++row) {
-    I32x4 sums{};
+    VecI32 sums{};
     for (const int32_t segment : args.segments) {
       const std::byte* a = RowStart(args, row) + segment;
-      for (int i = 0; i < whole; i += 16) sums = DotInt8(ones, Load<U8x16>(a + i), sums);
-      if (whole < bytes) sums = DotInt8(last_ones, Load<U8x16>(a + whole), sums);
+      for (int i = 0; i < whole; i += kBytes) sums = DotInt8(ones, Load<VecU8>(a + i), sums);
+      if (whole < bytes) sums = DotInt8(last_ones, Load<VecU8>(a + whole), sums);
     }
-    terms[row] = {1, sums[0] + sums[1] + sums[2] + sums[3]};
+    const QuadI32 total = SumOfQuads(sums);
+    terms[row] = {1, total[0] + total[1] + total[2] + total[3]};
   }
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
@@ -21,6 +22,12 @@ struct MinMax {
   float min, max;
 };
 
+constexpr size_t QuantizedRowBytes(size_t length, bool is_int16) {
+  return (length + 3) / 4 * (is_int16 ? 8 : 4) + sizeof(RowTerms);
+}
+
+namespace FLATRUN_ISA {
+
 // Both include 0. If there is a NaN or an infinity, `max` is NaN.
 MinMax FindMinMax(const float* values, size_t count);
 // The scale and the zero point for a range. Those of a NaN's range have a scale of NaN.
@@ -33,8 +40,6 @@ void QuantizeRun(const float* in, size_t count, RowTerms terms, const Levels& le
 // rows of `in` are `stride` floats apart.
 void QuantizeRows(const float* in, size_t stride, size_t rows, size_t length, const Levels& levels,
                   std::byte* out);
-constexpr size_t QuantizedRowBytes(size_t length, bool is_int16) {
-  return (length + 3) / 4 * (is_int16 ? 8 : 4) + sizeof(RowTerms);
-}
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

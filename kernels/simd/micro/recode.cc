@@ -4,7 +4,7 @@
 
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
 constexpr int kVectors = 4;
@@ -14,18 +14,18 @@ template <typename T>
 void RecodeSteps(const std::byte* bytes, const Coding& from, size_t steps, const Finish& finish,
                  std::byte* out) {
   const auto* in = reinterpret_cast<const T*>(bytes);
-  const I32x4 zero = Splat(from.zero);
-  const F32x4 scale = Splat(from.scale);
+  const VecI32 zero = Splat(from.zero);
+  const VecF32 scale = Splat(from.scale);
   const size_t out_step = kStep * finish.element_size();
   for (; steps > 0; --steps, in += kStep, out += out_step) {
     Tile<1, kVectors> tile;
-    tile.ForEach([&](F32x4& x, int, int c) {
+    tile.ForEach([&](VecF32& x, int, int c) {
       if constexpr (std::is_same_v<T, float>) {
         x = Load(in + c);
       } else if constexpr (std::is_same_v<T, bool>) {
-        x = ToFloat(-(LoadWidened<I32x4>(reinterpret_cast<const uint8_t*>(in) + c) != 0));
+        x = ToFloat(-(LoadWidened<VecI32>(reinterpret_cast<const uint8_t*>(in) + c) != 0));
       } else {
-        x = ToFloat(LoadWidened<I32x4>(in + c) - zero) * scale;
+        x = ToFloat(LoadWidened<VecI32>(in + c) - zero) * scale;
       }
     });
     if constexpr (std::is_same_v<T, float>) ZeroNaNsToQuantize(tile, finish);
@@ -47,10 +47,10 @@ void Recode(const std::byte* in, const Coding& from, size_t count, const Finish&
   const size_t left = count % kStep, done = count - left;
   if (left == 0) return;
   const size_t in_size = BitsOf(from.type) / 8, out_size = finish.element_size();
-  alignas(16) std::byte last[kStep * sizeof(float)] = {};
+  alignas(VecF32) std::byte last[kStep * sizeof(float)] = {};
   std::memcpy(last, in + done * in_size, left * in_size);
   recode(last, from, 1, finish, last);
   std::memcpy(out + done * out_size, last, left * out_size);
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -4,6 +4,7 @@
 
 #include "core/graph/type.h"
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
@@ -18,8 +19,11 @@ struct Coding {
   int zero = 0;
 };
 
+namespace FLATRUN_ISA {
+
 // Reads `count` float32, int32, int16, int8, uint8 or bool numbers as reals, and finishes them.
 void Recode(const std::byte* in, const Coding& from, size_t count, const Finish& finish,
             std::byte* out);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

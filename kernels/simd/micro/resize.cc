@@ -2,14 +2,14 @@
 
 #include "kernels/simd/micro/stream.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size_t channels,
                  float* out) {
   // A pixel's last vector spills into the next pixel, which is written after it.
   const auto each_pixel = [&](auto cover) {
     for (const PixelBlend& blend : blends) {
-      const F32x4 left_weight = Splat(blend.left_weight), right_weight = Splat(blend.right_weight);
+      const VecF32 left_weight = Splat(blend.left_weight), right_weight = Splat(blend.right_weight);
       const auto* left = reinterpret_cast<const float*>(line + blend.left);
       const auto* right = reinterpret_cast<const float*>(line + blend.right);
       cover([&](size_t at, size_t slot) {
@@ -32,12 +32,12 @@ void BlendBytesAcross(const std::byte* line, const Coding& coding,
                       std::span<const PixelBlend> blends, size_t channels, float* out) {
   // With its top bit flipped, an int8 is the uint8 that is greater by 128.
   const int32_t flip = coding.type == Type::kInt8 ? 128 : 0;
-  const I32x4 flips = Splat(flip), zeros = Splat(coding.zero + flip);
+  const VecI32 flips = Splat(flip), zeros = Splat(coding.zero + flip);
   const auto steps_at = [&](size_t at) {
-    return ToFloat((LoadWidened<I32x4>(reinterpret_cast<const uint8_t*>(line + at)) ^ flips) -
+    return ToFloat((LoadWidened<VecI32>(reinterpret_cast<const uint8_t*>(line + at)) ^ flips) -
                    zeros);
   };
-  const F32x4 scale = Splat(coding.scale);
+  const VecF32 scale = Splat(coding.scale);
   for (const PixelBlend& blend : blends) {
     for (size_t at = 0; at < channels; at += kLanes) {
       Store(out + at, MulAdd(steps_at(blend.right + at), Splat(blend.right_weight),
@@ -50,9 +50,9 @@ void BlendBytesAcross(const std::byte* line, const Coding& coding,
 
 void BlendDown(const float* above, const float* below, float fraction, size_t count,
                const Finish& finish, std::byte* out) {
-  const F32x4 above_weight = Splat(1 - fraction), below_weight = Splat(fraction);
+  const VecF32 above_weight = Splat(1 - fraction), below_weight = Splat(fraction);
   Stream(count, finish, out, [&](auto& tile) {
-    tile.ForEach([&](F32x4& x, int, int c) {
+    tile.ForEach([&](VecF32& x, int, int c) {
       x = MulAdd(Load(below + c), below_weight, Load(above + c) * above_weight);
     });
     above += sizeof tile / sizeof(float);
@@ -60,4 +60,4 @@ void BlendDown(const float* above, const float* below, float fraction, size_t co
   });
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/isa.h"
 #include "kernels/simd/micro/recode.h"
 
 namespace flatrun::simd {
@@ -17,7 +18,9 @@ struct PixelBlend {
   float left_weight, right_weight;
 };
 
-// Writes a pixel for each blend, and up to three floats after the last.
+namespace FLATRUN_ISA {
+
+// Writes a pixel for each blend, and less than a vector after the last.
 void BlendAcross(const std::byte* line, std::span<const PixelBlend> blends, size_t channels,
                  float* out);
 
@@ -29,4 +32,5 @@ void BlendBytesAcross(const std::byte* line, const Coding& coding,
 void BlendDown(const float* above, const float* below, float fraction, size_t count,
                const Finish& finish, std::byte* out);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

@@ -5,8 +5,9 @@
 #include <cstddef>
 
 #include "core/optimize/operators.h"
+#include "kernels/simd/micro/isa.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 // Writes exp(beta (x - max(x))) for one row, and returns the sum. Beta is not negative.
 float Exponentiate(const float* in, size_t width, float beta, float* out);
@@ -22,4 +23,4 @@ void ArgMax(const float* in, size_t rows, size_t width, size_t index_size, std::
 void Normalize(const Norm& norm, const float* in, size_t rows, const float* gains,
                const float* offsets, float* out);
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

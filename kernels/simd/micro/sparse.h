@@ -6,11 +6,13 @@
 #include <cstdint>
 
 #include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
-// The rows of a strip: 13 vectors of sums leave registers for a weight and an operand.
-constexpr int kMostStripRows = 52;
+// The rows of a strip. 13 vectors of sums leave registers for a weight and an operand, and of wider
+// vectors so many would not stay in L1.
+constexpr int MostStripRows(int lanes) { return lanes == 4 ? 52 : 64; }
 // A strip is multiplied this many steps at a time, which stay in L1.
 constexpr int kStripSteps = 128;
 
@@ -25,11 +27,14 @@ struct SparseMatrix {
   const NonZero* entries;
 };
 
-constexpr uint64_t SparseScratchBytes(int columns) {
-  return uint64_t{sizeof(float)} * kMostStripRows * (uint64_t{kStripSteps} + columns);
+constexpr uint64_t SparseScratchBytes(int columns, int lanes) {
+  return uint64_t{sizeof(float)} * MostStripRows(lanes) * (uint64_t{kStripSteps} + columns);
 }
+
+namespace FLATRUN_ISA {
 
 // For one segment of floats, and at least four columns.
 void MultiplySparse(const GemmArgs& args, const SparseMatrix& matrix, int rows, std::byte* scratch);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

@@ -6,7 +6,7 @@
 
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 
 // Finishes and stores `count` results. Each call of next(tile) gives as many more as fit the tile.
 template <typename Next>
@@ -20,7 +20,7 @@ FLATRUN_INLINE void Stream(size_t count, const Finish& finish, std::byte* out, N
     FinishTile(tile, finish, 0, out, 0);
   }
   for (; count > 0; count -= kLanes, out += kLanes * size) {
-    alignas(16) std::byte last[sizeof(F32x4)];
+    alignas(VecF32) std::byte last[sizeof(VecF32)];
     Tile<1, 1> tile;
     next(tile);
     FinishTile(tile, finish, 0, count < kLanes ? last : out, 0);
@@ -40,19 +40,28 @@ FLATRUN_INLINE void Sweep(size_t count, Visit visit) {
   for (; at < count; at += kLanes) visit(at, 0, std::min<size_t>(count - at, kLanes));
 }
 
-FLATRUN_INLINE F32x4 LoadSlot(const float* from, size_t slot) { return Load(from + slot * kLanes); }
+FLATRUN_INLINE VecF32 LoadSlot(const float* from, size_t slot) {
+  return Load(from + slot * kLanes);
+}
 
 // `x` in the first `lanes`, and `other` in the rest.
-FLATRUN_INLINE F32x4 Within(size_t lanes, F32x4 x, F32x4 other = {}) {
+FLATRUN_INLINE VecF32 Within(size_t lanes, VecF32 x, VecF32 other = {}) {
   if (lanes == kLanes) return x;
   return FirstLanes(static_cast<int>(lanes)) != 0 ? x : other;
 }
 
-FLATRUN_INLINE void StoreSlot(float* to, size_t slot, size_t lanes, F32x4 value) {
+FLATRUN_INLINE void StoreSlot(float* to, size_t slot, size_t lanes, VecF32 value) {
   if (lanes == kLanes) {
     Store(to + slot * kLanes, value);
+  } else if constexpr (kLanes == kQuad) {
+    to += slot * kLanes;
+    to[0] = value[0];
+    if (lanes > 1) to[1] = value[1];
+    if (lanes > 2) to[2] = value[2];
   } else {
-    StoreFirst(to + slot * kLanes, value, static_cast<int>(lanes));
+    const VecF32 copy = value;
+    CopyNarrowRows(&copy, 1, lanes * sizeof(float),
+                   reinterpret_cast<std::byte*>(to + slot * kLanes), 0);
   }
 }
 
@@ -64,4 +73,4 @@ FLATRUN_INLINE void Map(const float* in, size_t count, float* out, Function func
   });
 }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

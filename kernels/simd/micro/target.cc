@@ -1,37 +1,32 @@
 #include "kernels/simd/micro/target.h"
 
-#include "kernels/simd/micro/gemm_tile.h"
-#include "kernels/simd/micro/narrow.h"
-#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/vector.h"
 
 namespace flatrun::simd {
-namespace {
 
+#if defined(__wasm_relaxed_simd__)
 // x64 with AVX-VNNI reads unsigned bytes, and Arm signed ones. Other x64 saturates pairs of
 // products.
-Int8Dot ProbeInt8Dot() {
-#ifdef __wasm_relaxed_simd__
-  const volatile int32_t weights = 0x7f7f7f7f, bytes = -1;
-  const int32_t sum = DotInt8(As<I8x16>(Splat(weights)), As<U8x16>(Splat(bytes)), I32x4{})[0];
-  if (sum == 4 * 127 * 255) return Int8Dot::kUnsigned;
-  if (sum == 4 * 127 * -1) return Int8Dot::kSigned;
+Int8Dot CurrentInt8Dot() {
+  static const Int8Dot probed = [] {
+    using baseline::As, baseline::Splat;
+    const volatile int32_t weights = 0x7f7f7f7f, bytes = -1;
+    const int32_t sum = baseline::DotInt8(As<baseline::VecI8>(Splat(weights)),
+                                          As<baseline::VecU8>(Splat(bytes)), baseline::VecI32{})[0];
+    if (sum == 4 * 127 * 255) return Int8Dot::kUnsigned;
+    return sum == 4 * 127 * -1 ? Int8Dot::kSigned : Int8Dot::kUnusable;
+  }();
+  return probed;
+}
+#elif defined(__wasm__)
+Int8Dot CurrentInt8Dot() { return Int8Dot::kUnusable; }
+#else
+namespace FLATRUN_ISA {
+
+// For kernels/simd/targets.cc, which cannot see this instruction set's declarations.
+extern const Target kTarget = kCompiled;
+
+}  // namespace FLATRUN_ISA
 #endif
-  return Int8Dot::kUnusable;
-}
-
-}  // namespace
-
-Target& CurrentTarget() {
-  static Target target = {.lanes = kLanes,
-                          .int8_dot = ProbeInt8Dot(),
-                          .has_wide_tile = kHasWideTile,
-                          .has_tall_tile = kHasTallTile,
-                          .multiply = MultiplyPanels,
-                          .widens_in_registers = WidensInRegisters,
-                          .widen = WidenPanels,
-                          .pack_columns = PackColumns,
-                          .pack_rows = PackRows};
-  return target;
-}
 
 }  // namespace flatrun::simd

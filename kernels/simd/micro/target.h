@@ -1,38 +1,83 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "kernels/simd/micro/binary.h"
+#include "kernels/simd/micro/copy.h"
+#include "kernels/simd/micro/depthwise.h"
+#include "kernels/simd/micro/dot_rows.h"
+#include "kernels/simd/micro/fold.h"
 #include "kernels/simd/micro/gemm.h"
+#include "kernels/simd/micro/narrow.h"
+#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/quantize.h"
+#include "kernels/simd/micro/recode.h"
+#include "kernels/simd/micro/resize.h"
+#include "kernels/simd/micro/rowwise.h"
+#include "kernels/simd/micro/sparse.h"
+#include "kernels/simd/micro/spread.h"
+#include "kernels/simd/micro/unary.h"
+#include "kernels/simd/micro/winograd.h"
+#include "kernels/xnnpack/microkernels.h"
+
+// The functions of those headers that code outside this folder calls.
+// clang-format off
+#define FLATRUN_MICROKERNELS(X) \
+  X(AddPixels) X(AreFiniteHalves) X(ArgMax) X(BlendAcross) X(BlendBytesAcross) X(BlendDown) \
+  X(ChooseDepthwise) X(Combine) X(CombineInt32) X(CopyRuns) X(CountUpToLastAbove) \
+  X(DepthwisePaddingRow) X(DotRows) X(Exponentiate) X(FillRuns) X(FillSteps) X(FindMinMax) \
+  X(FoldPlaces) X(Gather) X(HalfToFloat) X(InterleaveThree) X(LeakyRelu) X(LogSoftmaxRows) \
+  X(LoopFor) X(MultiplyByColumn) X(MultiplyPanels) X(MultiplySparse) X(NarrowPanel) X(Negate) \
+  X(Normalize) X(PackColumns) X(PackRows) X(PickRuns) X(PowerOrCompare) X(QuantizeRows) \
+  X(QuantizeRun) X(ReadInt8) X(Recode) X(ScatterScaled) X(Select) X(SoftmaxRows) X(SumRows) \
+  X(TanhGelu) X(TermsFor) X(Transpose32) X(TransposeBytes) X(WidenInt8) X(WidenPanels) \
+  X(WidensInRegisters) X(WinogradFor)
+// clang-format on
 
 namespace flatrun::simd {
 
 // What the int8 dot product makes of a row's bytes. Wasm defines it for only 7 of their bits.
 enum class Int8Dot : uint8_t { kUnusable, kUnsigned, kSigned };
 
-// What packing and planning know of the machine that `micro/` was compiled for.
+// One compiled copy of the microkernels, and what packing and planning have to know of it.
 struct Target {
-  int lanes;  // The 4-byte words of a vector.
-  Int8Dot int8_dot;
-  // Every target has a tile of 4 rows x 2 vectors. These have 3 x 3 too, and 6 x 2 for floats.
-  bool has_wide_tile, has_tall_tile;
+  const char* name = "wasm";
+  Int8Dot int8_dot = Int8Dot::kUnusable;  // Ask CurrentInt8Dot, since wasm has to probe it.
+  // See isa.h.
+  int lanes, registers, widest_panel;
+  bool has_wide_tile, has_tall_tile, has_masked_stores;
 
-  // Computes the rows [first_row, end_row) of some panels' columns.
-  void (*multiply)(const GemmArgs& args, const PanelRun& panels, int first_row, int end_row);
-  // Whether `multiply` reads narrow weights as they are, for so many rows. If not, `widen` is
-  // first.
-  bool (*widens_in_registers)(const GemmArgs& args, const PanelRun& panels, int rows);
-  // Writes the panels as the kernels read them. `spare` has room for them as int8.
-  void (*widen)(const PanelRun& panels, const Widening& how, std::byte* spare, std::byte* out);
-  // Writes a panel of `vectors` vectors from `count` columns of `steps` words, `stride` bytes
-  // apart. Missing columns repeat the last.
-  void (*pack_columns)(const std::byte* columns, size_t stride, int count, int steps, int vectors,
-                       std::byte* panel);
-  // The same from floats whose steps, and not whose columns, are `stride` bytes apart.
-  void (*pack_rows)(const std::byte* rows, size_t stride, int steps, int vectors, std::byte* panel);
+#define FLATRUN_POINTER(name) decltype(&FLATRUN_ISA::name) name;  // NOLINT(*-macro-parentheses)
+  FLATRUN_MICROKERNELS(FLATRUN_POINTER)
+#undef FLATRUN_POINTER
 };
 
-// Probed once. A test may change its int8_dot.
+namespace FLATRUN_ISA {
+
+#define FLATRUN_ENTRY(name) .name = (name),
+inline constexpr Target kCompiled = {.lanes = kLanes,
+                                     .registers = kRegisters,
+                                     .widest_panel = kWidestPanel,
+                                     .has_wide_tile = kHasWideTile,
+                                     .has_tall_tile = kHasTallTile,
+                                     .has_masked_stores = kHasMaskedStores,
+                                     FLATRUN_MICROKERNELS(FLATRUN_ENTRY)};
+#undef FLATRUN_ENTRY
+
+}  // namespace FLATRUN_ISA
+
+#ifdef __wasm__
+// A constant, so that calls through it are direct ones.
+[[gnu::always_inline]] constexpr const Target& CurrentTarget() { return baseline::kCompiled; }
+Int8Dot CurrentInt8Dot();
+#else
+// Those that this processor can run, from the baseline to the fastest.
+std::span<const Target> SupportedTargets();
+// The one that FLATRUN_TARGET in the environment names, or else the fastest. Only a test may change
+// it, and only while no model is loaded.
 Target& CurrentTarget();
+inline Int8Dot CurrentInt8Dot() { return CurrentTarget().int8_dot; }
+#endif
 
 }  // namespace flatrun::simd

@@ -4,24 +4,25 @@
 
 #include <cstddef>
 
+#include "core/optimize/descriptions.h"
+#include "kernels/simd/micro/isa.h"
+
 namespace flatrun::simd {
 
-using UnaryKernel = void (*)(const float* in, size_t count, float* out);
+struct UnaryLoop {
+  Function function;
+  void (*kernel)(const float* in, size_t count, float* out);
+  int cost;  // Instructions for one vector.
+};
 
-void Abs(const float* in, size_t count, float* out);
+namespace FLATRUN_ISA {
+
+// Null for a function that has no loop, or one of those below.
+const UnaryLoop* LoopFor(Function function);
+
 void Negate(const float* in, size_t count, float* out);
-void Square(const float* in, size_t count, float* out);
-void Sqrt(const float* in, size_t count, float* out);
-void InverseSqrt(const float* in, size_t count, float* out);
-void Exp(const float* in, size_t count, float* out);
-void Log(const float* in, size_t count, float* out);
-void Sin(const float* in, size_t count, float* out);
-void Cos(const float* in, size_t count, float* out);
-void Logistic(const float* in, size_t count, float* out);
-void Silu(const float* in, size_t count, float* out);
-void Gelu(const float* in, size_t count, float* out);
 void TanhGelu(const float* in, size_t count, float* out);
-
 void LeakyRelu(const float* in, size_t count, float alpha, float* out);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

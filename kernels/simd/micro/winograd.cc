@@ -5,28 +5,28 @@
 
 #include "kernels/simd/micro/tile.h"
 
-namespace flatrun::simd {
+namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
 template <int kCount>
-using Line = std::array<F32x4, kCount>;
+using Line = std::array<VecF32, kCount>;
 
 // In variables, for the reason given at TileConstants.
 struct Factors {
-  F32x4 two, four, eight, minus_two, minus_four, minus_five;
+  VecF32 two, four, eight, minus_two, minus_four, minus_five;
 };
-const volatile Factors kFactors = {{2, 2, 2, 2},     {4, 4, 4, 4},     {8, 8, 8, 8},
-                                   {-2, -2, -2, -2}, {-4, -4, -4, -4}, {-5, -5, -5, -5}};
+const volatile Factors kFactors = {VecF32{} + 2, VecF32{} + 4, VecF32{} + 8,
+                                   VecF32{} - 2, VecF32{} - 4, VecF32{} - 5};
 
 FLATRUN_INLINE Line<4> TransformInput(const Line<4>& d) {
   return {d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
 }
 
 FLATRUN_INLINE Line<6> TransformInput(const Line<6>& d) {
-  const F32x4 minus_four = kFactors.minus_four, minus_five = kFactors.minus_five;
-  const F32x4 four = kFactors.four;
-  const F32x4 even_one = MulAdd(d[2], minus_four, d[4]), odd_one = MulAdd(d[1], minus_four, d[3]);
-  const F32x4 even_two = d[4] - d[2], odd_two = d[3] - d[1];
+  const VecF32 minus_four = kFactors.minus_four, minus_five = kFactors.minus_five;
+  const VecF32 four = kFactors.four;
+  const VecF32 even_one = MulAdd(d[2], minus_four, d[4]), odd_one = MulAdd(d[1], minus_four, d[3]);
+  const VecF32 even_two = d[4] - d[2], odd_two = d[3] - d[1];
   return {MulAdd(d[0], four, MulAdd(d[2], minus_five, d[4])),
           even_one + odd_one,
           even_one - odd_one,
@@ -40,8 +40,8 @@ FLATRUN_INLINE Line<2> TransformOutput(const Line<4>& m) {
 }
 
 FLATRUN_INLINE Line<4> TransformOutput(const Line<6>& m) {
-  const F32x4 even_one = m[1] + m[2], odd_one = m[1] - m[2];
-  const F32x4 even_two = m[3] + m[4], odd_two = m[3] - m[4];
+  const VecF32 even_one = m[1] + m[2], odd_one = m[1] - m[2];
+  const VecF32 even_two = m[3] + m[4], odd_two = m[3] - m[4];
   return {m[0] + even_one + even_two, MulAdd(odd_two, kFactors.two, odd_one),
           MulAdd(even_two, kFactors.four, even_one),
           MulAdd(odd_two, kFactors.eight, odd_one) + m[5]};
@@ -49,11 +49,11 @@ FLATRUN_INLINE Line<4> TransformOutput(const Line<6>& m) {
 
 template <int kPoints>
 FLATRUN_INLINE Line<kPoints> TransformTaps(const Line<3>& g) {
-  const F32x4 ends = g[0] + g[2];
+  const VecF32 ends = g[0] + g[2];
   if constexpr (kPoints == 4) {
     return {g[0], (ends + g[1]) * 0.5F, (ends - g[1]) * 0.5F, g[2]};
   } else {
-    const F32x4 even = g[0] * (1.0F / 24) + g[2] * (1.0F / 6), odd = g[1] * (1.0F / 12);
+    const VecF32 even = g[0] * (1.0F / 24) + g[2] * (1.0F / 6), odd = g[1] * (1.0F / 12);
     return {g[0] * 0.25F,
             (ends + g[1]) * (-1.0F / 6),
             (ends - g[1]) * (-1.0F / 6),
@@ -64,7 +64,7 @@ FLATRUN_INLINE Line<kPoints> TransformTaps(const Line<3>& g) {
 }
 
 // Applies a transform from kIn to kOut values down the columns and then along the rows, for each
-// four channels. The last four are moved back to end at the last channel.
+// vector of channels. The last is moved back to end at the last channel.
 template <int kIn, int kOut, typename Read, typename Transform, typename Write>
 FLATRUN_INLINE void Transform2D(int channels, Read read, Transform transform, Write write) {
   for (int channel = 0;; channel = std::min(channel + kLanes, channels - kLanes)) {
@@ -132,4 +132,4 @@ constexpr WinogradKernels kKernels = {Weights<kPoints>, Input<kPoints>, Output<k
 
 const WinogradKernels& WinogradFor(int m) { return m == 2 ? kKernels<4> : kKernels<6>; }
 
-}  // namespace flatrun::simd
+}  // namespace flatrun::simd::FLATRUN_ISA

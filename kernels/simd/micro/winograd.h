@@ -6,11 +6,12 @@
 #include <cstddef>
 
 #include "kernels/simd/micro/finish.h"
+#include "kernels/simd/micro/isa.h"
 
 namespace flatrun::simd {
 
 // The transforms of one tile keep its (m + 2)^2 points `point_stride` bytes apart, each with all
-// the channels, of which there are at least four.
+// the channels, of which there is at least a vector.
 struct WinogradKernels {
   // `taps` are the nine of one output channel, each with all input channels.
   void (*weights)(const float* taps, int channels, std::byte* points, size_t point_stride);
@@ -21,6 +22,9 @@ struct WinogradKernels {
                  const float* const* residuals, const Finish& finish, std::byte* const* pixels);
 };
 
+namespace FLATRUN_ISA {
+
 const WinogradKernels& WinogradFor(int m);
 
+}  // namespace FLATRUN_ISA
 }  // namespace flatrun::simd

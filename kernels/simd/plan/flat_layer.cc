@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/simd/micro/target.h"
+
 namespace flatrun::simd {
 
 FlatLayer::FlatLayer(int value, size_t count, size_t in_size, size_t out_size, double vector_cost)
@@ -26,7 +28,7 @@ RecodeLayer::RecodeLayer(int value, const Coding& from, int count, const Finish&
       finish_(finish) {}
 
 void RecodeLayer::Map(const std::byte* in, size_t count, std::byte* out) const {
-  Recode(in, from_, count, finish_, out);
+  CurrentTarget().Recode(in, from_, count, finish_, out);
 }
 
 void CopyLayer::Map(const std::byte* in, size_t count, std::byte* out) const {

@@ -7,9 +7,7 @@
 
 #include "kernels/simd/layers/expression.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/binary.h"
-#include "kernels/simd/micro/dot_rows.h"
-#include "kernels/simd/micro/rowwise.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/open_keys.h"
 #include "kernels/simd/products/pack_layer.h"
 
@@ -115,8 +113,8 @@ class AttentionLayer final : public Layer {
       const int head = row / sizes_.queries;
       if (!right.packed) {
         const float* first = job.input<float>(input) + right.matrices.starts.At(head);
-        return DotRows({left, depth, count}, {first, right.matrices.column_step, columns}, depth,
-                       out);
+        return CurrentTarget().DotRows({left, depth, count},
+                                       {first, right.matrices.column_step, columns}, depth, out);
       }
       const Panels panels = right.packed->PanelsUpTo(keys);
       GemmArgs args = {.a = reinterpret_cast<const std::byte*>(left),
@@ -134,11 +132,11 @@ class AttentionLayer final : public Layer {
       right.packed->Multiply(args, panels, job.input(input), head, count);
     };
 
-    Gather(sizes_.query, job.input<float>(0), size_t{1} * row * sizes_.depth,
-           size_t{1} * count * sizes_.depth, narrow);
+    CurrentTarget().Gather(sizes_.query, job.input<float>(0), size_t{1} * row * sizes_.depth,
+                           size_t{1} * count * sizes_.depth, narrow);
     if (key_level_ > 0) {
-      QuantizeRows(narrow, sizes_.depth, count, sizes_.depth, {true, -key_level_, key_level_},
-                   quantized);
+      CurrentTarget().QuantizeRows(narrow, sizes_.depth, count, sizes_.depth,
+                                   {true, -key_level_, key_level_}, quantized);
     }
     multiply(keys_, 1, narrow, sizes_.depth, keys, scores);
     // Whole rows follow one another in the expression's operands too.
@@ -154,18 +152,18 @@ class AttentionLayer final : public Layer {
     float sums[kMostBlockRows];
     for (int r = 0; r < count; ++r) {
       float* const weights = scores + size_t{1} * r * keys;
-      sums[r] = Exponentiate(weights, keys, sizes_.beta, weights);
+      sums[r] = CurrentTarget().Exponentiate(weights, keys, sizes_.beta, weights);
       if (key_level_ == 0) continue;
       const size_t stride = QuantizedRowBytes(keys, true);
       const RowTerms terms = {std::max(sums[r] / kMostWeightSum, 1.0F / INT16_MAX), 0};
-      QuantizeRun(weights, keys, terms, {.is_int16 = true}, quantized + r * stride);
+      CurrentTarget().QuantizeRun(weights, keys, terms, {.is_int16 = true}, quantized + r * stride);
       std::memcpy(quantized + (r + 1) * stride - sizeof terms, &terms, sizeof terms);
     }
     multiply(values_, 2, scores, keys, sizes_.value_depth, narrow);
     for (int r = 0; r < count; ++r) {
-      ScatterScaled(narrow + r * sizes_.value_depth, 1 / sums[r], sizes_.output,
-                    size_t{1} * (row + r) * sizes_.value_depth, sizes_.value_depth,
-                    job.output<float>());
+      CurrentTarget().ScatterScaled(narrow + r * sizes_.value_depth, 1 / sums[r], sizes_.output,
+                                    size_t{1} * (row + r) * sizes_.value_depth, sizes_.value_depth,
+                                    job.output<float>());
     }
   }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "kernels/simd/micro/depthwise.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/conv.h"
 
 namespace flatrun::simd {
@@ -11,13 +11,16 @@ namespace {
 
 // Lays out the bias and the taps as DepthwiseArgs::weights says.
 Status PackTaps(const OpContext& op, const Conv& conv, int taps, float* out, Lowering& lowering) {
-  const int channels = conv.output_channels;
+  const int channels = conv.output_channels, lanes = CurrentTarget().lanes;
+  const int count = lanes == 4 ? 4 : std::min(channels, lanes);
+  if (count < lanes) std::fill_n(out, lanes * (taps + 1), 0.0F);
   Buffer room;
   FLATRUN_TRY(room.Reserve(op.allocator(), 4ULL * channels));
   const std::span values(room.data<float>(), channels);
   const auto scatter = [&](int vector) {
-    for (int c = 0; c < channels; c += 4) {
-      std::copy_n(&values[std::min(c, channels - 4)], 4, out + c * (taps + 1) + vector * 4);
+    for (int c = 0; c < channels; c += lanes) {
+      std::copy_n(&values[std::min(c, channels - count)], count,
+                  out + c * (taps + 1) + vector * lanes);
     }
   };
   FLATRUN_TRY(ReadBias(lowering, *conv.input, *conv.weights, conv.bias, values));
@@ -38,9 +41,9 @@ Status PackTaps(const OpContext& op, const Conv& conv, int taps, float* out, Low
 class DepthwiseLayer final : public Layer {
  public:
   DepthwiseLayer(const OpContext& op, const Conv& conv, const Finish& finish, Lowering& lowering)
-      : rows_(conv.rows), kernel_(ChooseDepthwise(conv.columns)) {
+      : rows_(conv.rows), kernel_(CurrentTarget().ChooseDepthwise(conv.columns)) {
     const int channels = conv.output_channels, taps = conv.rows.taps * conv.columns.taps;
-    weight_bytes = 4ULL * RoundUp(channels, 4) * (taps + 1);
+    weight_bytes = 4ULL * RoundUp(channels, CurrentTarget().lanes) * (taps + 1);
     struct Taps {};
     const std::byte* weights =
         lowering.Packed({lowering.SourceOf(op), Taps{}}, weight_bytes, [&](std::byte* out) {
@@ -49,7 +52,7 @@ class DepthwiseLayer final : public Layer {
     rows = conv.batch * rows_.output;
     row_bytes = size_t{1} * conv.columns.output * channels * finish.element_size();
     inputs = {{lowering.Read(*conv.input), sizeof(float) * conv.columns.input * channels}};
-    cost = (2.2 * taps + 6) * rows * conv.columns.output * channels / 4;
+    cost = (2.2 * taps + 6) * rows * conv.columns.output * channels / CurrentTarget().lanes;
     args_ = {.in_step = inputs[0].row_bytes * rows_.dilation,
              .columns = conv.columns,
              .channels = channels,
@@ -71,7 +74,7 @@ class DepthwiseLayer final : public Layer {
       const int top = image * rows_.input + rows_.Start(y) + args.first_tap_row * rows_.dilation;
       args.in = job.input(0, top * inputs[0].row_bytes);
       args.out = job.output(row * row_bytes);
-      (args.tap_rows > 0 ? kernel_ : DepthwisePaddingRow)(args);
+      (args.tap_rows > 0 ? kernel_ : CurrentTarget().DepthwisePaddingRow)(args);
     }
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/simd/micro/pack.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/conv.h"
 #include "kernels/simd/products/dynamic_range.h"
 
@@ -69,8 +69,8 @@ class DirectConvLayer final : public Layer {
     auto* const offsets = reinterpret_cast<int32_t*>(job.scratch);
     args.row_offsets = offsets;
     for (int y = 0; y < std::min(chunk_rows_, job.rows.size()); ++y) {
-      FillSteps(y * rows_.stride * line_bytes_, columns_.stride * pixel_bytes_, columns_.output,
-                offsets + y * columns_.output);
+      CurrentTarget().FillSteps(y * rows_.stride * line_bytes_, columns_.stride * pixel_bytes_,
+                                columns_.output, offsets + y * columns_.output);
     }
     auto* const spare = reinterpret_cast<std::byte*>(offsets + chunk_rows_ * columns_.output);
     for (int row = job.rows.begin, count = 0; row < job.rows.end; row += count) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/simd/micro/target.h"
+
 namespace flatrun::simd {
 namespace {
 
@@ -16,8 +18,9 @@ class QuantizeRowsLayer final : public Layer {
   }
 
   void Run(const Job& job) const override {
-    QuantizeRows(job.input<float>(0, job.rows.begin * inputs[0].row_bytes), length_,
-                 job.rows.size(), length_, levels_, job.output(job.rows.begin * row_bytes));
+    CurrentTarget().QuantizeRows(job.input<float>(0, job.rows.begin * inputs[0].row_bytes), length_,
+                                 job.rows.size(), length_, levels_,
+                                 job.output(job.rows.begin * row_bytes));
   }
 
  private:
@@ -38,8 +41,8 @@ class RangeLayer final : public Layer {
   void Run(const Job& job) const override {
     const size_t line_bytes = inputs[0].row_bytes;
     for (int line = job.rows.begin; line < job.rows.end; ++line) {
-      *job.output<MinMax>(line * row_bytes) =
-          FindMinMax(job.input<float>(0, line * line_bytes), line_bytes / sizeof(float));
+      *job.output<MinMax>(line * row_bytes) = CurrentTarget().FindMinMax(
+          job.input<float>(0, line * line_bytes), line_bytes / sizeof(float));
     }
   }
 };
@@ -57,8 +60,9 @@ class TermsLayer final : public Layer {
   void Run(const Job& job) const override {
     const size_t bytes = inputs[0].row_bytes;
     for (int image = job.rows.begin; image < job.rows.end; ++image) {
-      const MinMax range = FindMinMax(job.input<float>(0, image * bytes), bytes / sizeof(float));
-      *job.output<RowTerms>(image * row_bytes) = TermsFor(range, levels_);
+      const MinMax range =
+          CurrentTarget().FindMinMax(job.input<float>(0, image * bytes), bytes / sizeof(float));
+      *job.output<RowTerms>(image * row_bytes) = CurrentTarget().TermsFor(range, levels_);
     }
   }
 
@@ -79,8 +83,9 @@ class QuantizeLinesLayer final : public Layer {
   void Run(const Job& job) const override {
     for (int line = job.rows.begin, count = 0; line < job.rows.end; line += count) {
       count = std::min(lines_ - line % lines_, job.rows.end - line);
-      QuantizeRun(job.input<float>(0, line * inputs[0].row_bytes), size_t{1} * count * length_,
-                  job.input<RowTerms>(1)[line / lines_], levels_, job.output(line * row_bytes));
+      CurrentTarget().QuantizeRun(
+          job.input<float>(0, line * inputs[0].row_bytes), size_t{1} * count * length_,
+          job.input<RowTerms>(1)[line / lines_], levels_, job.output(line * row_bytes));
     }
   }
 

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/runtime/interpreter.h"
-#include "kernels/simd/micro/narrow.h"
 #include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
@@ -129,7 +128,7 @@ class Packer {
   uint64_t RoomBytes() const {
     const int lanes = CurrentTarget().lanes;
     return uint64_t{4} * Words() *
-               std::min(RoundUp(shape_.columns, lanes), kWidestVectors * lanes) +
+               std::min(RoundUp(shape_.columns, lanes), CurrentTarget().widest_panel * lanes) +
            kAlignment;
   }
 
@@ -137,7 +136,7 @@ class Packer {
   // it is narrowed, and then one segment as int8.
   void PackPanel(int first, int vectors, std::byte* room, std::byte* out) const {
     const Target& target = CurrentTarget();
-    const int count = std::min(target.lanes * vectors, shape_.columns),
+    const int count = std::min(target.lanes * vectors, shape_.columns - first % shape_.columns),
               length = shape_.segment_length;
     const size_t column_bytes = size_t{4} * Words();
     std::byte* const wide = room + RoomBytes();
@@ -153,14 +152,14 @@ class Packer {
           weights_.Reals(at, step, std::span(reinterpret_cast<float*>(to), length));
         } else {
           weights_.Int8(at, step, std::span(bytes, length));
-          WidenInt8(bytes, weights_.ZeroOf(shape_.ChannelOf(first + c)), length,
-                    reinterpret_cast<int16_t*>(to));
+          CurrentTarget().WidenInt8(bytes, weights_.ZeroOf(shape_.ChannelOf(first + c)), length,
+                                    reinterpret_cast<int16_t*>(to));
         }
       }
     }
     const bool narrows = spec_.storage != Storage::kAsRead && spec_.storage != Storage::kInt8;
-    target.pack_columns(room, column_bytes, count, Words(), vectors, narrows ? wide : out);
-    if (narrows) NarrowPanel(wide, Words(), vectors, spec_.storage, out);
+    target.PackColumns(room, column_bytes, count, Words(), vectors, narrows ? wide : out);
+    if (narrows) CurrentTarget().NarrowPanel(wide, Words(), vectors, spec_.storage, out);
   }
 
   const StoredWeights& weights_;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/simd/micro/dot_rows.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/pack_layer.h"
 
 namespace flatrun::simd {
@@ -28,8 +28,8 @@ class OpenKeysLayer final : public Layer {
     int open = 0;
     // A causal mask opens the most to its last query.
     for (int row = mask_rows_; row-- > 0 && open < keys_;) {
-      const int own =
-          CountUpToLastAbove(job.input<float>(0, sizeof(float) * row * keys_), keys_, kClosed);
+      const int own = CurrentTarget().CountUpToLastAbove(
+          job.input<float>(0, sizeof(float) * row * keys_), keys_, kClosed);
       // A query to which all keys are closed weighs them all.
       open = own == 0 ? keys_ : std::max(open, own);
     }

@@ -5,7 +5,6 @@
 
 #include "kernels/simd/layers/view.h"
 #include "kernels/simd/micro/target.h"
-#include "kernels/xnnpack/microkernels.h"
 
 namespace flatrun::simd {
 namespace {
@@ -74,11 +73,12 @@ class PackedInRun::PackLayer final : public Layer {
       panels.ForEach([&](int column, int vectors, size_t offset) {
         const std::byte* first = in + column * column_bytes;
         if (is_by_steps && !is_int16) {
-          target.pack_rows(first, sizeof(float) * matrices_.depth_step, depth, vectors,
-                           out + offset);
+          target.PackRows(first, sizeof(float) * matrices_.depth_step, depth, vectors,
+                          out + offset);
         } else {
-          target.pack_columns(first, column_bytes, std::min(target.lanes * vectors, columns),
-                              panels.steps(), vectors, out + offset);
+          target.PackColumns(first, column_bytes,
+                             std::min(target.lanes * vectors, columns - column), panels.steps(),
+                             vectors, out + offset);
         }
       });
     }
@@ -90,13 +90,14 @@ class PackedInRun::PackLayer final : public Layer {
                             std::byte* scales) const {
     size_t stride = matrices_.column_step;
     if (matrices_.depth_step != 1) {
-      xnnpack::Transpose32(in, sizeof(float) * matrices_.depth_step, depth, columns, scratch,
-                           sizeof(float) * depth);
+      CurrentTarget().Transpose32(in, sizeof(float) * matrices_.depth_step, depth, columns, scratch,
+                                  sizeof(float) * depth);
       in = scratch;
       stride = depth;
     }
     std::byte* const quantized = scratch + transposed_bytes_;
-    QuantizeRows(reinterpret_cast<const float*>(in), stride, columns, depth, levels_, quantized);
+    CurrentTarget().QuantizeRows(reinterpret_cast<const float*>(in), stride, columns, depth,
+                                 levels_, quantized);
     std::byte* column = quantized;
     for (int c = 0; c < columns; ++c) {
       // Half a step may be left over, where a row has anything.

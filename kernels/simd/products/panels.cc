@@ -11,7 +11,13 @@ namespace {
 // A kernel takes a few rows at a time through as many panels as stay in L1,
 constexpr int kPanelsBytes = 16 << 10;
 // and the next panels meet the same rows while those are in L2.
-constexpr int kBlockBytes = 96 << 10;
+constexpr int kBlockBytes = 96 << 10, kLeastBlockRows = 4 * kGemmGrain;
+// Each block reads all the weights again, and wider vectors are through with them sooner.
+int BlockRows(const Panels::Spec& spec) {
+  const int rows = kBlockBytes / 4 / (spec.steps + spec.columns) / kGemmGrain * kGemmGrain;
+  return std::max(rows, kLeastBlockRows) * (CurrentTarget().lanes / 4);
+}
+
 constexpr int kLeastWideningRows = 8 * kGemmGrain;
 // Two rows go through this many panels in one call. It is a multiple of every PanelsForOneRow.
 constexpr int kPanelsForTwoRows = 12;
@@ -20,6 +26,7 @@ constexpr int kPanelsForTwoRows = 12;
 
 int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows) {
   const Target& target = CurrentTarget();
+  if (target.registers > 15) return target.registers == 32 ? 4 : 2;
   // 3 x 3 takes about 8% fewer instructions than 4 x 2, and as many as 6 x 2, unless it computes
   // more rows twice, or turns one call for a shallow matrix into two.
   const int vectors = DivideUp(columns, target.lanes);
@@ -31,24 +38,29 @@ int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows) {
   return is_tall || !target.has_wide_tile || repeats_rows || is_shallow || suits_one_row ? 2 : 3;
 }
 
-Panels::Panels(const Spec& spec)
-    : spec_(spec),
-      block_rows_(std::max(kBlockBytes / 4 / (spec.steps + spec.columns) / kGemmGrain, 4) *
-                  kGemmGrain) {
+Panels::Panels(const Spec& spec) : spec_(spec), block_rows_(BlockRows(spec)) {
   // Each block of rows widens all the weights again.
   if (is_narrow()) block_rows_ = std::max(block_rows_, kLeastWideningRows);
   const int lanes = CurrentTarget().lanes, vectors = DivideUp(spec.columns, lanes);
-  if (spec.columns < 2 * lanes) {
-    AddRun(1, vectors);
+  if (spec.blocks.values != nullptr) {
+    AddRun(2, DivideUp(vectors, 2));
   } else {
-    int threes = spec.vectors == 2 ? vectors % 2 : vectors / 3 - (vectors % 3 == 1 ? 1 : 0);
-    if (spec.columns < 3 * lanes || spec.blocks.values != nullptr) threes = 0;
-    AddRun(3, threes);
-    AddRun(2, DivideUp(vectors - 3 * threes, 2));
+    // Panels of about one width. An odd vector joins a panel of two, and is no panel by itself.
+    int count = spec.vectors == 2 ? vectors / 2 : DivideUp(vectors, spec.vectors);
+    // The last can be moved back only over another.
+    count = std::max(count, vectors > 1 && overlaps() ? 2 : 1);
+    AddRun(vectors / count + 1, vectors % count);
+    AddRun(vectors / count, count - vectors % count);
   }
   if (!is_narrow()) return;
-  scales_offset_ = spare_offset_ + uint64_t{1} * kWidestVectors * lanes * depth();
+  scales_offset_ = spare_offset_ + uint64_t{1} * CurrentTarget().widest_panel * lanes * depth();
   scale_bytes_ = uint64_t{sizeof(float)} * kScaleRoomPanels * 2 * lanes * spec.blocks.count;
+}
+
+bool Panels::overlaps() const {
+  const Target& target = CurrentTarget();
+  if (spec_.blocks.values != nullptr) return spec_.columns % (2 * target.lanes) != 0;
+  return !target.has_masked_stores && spec_.columns % target.lanes != 0;
 }
 
 bool Panels::is_narrow() const {
@@ -63,8 +75,7 @@ void Panels::AddRun(int vectors, int count) {
   const int lanes = CurrentTarget().lanes, width = lanes * vectors;
   int column = 0;
   for (const Run& run : runs()) column = run.column + run.count * lanes * run.vectors;
-  // A panel that would pass the last column is moved back to end there, so no kernel has a tail.
-  if (count > 1 && column + count * width > spec_.columns) {
+  if (overlaps() && count > 1 && column + count * width > spec_.columns) {
     AddRun(vectors, count - 1);
     AddRun(vectors, 1);
     return;
@@ -80,7 +91,7 @@ void Panels::AddRun(int vectors, int count) {
                          count,
                          at_once,
                          count_,
-                         std::max(std::min(column, spec_.columns - width), 0),
+                         overlaps() ? std::max(std::min(column, spec_.columns - width), 0) : column,
                          static_cast<size_t>(bytes_),
                          static_cast<size_t>(panel_bytes)};
   count_ += count;
@@ -99,8 +110,10 @@ void Panels::MoveLastPanel(const std::byte* to) {
   runs_[run_count_ - 1] = last;
 }
 
-// The last panel may overlap the one before, so no part has only one.
-int Panels::max_parts() const { return std::max(count_ / 2, 1); }
+// Panels that overlap go to the same part, and narrow ones in pairs too.
+int Panels::max_parts() const {
+  return overlaps() || CurrentTarget().lanes == 4 ? std::max(count_ / 2, 1) : count_;
+}
 
 double Panels::cost() const {
   const double per_step = spec_.arithmetic == Arithmetic::kDotInt16 ? 3 : 2;
@@ -131,8 +144,8 @@ void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, 
     panels.blocks = &spec_.blocks;
     panels.scale_room = reinterpret_cast<float*>(scratch + scales_offset_);
   }
-  if (by_column.zeros == nullptr && target.widens_in_registers(args, panels, rows.size())) {
-    return target.multiply(args, panels, rows.begin, rows.end);
+  if (by_column.zeros == nullptr && target.WidensInRegisters(args, panels, rows.size())) {
+    return target.MultiplyPanels(args, panels, rows.begin, rows.end);
   }
   for (int first = 0; first < panels.count; first += at_once) {
     PanelRun some = panels;
@@ -140,14 +153,14 @@ void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, 
     some.column += first * panels.vectors * target.lanes;
     some.count = std::min(at_once, panels.count - first);
     if (some.storage != Storage::kInt8 || spec_.arithmetic != Arithmetic::kDotInt8) {
-      target.widen(some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales},
-                   scratch + spare_offset_, scratch);
+      target.WidenPanels(some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales},
+                         scratch + spare_offset_, scratch);
       some.weights = scratch;
       some.panel_bytes = size_t{4} * target.lanes * some.vectors * spec_.steps;
       if (spec_.arithmetic == Arithmetic::kFloat) some.blocks = nullptr;
     }
     some.storage = Storage::kAsRead;
-    target.multiply(args, some, rows.begin, rows.end);
+    target.MultiplyPanels(args, some, rows.begin, rows.end);
   }
 }
 
@@ -166,18 +179,24 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
       const int run_end = std::min(end - run.first_panel, run.count);
       const int at_once = rows == 1 ? run.count : rows == 2 ? kPanelsForTwoRows : run.at_once;
       for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += at_once) {
-        const PanelRun panels = {.weights = run.moved_to != nullptr
-                                                ? run.moved_to
-                                                : weights + run.offset + i * run.panel_bytes,
-                                 .storage = narrow ? spec_.storage : Storage::kAsRead,
-                                 .vectors = run.vectors,
-                                 .column = run.column + i * target.lanes * run.vectors,
-                                 .count = std::min(at_once, run_end - i),
-                                 .panel_bytes = run.panel_bytes};
+        PanelRun panels = {.weights = run.moved_to != nullptr
+                                          ? run.moved_to
+                                          : weights + run.offset + i * run.panel_bytes,
+                           .storage = narrow ? spec_.storage : Storage::kAsRead,
+                           .vectors = run.vectors,
+                           .column = run.column + i * target.lanes * run.vectors,
+                           .count = std::min(at_once, run_end - i),
+                           .panel_bytes = run.panel_bytes};
+        if (target.registers > 15) {
+          const bool is_last = run.first_panel + i + panels.count == end;
+          panels.next = !is_last ? panels.weights + panels.count * run.panel_bytes
+                        : next == rows && args.next_weights != nullptr ? args.next_weights
+                                                                       : weights;
+        }
         if (narrow) {
           MultiplyNarrow(args, panels, run.at_once, {first, next}, scratch, by_column);
         } else {
-          target.multiply(args, panels, first, next);
+          target.MultiplyPanels(args, panels, first, next);
         }
       }
     }

@@ -15,13 +15,11 @@ namespace flatrun::simd {
 inline constexpr std::array<int32_t, 1> kOneSegment = {0};
 // Their table is not counted against a model's memory, so it has to stay small.
 constexpr int kMostSegments = 1 << 14;
-// A multiple of every tile's height.
+// Rows that fill the tiles.
 constexpr int kGemmGrain = 12;
-// Of a panel.
-constexpr int kWidestVectors = 3;
 
 // How many vectors wide panels are best, if `rows` rows are multiplied at a time. Any number of
-// rows can use either width, and gets the same bits.
+// rows can use any width, and gets the same bits.
 int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows);
 
 // How the columns of a matrix of weights are cut into panels for the kernels. It allocates nothing,
@@ -87,6 +85,8 @@ class Panels {
   // The weights of a column, with their padding.
   int depth() const { return spec_.steps * ElementsPerStep(spec_.arithmetic); }
   bool is_narrow() const;
+  // Whether the last panel is moved back to end with the columns, so that no kernel has a tail.
+  bool overlaps() const;
   void MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
                       std::byte* scratch, ByColumn by_column) const;
 

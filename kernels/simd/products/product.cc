@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "kernels/ops/common/scale_grid.h"
-#include "kernels/simd/micro/pack.h"
 #include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
@@ -75,13 +74,19 @@ bool HasLeastPair(const StoredWeights& weights, const MatrixShape& shape, Loweri
   }) != 0;
 }
 
+#ifdef __wasm__
+constexpr bool kDotMayWrap = true;
+#else
+constexpr bool kDotMayWrap = false;
+#endif
+
 // Without its dot product extension, and in V8's first tier, Arm adds two products in 16 bits. That
 // wraps only for -128 * -128 twice. A float input is never quantised to -128, but any other may be.
 Arithmetic ExactArithmetic(const StoredWeights& weights, const MatrixSpec& spec,
                            Lowering& lowering) {
   const Arithmetic chosen = ChooseArithmetic(weights.op(), spec);
   const bool may_wrap =
-      chosen == Arithmetic::kDotInt8 && CurrentTarget().int8_dot == Int8Dot::kSigned &&
+      kDotMayWrap && chosen == Arithmetic::kDotInt8 && CurrentInt8Dot() == Int8Dot::kSigned &&
       spec.input->type() != Type::kFloat32 &&
       (kSubByteTypes.Has(spec.weights->type()) || HasLeastPair(weights, spec.shape, lowering));
   return may_wrap ? Arithmetic::kDotInt16 : chosen;
@@ -117,14 +122,13 @@ Arithmetic ChooseArithmetic(const OpContext& op, const MatrixSpec& spec) {
       spec.shape.order == MatrixShape::kByTaps || spec.shape.depth() > kMostIntegerDepth) {
     return Arithmetic::kFloat;
   }
-  return CurrentTarget().int8_dot == Int8Dot::kUnusable ? Arithmetic::kDotInt16
-                                                        : Arithmetic::kDotInt8;
+  return CurrentInt8Dot() == Int8Dot::kUnusable ? Arithmetic::kDotInt16 : Arithmetic::kDotInt8;
 }
 
 Coding InputCoding(const Tensor& input, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat) return kReal;
   if (arithmetic == Arithmetic::kDotInt16) return CodingAs(input, Type::kInt16);
-  return CodingAs(input, CurrentTarget().int8_dot == Int8Dot::kSigned ? Type::kInt8 : Type::kUInt8);
+  return CodingAs(input, CurrentInt8Dot() == Int8Dot::kSigned ? Type::kInt8 : Type::kUInt8);
 }
 
 Levels InputLevels(Arithmetic arithmetic, int depth) {
@@ -134,8 +138,7 @@ Levels InputLevels(Arithmetic arithmetic, int depth) {
     return {true, -most, most};
   }
   // Without -128, no pair of products can pass the 16 bits in which Arm may add them.
-  return CurrentTarget().int8_dot == Int8Dot::kSigned ? Levels{false, -127, 127}
-                                                      : Levels{false, 0, 255};
+  return CurrentInt8Dot() == Int8Dot::kSigned ? Levels{false, -127, 127} : Levels{false, 0, 255};
 }
 
 GemmArgs BoundToRows(GemmArgs args, const Layer& layer, const Job& job) {
@@ -287,6 +290,8 @@ void Product::Describe(Layer& layer, int64_t rows) const {
       matrix_ ? matrix_->panels().cost() * shape_.groups : 0.7 * shape_.depth() + 3;
   layer.cost = row_cost * static_cast<double>(rows);
   layer.weight_bytes = matrix_ ? matrix_->panels().bytes() * shape_.groups : 4ULL * shape_.depth();
+  // A few rows wait for memory, however wide the vectors.
+  if (CurrentTarget().lanes > 4) layer.cost = std::max(layer.cost, layer.weight_bytes / 8.0);
   layer.max_parts = matrix_ ? matrix_->panels().max_parts() : 1;
 }
 
@@ -295,7 +300,8 @@ void Product::Multiply(GemmArgs args, int rows, const Job& job, std::byte* scrat
   args.columns = shape_.columns;
   args.bias = column_data_.bias;
   if (!matrix_)
-    return MultiplyByColumn(args, reinterpret_cast<const float*>(single_column_), 0, rows);
+    return CurrentTarget().MultiplyByColumn(args, reinterpret_cast<const float*>(single_column_), 0,
+                                            rows);
   const Panels& panels = matrix_->panels();
   for (int group = 0, first = 0;; ++group, first += shape_.columns) {
     args.bias = column_data_.bias + first;
@@ -304,7 +310,8 @@ void Product::Multiply(GemmArgs args, int rows, const Job& job, std::byte* scrat
     Panels::ByColumn by_column = {nullptr, args.scales};
     if (has_zero_points_ && arithmetic_ == Arithmetic::kDotInt8) {
       std::byte* const terms = scratch + panels.scratch_bytes();
-      SumRows(args, shape_.segment_length, rows, reinterpret_cast<RowTerms*>(terms));
+      CurrentTarget().SumRows(args, shape_.segment_length, rows,
+                              reinterpret_cast<RowTerms*>(terms));
       args.row_terms = terms;
       args.row_terms_stride = sizeof(RowTerms);
     } else if (has_zero_points_) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/simd/micro/sparse.h"
+#include "kernels/simd/micro/target.h"
 
 namespace flatrun::simd {
 namespace {
@@ -92,13 +92,14 @@ class SparseLayer final : public Layer {
     row_bytes = unit * args_.out_stride;
     inputs = {{lowering.Read(*spec.input), unit * args_.a_stride}};
     epilogue.AddResidualInput(*this, unit);
-    grain = DivideUp(kMostStripRows * 2 / 3, unit);
-    scratch_bytes = SparseScratchBytes(spec.shape.columns);
+    grain = DivideUp(MostStripRows(CurrentTarget().lanes) * 2 / 3, unit);
+    scratch_bytes = SparseScratchBytes(spec.shape.columns, CurrentTarget().lanes);
     cost = (0.6 * non_zeros + 2.0 * (spec.shape.segment_length + spec.shape.columns)) * count;
   }
 
   void Run(const Job& job) const override {
-    MultiplySparse(BoundToRows(args_, *this, job), matrix_, job.rows.size() * unit_, job.scratch);
+    CurrentTarget().MultiplySparse(BoundToRows(args_, *this, job), matrix_, job.rows.size() * unit_,
+                                   job.scratch);
   }
 
  private:

@@ -5,8 +5,7 @@
 
 #include "kernels/ops/layers/geometry.h"
 #include "kernels/simd/layers/rules.h"
-#include "kernels/simd/micro/copy.h"
-#include "kernels/simd/micro/spread.h"
+#include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/conv.h"
 #include "kernels/simd/products/dense.h"
 
@@ -53,7 +52,7 @@ class SpreadLayer final : public Layer {
     for (int row = job.rows.begin; row < job.rows.end; ++row) {
       const int image = row / rows_.input, y = row % rows_.input;
       std::fill_n(sums, count, 0.0F);
-      AddPixels(bias_, 0, sums, channels_, columns_.input, channels_);
+      CurrentTarget().AddPixels(bias_, 0, sums, channels_, columns_.input, channels_);
       const Range sources = SourcesOf(y);
       for (int source = sources.begin; source < sources.end; ++source) {
         const float* products =
@@ -62,12 +61,13 @@ class SpreadLayer final : public Layer {
         for (int tap = 0; tap < columns_.taps; ++tap) {
           const Range from = Reaching(columns_, tap, 0, columns_.input);
           if (from.empty()) continue;
-          AddPixels(products + from.begin * pixel_floats + tap * channels_, pixel_floats,
-                    sums + (columns_.Start(from.begin) + tap) * channels_,
-                    size_t{1} * columns_.stride * channels_, from.size(), channels_);
+          CurrentTarget().AddPixels(
+              products + from.begin * pixel_floats + tap * channels_, pixel_floats,
+              sums + (columns_.Start(from.begin) + tap) * channels_,
+              size_t{1} * columns_.stride * channels_, from.size(), channels_);
         }
       }
-      Recode(job.scratch, kReal, count, finish_, job.output(row * row_bytes));
+      CurrentTarget().Recode(job.scratch, kReal, count, finish_, job.output(row * row_bytes));
     }
   }
 
@@ -102,9 +102,9 @@ class TilingLayer final : public Layer {
   void Run(const Job& job) const override {
     for (int row = job.rows.begin; row < job.rows.end; ++row) {
       for (int y = 0; y < height_; ++y) {
-        CopyRuns(job.input(0, row * row_bytes + y * run_bytes_), height_ * run_bytes_,
-                 job.output(row * row_bytes + y * tiles_ * run_bytes_), run_bytes_, tiles_,
-                 run_bytes_);
+        CurrentTarget().CopyRuns(
+            job.input(0, row * row_bytes + y * run_bytes_), height_ * run_bytes_,
+            job.output(row * row_bytes + y * tiles_ * run_bytes_), run_bytes_, tiles_, run_bytes_);
       }
     }
   }

@@ -6,8 +6,7 @@
 #include "core/runtime/interpreter.h"
 #include "kernels/ops/common/reals.h"
 #include "kernels/ops/layers/parameters.h"
-#include "kernels/simd/micro/narrow.h"
-#include "kernels/xnnpack/microkernels.h"
+#include "kernels/simd/micro/target.h"
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
@@ -56,7 +55,7 @@ void StoredWeights::Reals(int first, int step, std::span<float> out) const {
   } else if (stored.type() == Type::kFloat32) {
     std::memcpy(out.data(), stored.data<float>() + first, out.size_bytes());
   } else if (stored.type() == Type::kFloat16) {
-    xnnpack::HalfToFloat(stored.data<Float16>() + first, out.size(), out.data());
+    CurrentTarget().HalfToFloat(stored.data<Float16>() + first, out.size(), out.data());
   } else if (holds_signed_bytes_) {
     ReadHybridWeights(*op_, stored, first, out);
   } else {
@@ -68,7 +67,7 @@ void StoredWeights::Int8(int first, int step, std::span<int8_t> out) const {
   const size_t run = step == 1 ? out.size() : 1;
   const int bits = BitsOf(tensor_->type());
   for (size_t i = 0; i < out.size(); i += run) {
-    ReadInt8(tensor_->bytes(), bits, is_unsigned(), first + i * step, run, &out[i]);
+    CurrentTarget().ReadInt8(tensor_->bytes(), bits, is_unsigned(), first + i * step, run, &out[i]);
   }
 }
 
@@ -89,7 +88,7 @@ bool AreFiniteHalves(const StoredWeights& weights, Lowering& lowering) {
   };
   return stored.type() == Type::kFloat16 &&
          weights.Remember(AreFinite{stored.count()}, lowering, [&] {
-           return AreFiniteHalves(stored.bytes(), stored.count()) ? 1 : 0;
+           return CurrentTarget().AreFiniteHalves(stored.bytes(), stored.count()) ? 1 : 0;
          }) != 0;
 }
 

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "kernels/simd/micro/target.h"
-#include "kernels/simd/micro/winograd.h"
 #include "kernels/simd/products/conv.h"
 
 namespace flatrun::simd {
@@ -60,7 +59,7 @@ class WinogradLayer final : public Layer {
         out_channels_(conv.output_channels),
         in_stride_(PointStride(kBlockTiles * 3 / 2, in_channels_)),
         out_stride_(PointStride(kBlockTiles * 3 / 2, out_channels_)),
-        kernels_(WinogradFor(side_)),
+        kernels_(CurrentTarget().WinogradFor(side_)),
         panels_(PanelsFor(conv, std::min(TilesOf(conv, side_), kBlockTiles))),
         point_bytes_(panels_.bytes()),
         finish_(epilogue.finish),
@@ -118,6 +117,7 @@ class WinogradLayer final : public Layer {
       for (int point = 0; point < points_; ++point) {
         args.a = tiles + point * in_stride_;
         args.out = products + point * out_stride_;
+        args.next_weights = weights_ + (point + 1 < points_ ? point + 1 : 0) * point_bytes_;
         panels_.Multiply(args, weights_ + point * point_bytes_, count);
       }
       for (int i = 0; i < count; ++i) {
@@ -184,8 +184,9 @@ class WinogradLayer final : public Layer {
           }
           sum += bias_[c];
           if (has_slopes && sum < 0) sum *= finish_.slopes[c];
-          Recode(reinterpret_cast<const std::byte*>(&sum), kReal, 1,
-                 has_slopes ? Finish{} : finish_, job.output((at + c) * finish_.element_size()));
+          CurrentTarget().Recode(reinterpret_cast<const std::byte*>(&sum), kReal, 1,
+                                 has_slopes ? Finish{} : finish_,
+                                 job.output((at + c) * finish_.element_size()));
         }
       }
     }
@@ -215,19 +216,20 @@ class WinogradLayer final : public Layer {
   Status Pack(const OpContext& op, std::byte* out) const {
     const Target& target = CurrentTarget();
     const size_t column_bytes = sizeof(float) * in_channels_;
-    const size_t stride = PointStride(kWidestVectors * target.lanes, in_channels_);
+    const size_t stride = PointStride(target.widest_panel * target.lanes, in_channels_);
     Buffer room;
     FLATRUN_TRY(room.Reserve(op.allocator(), points_ * stride + 9 * column_bytes));
     const std::span taps(reinterpret_cast<float*>(room.data() + points_ * stride),
                          9 * in_channels_);
     panels_.ForEach([&](int first, int vectors, size_t offset) {
-      for (int i = 0; i < target.lanes * vectors; ++i) {
+      const int count = std::min(target.lanes * vectors, out_channels_ - first);
+      for (int i = 0; i < count; ++i) {
         filters_.Reals((first + i) * 9 * in_channels_, 1, taps);
         kernels_.weights(taps.data(), in_channels_, room.data() + i * column_bytes, stride);
       }
       for (int point = 0; point < points_; ++point) {
-        target.pack_columns(room.data() + point * stride, column_bytes, target.lanes * vectors,
-                            in_channels_, vectors, out + point * point_bytes_ + offset);
+        target.PackColumns(room.data() + point * stride, column_bytes, count, in_channels_, vectors,
+                           out + point * point_bytes_ + offset);
       }
     });
     return Ok();

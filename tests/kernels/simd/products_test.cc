@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <utility>
 
 #include "kernels/simd/micro/target.h"
 
@@ -75,7 +74,8 @@ TEST(TunedConv, WithAnyWindowAndGroups) {
 TEST(TunedConv, Pointwise) {
   RunTrials({80, 5}, [](Trial& trial) {
     const int x = trial.Input(trial.ImageDims(Channels(trial, 40)));
-    const ConvSpec spec = {.outputs = Channels(trial, 52), .activation = trial.Activation()};
+    const ConvSpec spec = {.outputs = Channels(trial, trial.OneIn(3) ? 152 : 52),
+                           .activation = trial.Activation()};
     trial.Check({Epilogue(trial, Conv(trial, x, spec))}, kSummed);
   });
 }
@@ -144,7 +144,7 @@ TEST(TunedConv, WideEnoughForWinograd) {
     Ints dims = trial.ImageDims(trial.Between(16, 25));
     dims[1] += 6;
     dims[2] += 6;
-    const ConvSpec spec = {.outputs = trial.Between(16, 25),
+    const ConvSpec spec = {.outputs = trial.Between(16, trial.is_large ? 25 : 70),
                            .height = 3,
                            .width = 3,
                            .padding = trial.OneOf({"SAME", "VALID"}),
@@ -257,12 +257,8 @@ TEST(TunedMatMul, WithInt4Weights) {
   });
 }
 
-// Natively the four-way dot product is scalar code that reads unsigned bytes, so its kernels are
-// tested on any machine.
-#ifndef __wasm__
-TEST(TunedMatMul, OnTheFourWayDotProduct) {
-  const simd::Int8Dot probed =
-      std::exchange(simd::CurrentTarget().int8_dot, simd::Int8Dot::kUnsigned);
+// Hybrid layers this large take the integer kernels, and so do uint8 weights with zero points.
+TEST(TunedMatMul, OnIntegerDotProducts) {
   RunTrials({60, 0, {Type::kInt8, Type::kUInt8, Type::kFloat32}}, [](Trial& trial) {
     const bool is_hybrid = trial.type == Type::kFloat32;
     if (is_hybrid || trial.OneIn(3)) {
@@ -277,21 +273,17 @@ TEST(TunedMatMul, OnTheFourWayDotProduct) {
     spec.outputs = groups * Channels(trial, 28);
     trial.Check({Conv(trial, x, spec)}, kSummed);
   });
-  simd::CurrentTarget().int8_dot = probed;
 }
 
 // Whole numbers from 0 to 255 fit the steps of an asymmetric range exactly, and no symmetric one.
 TEST(TunedMatMul, QuantisesLopsidedRowsWithAllSteps) {
-  const simd::Int8Dot probed =
-      std::exchange(simd::CurrentTarget().int8_dot, simd::Int8Dot::kUnsigned);
-  RunTrials({4, 0, {Type::kFloat32}}, [](Trial& trial) {
+  RunTrials({12, 0, {Type::kFloat32}}, [](Trial& trial) {
+    if (simd::CurrentInt8Dot() != simd::Int8Dot::kUnsigned) return;
     const int x = trial.Input(F32({1, 256}, Iota(256, -trial.Between(0, 40))));
     const int weights = trial.Constant(trial.Fill(I8({}).Quantized(0x1p-7F), {32, 256}, -1, 1));
     trial.Check({trial.Compute("FULLY_CONNECTED", {}, {x, weights, -1})}, kRounded);
   });
-  simd::CurrentTarget().int8_dot = probed;
 }
-#endif
 
 TEST(TunedMatMul, BatchesThatBroadcast) {
   RunTrials(

@@ -9,6 +9,7 @@
 #include "core/optimize/operators.h"
 #include "core/plan/optimize_subset.h"
 #include "core/runtime/placement.h"
+#include "tests/support/targets.h"
 
 namespace flatrun::test {
 namespace {
@@ -205,7 +206,8 @@ void RunTrials(const Trials& trials, const std::function<void(Trial&)>& run) {
     SCOPED_TRACE(Format("seed {}", seed));
     Trial trial(seed, options, seed % round >= trials.small);
     trial.type = trials.types[(seed + seed / round) % trials.types.size()];
-    run(trial);
+    // Targets take turns, and move on by one each time that the types have had theirs.
+    OnPickedTarget(seed + seed / (6 * trials.types.size()) + trials.small, [&] { run(trial); });
   }
 }
 

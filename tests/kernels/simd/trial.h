@@ -89,7 +89,8 @@ struct Trials {
   std::vector<Type> types = kTunedTypes;  // They take turns.
 };
 
-// Stops at the first that fails. FLATRUN_TRIALS in the environment multiplies their number.
+// Stops at the first that fails. Natively they take turns on the processor's instruction sets.
+// FLATRUN_TRIALS in the environment multiplies their number.
 void RunTrials(const Trials& trials, const std::function<void(Trial&)>& run);
 
 }  // namespace flatrun::test

@@ -2,25 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <utility>
-
 #include "core/runtime/placement.h"
 #include "kernels/simd/micro/target.h"
 #include "tests/kernels/simd/products.h"
 
 namespace flatrun::test {
 namespace {
-
-// Natively the int8 dot product is scalar code that reads unsigned bytes.
-void OnEachDotProduct(const std::function<void()>& run) {
-  run();
-#ifndef __wasm__
-  const simd::Int8Dot probed =
-      std::exchange(simd::CurrentTarget().int8_dot, simd::Int8Dot::kUnsigned);
-  run();
-  simd::CurrentTarget().int8_dot = probed;
-#endif
-}
 
 Literal Steps(Trial& trial, Type type, const Ints& dims) {
   const int most = 1 << (BitsOf(type) - 1);
@@ -47,38 +34,40 @@ Literal StoredMatrix(Trial& trial, int form, int units, int depth) {
 constexpr int kForms = 7;
 
 TEST(NarrowWeights, ServeAnyNumberOfRows) {
-  OnEachDotProduct([] {
-    int turn = 0;
-    RunTrials({4 * kForms, 0, {Type::kFloat32}}, [&](Trial& trial) {
-      const int form = turn % kForms, rows = std::array{1, 2, 3, 13}[turn++ / kForms % 4];
-      const int units = trial.Between(130, 170), depth = 32 * trial.Between(4, 5);
-      int weights = trial.Constant(StoredMatrix(trial, form, units, depth));
-      if (form == 1 || (form > 1 && trial.OneIn(4)))
-        weights = trial.Compute("DEQUANTIZE", {}, {weights});
-      trial.Check({trial.Compute("FULLY_CONNECTED", {}, {trial.Input({rows, depth}), weights, -1})},
-                  {0.02});
-    });
+  int turn = 0;
+  RunTrials({12 * kForms, 0, {Type::kFloat32}}, [&](Trial& trial) {
+    const int form = turn % kForms, rows = std::array{1, 2, 3, 13}[turn++ / kForms % 4];
+    const int units = trial.Between(130, 290), depth = 32 * trial.Between(4, 5);
+    int weights = trial.Constant(StoredMatrix(trial, form, units, depth));
+    if (form == 1 || (form > 1 && trial.OneIn(4)))
+      weights = trial.Compute("DEQUANTIZE", {}, {weights});
+    trial.Check({trial.Compute("FULLY_CONNECTED", {}, {trial.Input({rows, depth}), weights, -1})},
+                {0.02});
   });
 }
 
 TEST(NarrowWeights, MeetEachImageOfAConvolutionOnItsOwnScale) {
-  OnEachDotProduct([] {
-    RunTrials({10, 1, {Type::kFloat32}}, [](Trial& trial) {
-      const int groups = trial.OneIn(4) ? 2 : 1;
-      const int x = trial.Input(trial.ImageDims(groups * trial.Between(12, 17)));
-      const ConvSpec spec = {.outputs = groups * trial.Between(40, 44),
-                             .groups = groups,
-                             .height = 3,
-                             .width = 3,
-                             .stride_h = trial.Between(1, 2),
-                             .stride_w = 2,
-                             .is_hybrid = true};
-      trial.Check({Conv(trial, x, spec)}, {0.05});
-    });
+  RunTrials({18, 2, {Type::kFloat32}}, [](Trial& trial) {
+    const int groups = trial.OneIn(4) ? 2 : 1;
+    const int x = trial.Input(trial.ImageDims(groups * trial.Between(12, 17)));
+    const ConvSpec spec = {.outputs = groups * trial.Between(40, 44),
+                           .groups = groups,
+                           .height = 3,
+                           .width = 3,
+                           .stride_h = trial.Between(1, 2),
+                           .stride_w = 2,
+                           .is_hybrid = true};
+    trial.Check({Conv(trial, x, spec)}, {0.05});
   });
 }
 
 constexpr int kSide = 256;
+
+// At most, of a file of more than 2 * kSide units.
+size_t LastPanelBytes(const ModelFile& file) {
+  const simd::Target& target = simd::CurrentTarget();
+  return file.size() / (2 * kSide) * (target.lanes * target.widest_panel + 12);
+}
 
 // Multiplies x[rows, kSide] by the weights, where rows may be resized.
 ModelBuilder Multiplying(const Literal& weights) {
@@ -101,7 +90,8 @@ TEST(PackedWeights, TakeThePlaceOfTheFilesForEveryShapeAndFork) {
     const auto fork = first->Fork().value;
     for (const int rows : {1, 50, 2}) ASSERT_TRUE(Invoke(*fork, {F32({rows, kSide})}).status.ok());
     // A bias, a scale and a sum for each unit, and the last panel.
-    EXPECT_LT(first->memory().packed, 12 * (2 * kSide + 3) + file.size() / 20) << "form " << form;
+    EXPECT_LT(first->memory().packed, 12 * (2 * kSide + 3) + LastPanelBytes(file))
+        << "form " << form;
   });
 }
 
@@ -141,10 +131,10 @@ TEST(PackedWeights, AreGivenBackFromAnyOrder) {
           std::ranges::equal(std::span(weights.bytes(), weights.byte_size()), operands[1].bytes))
           << op;
     };
-    expect_restored("BATCH_MATMUL", {}, {F32({5, 20}), trial.Fill(F32({}), {20, 44}).Constant()});
+    expect_restored("BATCH_MATMUL", {}, {F32({5, 20}), trial.Fill(F32({}), {20, 144}).Constant()});
     expect_restored("TRANSPOSE_CONV", {"TransposeConvOptions", {{"stride_h", 2}, {"stride_w", 2}}},
-                    {I32({4}, {1, 8, 8, 6}).Constant(),
-                     trial.Fill(F32({}), {6, 3, 3, 8}).Constant(), F32({1, 4, 4, 8})});
+                    {I32({4}, {1, 8, 8, 16}).Constant(),
+                     trial.Fill(F32({}), {16, 3, 3, 8}).Constant(), F32({1, 4, 4, 8})});
   });
 }
 
@@ -163,7 +153,7 @@ TEST(PackedWeights, ServeALookupInTheSameTable) {
     const auto interpreter = Load(file, Backend::kCpu).value;
     const Literals inputs = {F32({1, kSide}), ids};
     ExpectOutputs(Invoke(*interpreter, inputs), RunModel(file, inputs, Backend::kReference).value);
-    EXPECT_LT(interpreter->memory().packed, 12 * kUnits + file.size() / 20) << "form " << form;
+    EXPECT_LT(interpreter->memory().packed, 12 * kUnits + LastPanelBytes(file)) << "form " << form;
   });
 }
 
