@@ -46,5 +46,5 @@ export function boxesView({ found }, scene) {
   }
   slider.oninput = draw;
   draw();
-  return [picture, list, element("label", { className: "slider" }, "Threshold", slider, chosen)];
+  return [picture, element("label", { className: "slider" }, "Threshold", slider, chosen), list];
 }
