@@ -1,9 +1,9 @@
-// Keeps `new` from trapping when the heap is full. Memory is held back and freed only when `new`
-// finds nothing else; whatever is under way then ends at its next Headroom::Check, with an error.
+// Keeps `new` from trapping when the heap is full. Room that a check has found stays free for
+// `new`, since every other allocation is a Buffer, which checks again.
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <new>
-#include <utility>
 
 #include "binding/host.h"
 #include "core/base/headroom.h"
@@ -12,47 +12,39 @@
 namespace flatrun {
 namespace {
 
-// For error messages, and the few objects that are made between two checks.
-constexpr uint64_t kAlwaysHeldBytes = 128 << 10;
-
-struct Held {
-  ~Held() { Release(); }
-
-  void Release() {
-    for (void*& piece : pieces) std::free(std::exchange(piece, nullptr));
-    bytes = 0;
-  }
-
-  // A heap that has been full is in fragments. No list takes a quarter of a graph's bookkeeping.
-  std::array<void*, 4> pieces{};
-  uint64_t bytes = 0;
+// For error messages, and the few objects that are made outside any Headroom. It is freed only when
+// `new` finds nothing else.
+constexpr size_t kLastResortBytes = 128 << 10;
+struct Freer {
+  void operator()(void* block) const { std::free(block); }
 };
+FLATRUN_PER_THREAD std::unique_ptr<void, Freer> last_resort;
 
-FLATRUN_PER_THREAD Held held;
-
-bool Hold(uint64_t bytes) {
-  held.Release();
+// The room is not held, since objects would then go above it, and leave a hole.
+bool HasRoom(uint64_t bytes) {
+  if (bytes == 0) return true;
   if (bytes > kMaxBufferBytes) return false;
-  for (void*& piece : held.pieces) {
-    piece = std::malloc(bytes / held.pieces.size());
-    if (piece != nullptr) continue;
-    held.Release();
-    return false;
+  // A heap that has been full is in fragments. No list takes a quarter of a graph's bookkeeping.
+  // The pointers are volatile, or the compiler would drop allocations that nothing uses.
+  std::array<void* volatile, 4> pieces{};
+  bool has_room = true;
+  for (void* volatile& piece : pieces) {
+    piece = std::malloc(bytes / pieces.size());
+    has_room &= piece != nullptr;
   }
-  held.bytes = bytes;
-  return true;
+  for (void* piece : pieces) std::free(piece);
+  return has_room;
 }
 
 Status KeepHeadroom(uint64_t bytes) {
-  const uint64_t wanted = kAlwaysHeldBytes + bytes, before = held.bytes;
-  if (wanted == before || Hold(wanted)) return Ok();
-  if (before > 0) Hold(before);
+  if (last_resort == nullptr) last_resort.reset(std::malloc(kLastResortBytes));
+  if (last_resort != nullptr && HasRoom(bytes)) return Ok();
   return OverLimit("out of memory: the heap is full");
 }
 
 void OnFullHeap() {
-  if (held.bytes == 0) __builtin_trap();
-  held.Release();
+  if (last_resort == nullptr) __builtin_trap();
+  last_resort.reset();
 }
 
 [[gnu::constructor]] void InstallHeadroom() {

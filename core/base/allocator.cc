@@ -46,7 +46,6 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
   if (data_ != nullptr && bytes <= size_) return Ok();
   Release();
-  FLATRUN_TRY(Headroom::Check());
   FLATRUN_TRY(allocator.Take(bytes));
   const size_t usable = bytes + kSpareBytes, rounded = RoundUp(usable, kAlignment);
   data_ = std::aligned_alloc(kAlignment, rounded);
@@ -57,7 +56,10 @@ Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
   Forbid(data() + usable, rounded - usable);
   size_ = bytes;
   allocator_ = &allocator;
-  return Ok();
+  // It must not have taken what `new` may need.
+  const Status status = Headroom::Check();
+  if (!status.ok()) Release();
+  return status;
 }
 
 Status Buffer::Grow(Allocator& allocator, uint64_t bytes) {

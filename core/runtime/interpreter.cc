@@ -75,7 +75,12 @@ Status Interpreter::Init() {
 
 Status Interpreter::MakeSubgraphs() {
   Headroom headroom;
-  FLATRUN_TRY(headroom.Reserve(SizeOf(*model_).bookkeeping_bytes()));
+  // Room for one graph at a time, and for lists over all of them, which are far smaller.
+  const uint64_t list_bytes = SizeOf(*model_).bookkeeping_bytes() / 8;
+  const auto make_room = [&](const Graph& graph) {
+    return headroom.Reserve(list_bytes + SizeOf(graph).bookkeeping_bytes());
+  };
+  FLATRUN_TRY(make_room(model_->graphs[0]));
   faults_.emplace(*model_, options_.resolver);
   FLATRUN_TRY(faults_->CheckAnyEntry());
   if (model_->missing_file) {
@@ -87,6 +92,7 @@ Status Interpreter::MakeSubgraphs() {
   std::vector<bool> was_inlined(model_->graphs.size());
   for (const Graph& graph : model_->graphs) {
     const int index = static_cast<int>(graphs.size());
+    FLATRUN_TRY(make_room(graph));
     FLATRUN_TRY_ASSIGN(RewrittenGraph made, options_.rewrite
                                                 ? Rewritten(*model_, index, options_.resolver)
                                                 : RewrittenGraph{graph});
@@ -97,12 +103,13 @@ Status Interpreter::MakeSubgraphs() {
     graphs.push_back(std::move(made.graph));
   }
   const std::vector<bool> is_entry = FindEntries(*model_);
-  FLATRUN_TRY(headroom.Reserve(size.bookkeeping_bytes()));
   for (int i = 0; i < std::ssize(graphs); ++i) {
+    FLATRUN_TRY(make_room(graphs[i]));
     subgraphs_.push_back(std::make_unique<Subgraph>(*this, i, std::move(graphs[i]),
                                                     Subgraph::Role{is_entry[i], was_inlined[i]}));
   }
   for (const std::unique_ptr<Subgraph>& subgraph : subgraphs_) {
+    FLATRUN_TRY(make_room(subgraph->graph()));
     FLATRUN_TRY(subgraph->InitTensors());
     if (faults_->Spoils(subgraph->index())) continue;
     FLATRUN_TRY(faults_->Absorb(subgraph->index(), subgraph->InitNodes()));
