@@ -43,6 +43,9 @@ class Writer {
         const int length =
             Apply(BuiltinOperator_GATHER, {shape, Constant(&kNumbers[factor.axis], 1)});
         dim = Apply(BuiltinOperator_MUL, {dim, length});
+        if (formula.is_last_index) {
+          dim = Apply(BuiltinOperator_SUB, {dim, Constant(&kNumbers[1], 1)});
+        }
       }
       dims.push_back(dim);
     }

@@ -23,6 +23,7 @@ struct OpenAxes {
 
     Shape dims;
     std::array<int, kMaxRank> factors{};
+    bool is_last_index = false;  // Then each such product is one less.
   };
   // An operand that is replaced by the shape that a formula gives, or is cut down to that shape.
   struct Edit {

@@ -9,6 +9,7 @@
 #include <bit>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "core/base/headroom.h"
 #include "core/graph/options.h"
@@ -115,6 +116,7 @@ class Tracer {
     OpenAxes::Edit edit;
     Shape shape;
     Labels labels;
+    bool is_last_index = false;
   };
   struct LabelledAxis {
     InputAxis axis;
@@ -265,13 +267,19 @@ class Tracer {
     const int code = op.node().op;
     const bool slices = code == BuiltinOperator_SLICE || code == BuiltinOperator_STRIDED_SLICE;
     Labels labels;
+    bool takes_last = false;
     for (int axis = 0; axis < input.rank(); ++axis) {
       const Label label = labels_[op.node().inputs[0]][axis];
       if (Find(label.variable) == kFixed) continue;
-      // The first element is there at any length.
       if (code == BuiltinOperator_SLICE && output.dim(axis) == 1 &&
-          op.input(1).IndexAt(axis) == 0 && op.input(2).IndexAt(axis) == 1) {
-        continue;
+          op.input(2).IndexAt(axis) == 1) {
+        // The first element is there at any length, and so is a last one.
+        const int64_t begin = op.input(1).IndexAt(axis);
+        if (begin == 0) continue;
+        if (begin == input.dim(axis) - 1 && !std::exchange(takes_last, true)) {
+          FollowLastIndex(op, axis, label);
+          continue;
+        }
       }
       const int extent = variables_[label.variable].extent;
       int stride = StrideOf(input, axis) * label.inner;
@@ -296,6 +304,16 @@ class Tracer {
     return labels;
   }
 
+  // For a SLICE that begins at the end of an axis, as the one before a prefill's logits does.
+  void FollowLastIndex(const OpContext& op, int axis, Label label) {
+    Candidate begins = {.edit = {index_, op.node().outputs[0], 1}, .is_last_index = true};
+    for (int i = 0; i < op.input(0).rank(); ++i) {
+      begins.shape.Append(op.input(1).IndexAt(i) + (i == axis ? 1 : 0));
+    }
+    begins.labels[axis] = label;
+    candidates_.push_back(begins);
+  }
+
   OpenAxes Conclude() {
     OpenWanted();
     OpenAxes open;
@@ -308,8 +326,8 @@ class Tracer {
     }
     // Converters repeat a few shapes in every layer.
     constexpr int kLatestCompared = 64;
-    for (auto [edit, shape, labels] : candidates_) {
-      OpenAxes::Formula formula = {shape};
+    for (auto [edit, shape, labels, is_last_index] : candidates_) {
+      OpenAxes::Formula formula = {.dims = shape, .is_last_index = is_last_index};
       formula.factors.fill(kAbsent);
       for (int axis = 0; axis < shape.rank(); ++axis) {
         const auto source = sources.find({edit.subgraph, Find(labels[axis].variable)});

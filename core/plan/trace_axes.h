@@ -13,7 +13,8 @@ namespace flatrun {
 // an axis that has one may reach a carried value. Of the options it reads `resolver` and `carried`.
 //
 // With shorter axes, every tensor is the start of what it was, but that a product or a softmax
-// along such an axis has fewer terms. That suits padding, and keys that a mask closes.
+// along such an axis has fewer terms, and that a slice of its last element takes the new last one.
+// That suits padding, and keys that a mask closes.
 Result<OpenAxes> TraceAxes(std::shared_ptr<const Model> model, InterpreterOptions options,
                            std::span<const InputAxis> wanted);
 

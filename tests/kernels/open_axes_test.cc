@@ -124,8 +124,8 @@ const struct {
 
     {"split in two", [](Sketch& s, int x) { return s.Reshape(x, {2, 3, 6}); }, kStaysFixed},
     {"mixed with the columns", [](Sketch& s, int x) { return s.Reshape(x, {4, 9}); }, kStaysFixed},
-    {"its last row",
-     [](Sketch& s, int x) { return s.Op("SLICE", {x, s.List({5, 0}), s.List({1, 6})}); },
+    {"a row in the middle",
+     [](Sketch& s, int x) { return s.Op("SLICE", {x, s.List({4, 0}), s.List({1, 6})}); },
      kStaysFixed},
     {"reversed",
      [](Sketch& s, int x) {
@@ -161,6 +161,17 @@ TEST(OpenAxes, FollowAnAxisOnlyWhereThatIsSure) {
       ExpectOutputs(Invoke(*interpreter, {Cut(x, 0, rows)}),
                     {Cut(whole.value[0], output_axis, rows)});
     }
+  }
+}
+
+TEST(OpenAxes, KeepASliceOfTheLastRowAtTheEnd) {
+  Sketch sketch;
+  const int x = sketch.graph.AddInput(F32({6, 3}));
+  sketch.graph.outputs = {sketch.Op("SLICE", {x, sketch.List({5, 1}), sketch.List({1, 2})})};
+  const auto interpreter = Open(sketch, {{.subgraph = 0, .tensor = 0, .axis = 0}});
+  for (const int rows : {4, 1, 6}) {
+    ExpectOutputs(Invoke(*interpreter, {F32({rows, 3}, Iota(3 * rows))}),
+                  {F32({1, 2}, {3.0 * rows - 1, 3.0 * rows})});
   }
 }
 
