@@ -28,7 +28,7 @@ export async function openEngine(
   const reader =
     IS_NODE && options.backend === "native"
       ? new NativeReader(maxBytes, options.worker)
-      : new ModelReader(signal, maxBytes);
+      : new ModelReader(signal, maxBytes, Boolean(options.openAxes));
   const prepare =
     IS_NODE && reader instanceof NativeReader ? reader.prepare : startBackend(options, signal);
   try {

@@ -15,13 +15,15 @@ export interface ReadModel {
 /** It holds the runtimes and the files that it has used, until it is closed. */
 export class ModelReader {
   /** The runtime that is tried first. It starts at once, beside the model's download. */
-  readonly #leasing = acquireRuntime();
-  readonly #leases = [this.#leasing];
+  readonly #leasing: Promise<Lease>;
+  readonly #leases: Promise<Lease>[];
   readonly #files: ModelFile[] = [];
   readonly #signal: AbortSignal;
   readonly #maxMemoryBytes: number | undefined;
 
-  constructor(signal: AbortSignal, maxMemoryBytes?: number) {
+  /** `opensAxes`: only a complete binary can do that. */
+  constructor(signal: AbortSignal, maxMemoryBytes?: number, opensAxes?: boolean) {
+    this.#leases = [(this.#leasing = opensAxes ? acquireCompleteRuntime() : acquireRuntime())];
     this.#signal = signal;
     this.#maxMemoryBytes = maxMemoryBytes;
   }

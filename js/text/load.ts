@@ -20,7 +20,15 @@ function loadGraph(name: GraphName, source: Source, options: LoadOptions): Promi
     // An embedder is a look-up, which gains nothing from threads or a GPU.
     const { backend: given } = options;
     const backend = given === "reference" || given === "native" ? given : "cpu";
-    return load(source, { ...common, backend, threads: 1, carry: undefined, externalWeights: {} });
+    // With `openAxes` it shares the decoder's heap, even if it comes first in the file.
+    const own = {
+      backend,
+      threads: 1,
+      carry: undefined,
+      externalWeights: {},
+      openAxes: [],
+    } as const;
+    return load(source, { ...common, ...own });
   }
   const own = { ...common, carry: "matching", openAxes: OPEN_AXES } as const;
   return load(source, own).catch((error: FlatrunError) => {
