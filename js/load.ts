@@ -9,7 +9,7 @@ import { NativeReader } from "./native/reader.js";
 import { keepLongestCache, openAxes } from "./open-axes.js";
 import { allowsSync, checkLoadOptions, customOpsOf, settingsOf } from "./options.js";
 import { chooseModel } from "./packed/bundle.js";
-import type { Description } from "./binding/binding.js";
+import { type Description, HEAP_BYTES } from "./binding/binding.js";
 import { ModelReader } from "./runtime/model-reader.js";
 import { openFiles, reportingWhenReady, sourcesOf, transferFiles } from "./transfer.js";
 import type { LoadOptions, Model, Source } from "./types.js";
@@ -43,7 +43,13 @@ export async function openEngine(
 
     const { entry, intermediates, onProgress } = options;
     const unpack = (bytes: Uint8Array) => chooseModel(bytes, entry, maxBytes);
-    const transfer = { signal, maxBytes, onProgress, unpack };
+    // The addon's cap may be higher than a download's.
+    const transfer = {
+      signal,
+      maxBytes: IS_NODE ? Math.min(maxBytes, HEAP_BYTES) : maxBytes,
+      onProgress,
+      unpack,
+    };
     const { binding, file, description } = await reader.read(
       (target) => abortable(transferFiles(files, target, transfer), signal),
       [...customOps.keys()],

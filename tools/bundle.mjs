@@ -52,8 +52,7 @@ function bundle(entry, output, options) {
       BINARIES: JSON.stringify(platform === "node" ? completeBinaries : binaries),
       ...helperModules,
       IS_NODE: String(platform === "node"),
-      // Packages are looked up from the bundle's own place.
-      BUNDLE_LOCATION: options.format === "esm" ? "import.meta.url" : "__filename",
+      BUNDLE_PATH: options.format === "cjs" ? "__filename" : "undefined",
       ...options.define,
     },
   });

@@ -1,15 +1,14 @@
 // Finds and loads the addon, and declares the other side of native/*.cc.
 import { existsSync } from "node:fs";
 import Module from "node:module";
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { dirname, join, resolve } from "node:path";
 import { version } from "../../package.json";
 import { FlatrunError, wrapError } from "../errors.js";
 import { given } from "../platform/assets-worker.js";
 import type { Address, Exports, KernelImports, ReplyAddress, Status } from "../runtime/exports.js";
 
-/** Set by the bundler: the path or the URL of the file that this code is in. */
-declare const BUNDLE_LOCATION: string;
+/** Set by the bundler: the file that this code is in, unless that is meant to be bundled again. */
+declare const BUNDLE_PATH: string | undefined;
 
 const PACKAGE = "flatrun-native";
 const SYSTEMS = ["linux-x64", "linux-arm64"];
@@ -56,14 +55,12 @@ const requireFrom = (location: string): NodeJS.Require =>
   Reflect.get(Module, "createRequire")(location);
 
 function findManifest(): string {
-  const bundle = BUNDLE_LOCATION.startsWith("file:")
-    ? fileURLToPath(BUNDLE_LOCATION)
-    : BUNDLE_LOCATION;
   // In a checkout, `npm run build:native` leaves the package here.
-  const built = join(bundle, "../../build", PACKAGE, "package.json");
-  if (existsSync(built)) return built;
+  const built = BUNDLE_PATH && join(BUNDLE_PATH, "../../build", PACKAGE, "package.json");
+  if (built && existsSync(built)) return built;
   try {
-    return requireFrom(bundle).resolve(`${PACKAGE}/package.json`);
+    const script = BUNDLE_PATH ?? resolve(process.argv[1] ?? "[eval]");
+    return requireFrom(script).resolve(`${PACKAGE}/package.json`);
   } catch {
     throw unavailable(`is a package of its own: npm install ${PACKAGE}@${version}`);
   }

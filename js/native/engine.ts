@@ -11,6 +11,7 @@ import type { NativeRuntime } from "./runtime.js";
 export interface NativeSettings extends LocalSettings {
   runtime: NativeRuntime;
   files: readonly MappedFile[];
+  mappedBytes: number;
 }
 
 /** Owns one interpreter of the addon. Every call is synchronous. */
@@ -70,7 +71,7 @@ export class NativeEngine extends LocalEngine {
 
   override memory(): MemoryUse {
     const use = super.memory();
-    const file = this.settings.files.reduce((sum, { size }) => sum + size, use.file);
+    const file = use.file + this.settings.mappedBytes;
     return { ...use, file, heap: file + use.packed + use.arena };
   }
 

@@ -36,12 +36,16 @@ export class NativeModelFile extends ModelFile {
   candidates: readonly MappedFile[] = [];
   /** Those that the model has. */
   readonly mapped: MappedFile[] = [];
+  /** Of a bundle, only its own part counts. */
+  mappedBytes = 0;
 
   override add(name: string, bytes: Uint8Array): void {
     const file = this.candidates.find(({ head }) => head.buffer === bytes.buffer);
     if (!file) return super.add(name, bytes);
     const isWhole = bytes.length === file.head.length;
-    this.handle.addMapped(name, file, bytes.byteOffset, isWhole ? file.size : bytes.length);
+    const size = isWhole ? file.size : bytes.length;
+    this.handle.addMapped(name, file, bytes.byteOffset, size);
+    this.mappedBytes += size;
     this.mapped.push(file);
     // What is read of them later is the zip at their end.
     this.files.push([name, isWhole ? file.tail : bytes]);

@@ -51,7 +51,8 @@ export class NativeReader {
   }
 
   readonly prepare = (model: ModelHandle, given: LocalSettings): Promise<Engine> => {
-    const settings: NativeSettings = { ...given, runtime: this.#runtime, files: this.#file.mapped };
+    const { mapped: files, mappedBytes } = this.#file;
+    const settings: NativeSettings = { ...given, runtime: this.#runtime, files, mappedBytes };
     const engine = new NativeEngine(settings, (make) => model.newInterpreter(settings, make));
     // A model's worker has nothing else to do.
     return Promise.resolve(this.#isInWorker ? engine : new BackgroundEngine(engine));

@@ -64,7 +64,7 @@ async function assemble(
     format,
     settings,
     contextLength,
-    hasWorkers: Boolean(options.worker),
+    hasOwnHeaps: Boolean(options.worker) || options.backend === "native",
   });
 }
 

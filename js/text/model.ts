@@ -20,8 +20,8 @@ export interface Family {
   format: ChatFormat;
   settings: Settings;
   contextLength: number;
-  /** Whether each graph has a heap of its own, in a worker. */
-  hasWorkers: boolean;
+  /** Whether each graph has a heap of its own, in a worker or on the addon. */
+  hasOwnHeaps: boolean;
 }
 
 export function disposeAll(graphs: Partial<Graphs>): void {
@@ -70,7 +70,7 @@ export class LoadedLanguageModel implements LanguageModel {
     const total = prefill_decode.memory;
     for (const { memory } of Object.values(embedders)) {
       for (const key of ["file", "packed", "arena", "planned"] as const) total[key] += memory[key];
-      total.heap = this.#family.hasWorkers
+      total.heap = this.#family.hasOwnHeaps
         ? total.heap + memory.heap
         : Math.max(total.heap, memory.heap);
     }

@@ -1,6 +1,7 @@
 // The tuned kernels of the release build on Arm and in Safari's engine. Relaxed SIMD lets each CPU, and
 // each of an engine's compilers, give its own results.
 import { jest } from "@jest/globals";
+import { BUILD_TIME_LIMIT_MS, buildAddon } from "../native/support/addon.mjs";
 import { inJavaScriptCore, inNode, onArm, PATIENCE_MS } from "./support/engines.mjs";
 import { LEAST_BYTES, TUNED } from "./support/tuned-models.mjs";
 
@@ -14,6 +15,9 @@ const JOBS = [
   ...TUNED.map(([, model]) => ({ ...model, options: { backend: "cpu", threads: 2 } })),
   ...LEAST_BYTES.map(([, model]) => ({ ...model, options: { backend: "cpu" } })),
 ];
+
+const NATIVE_JOBS = JOBS.map((job) => ({ ...job, options: { ...job.options, backend: "native" } }));
+beforeAll(() => buildAddon("arm64"), BUILD_TIME_LIMIT_MS);
 
 /** Long enough for an engine to replace its first code with optimised code on the way. */
 const WARMING = JOBS.map((job, i) => (i < TUNED.length ? job : { ...job, runs: 50, leastMs: 200 }));
@@ -43,6 +47,11 @@ const ENGINES = [
       "arm64 flatrun-relaxed.wasm",
     ]),
   ),
+  ...Object.entries(ARMS).map(([arm, cpu]) => [
+    `the addon on Arm ${arm}`,
+    () => onArm(cpu, "--liftoff-only", NATIVE_JOBS),
+    "arm64 no wasm",
+  ]),
   ...JSC_MODES.map(([mode, flags, jobs]) => [
     `JavaScriptCore, ${mode}`,
     () => inJavaScriptCore(flags, jobs),

@@ -12,18 +12,18 @@ cpSync(join(ROOT, "dist"), installed, { recursive: true, filter: (it) => !it.end
 
 const outcomesOfLoads = () =>
   inNewProcess(
-    (_, entry, model) =>
-      Promise.all(
+    async (_, entry, model) => {
+      const { load } = await import(entry);
+      return Promise.all(
         [{ backend: "native" }, { backend: "native", worker: true }, {}].map((options) =>
-          require(entry)
-            .load(model, options)
-            .then(
-              (it) => it.backend,
-              (error) => `${error.code}: ${error.message}`,
-            ),
+          load(model, options).then(
+            (it) => it.backend,
+            (error) => `${error.code}: ${error.message}`,
+          ),
         ),
-      ),
-    [join(installed, "flatrun.node.cjs"), model],
+      );
+    },
+    [join(installed, "flatrun.node.mjs"), model],
   );
 
 test("the error says what to install, and auto needs nothing", async () => {

@@ -7,6 +7,8 @@ import { expectAffineWorks, expectError, valuesOf } from "../js/support/expectat
 import { writeModel } from "../js/support/model-writer.mjs";
 import { affine, neighbourSums, subtraction } from "../js/support/models.mjs";
 import { saved } from "../js/support/scripts.mjs";
+import { bundle } from "../text/support/bundles.mjs";
+import { expectAnswer, open as openLanguageModel, promptOf } from "../text/support/talking.mjs";
 import { BUILD_TIME_LIMIT_MS, buildAddon, openNative } from "./support/addon.mjs";
 
 beforeAll(() => buildAddon(), BUILD_TIME_LIMIT_MS);
@@ -22,6 +24,13 @@ test("a file is mapped until its last fork is disposed", async () => {
   await expectAffineWorks(fork);
   fork.dispose();
   expect(isMapped(path)).toBe(false);
+});
+
+test.each([{}, { worker: true }])("so is a language model's bundle, with %j", async (options) => {
+  const path = saved(`${Object.keys(options).length}.litertlm`, bundle());
+  const model = await openLanguageModel(path, { backend: "native", ...options });
+  expect([model.backend, isMapped(path)]).toEqual(["native", true]);
+  await expectAnswer(model, promptOf(9));
 });
 
 test("a load that fails leaves nothing mapped", async () => {

@@ -1,8 +1,12 @@
 // Runs on the addon: on the caller's thread, on the addon's own, in workers and in pools.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { createPool } from "flatrun/node";
+import { ROOT } from "../../tools/lib/process.mjs";
 import { flatrunJson } from "../cli/support/command.mjs";
+import { runInNode } from "../docs/node-reader.mjs";
 import { cache } from "../js/support/carrying.mjs";
 import { expectAffineWorks, expectError, open, valuesOf } from "../js/support/expectations.mjs";
 import { writeFlexBuffer } from "../js/support/model-writer.mjs";
@@ -142,7 +146,7 @@ describe.each([
 test("a thread that is terminated during a run ends, and gives back its memory", async () => {
   const growth = await inNewProcess(
     async (_, path) => {
-      const { Worker } = require("node:worker_threads");
+      const { Worker } = await import("node:worker_threads");
       const script = `(async () => {
         const file = new Uint8Array(64 << 20).fill(1);
         file.set(require("node:fs").readFileSync(${JSON.stringify(path)}));
@@ -153,7 +157,7 @@ test("a thread that is terminated during a run ends, and gives back its memory",
       const before = process.memoryUsage.rss();
       for (let i = 0; i < 8; i++) {
         const worker = new Worker(script, { eval: true });
-        await require("node:events").once(worker, "message");
+        await new Promise((resolve) => worker.once("message", resolve));
         await worker.terminate();
       }
       return process.memoryUsage.rss() - before;
@@ -173,6 +177,12 @@ test("a pool runs custom operators, and stops an endless run", async () => {
   await expectError(pools[1].run(YES, { signal: AbortSignal.timeout(20) }), "aborted", /Aborted/);
   expect(valuesOf((await pools[1].run(NO))[0])).toEqual([0]);
   for (const pool of pools) pool.dispose();
+});
+
+test("the manual's snippet runs", async () => {
+  const page = readFileSync(join(ROOT, "docs/native.md"), "utf8");
+  const [, code] = /^```js\n(.*?)^```/ms.exec(page);
+  expect(await runInNode(code, "[...scores.data]")).toEqual([-1, 1, -1]);
 });
 
 test("the command takes --backend native", async () => {

@@ -1,27 +1,10 @@
-import { join } from "node:path";
-import { condaEnvironment } from "../../tools/setup/conda.mjs";
 import { ANSWER, MODES } from "./support/outcomes.mjs";
 import { execute, tool } from "./support/project.mjs";
+import { RUNTIMES } from "./support/runtimes.mjs";
 
 const CPU_MODES = MODES.filter(([, { backend }]) => backend === "cpu");
 
-// Its makers' build. That of conda-forge crashes soon after any worker ends.
-const BUN = tool(
-  `@oven/bun-${process.platform}-${process.arch.replace("arm64", "aarch64")}/bin/bun`,
-);
-
-async function fromConda(name, version, program) {
-  const otherwise = "leave out the packaging tests";
-  const folder = await condaEnvironment(`${name}-${version}`, [`${name}=${version}`], otherwise);
-  return join(folder, "bin", program);
-}
-
-describe.each([
-  [`Node ${process.versions.node}`, [process.execPath]],
-  ["Node 26", [await fromConda("nodejs", "26.10.0", "node")]],
-  ["Bun", [BUN]],
-  ["Deno", [await fromConda("deno", "2.8.0", "deno"), "run", "--allow-read"]],
-])("%s", (_, command) => {
+describe.each(RUNTIMES)("%s", (_, command) => {
   describe.each(["import.mjs", "require.cjs"])("%s", (script) => {
     test.each(CPU_MODES)("%s, and then ends", async (_, options, outcome) => {
       const args = [`servers/${script}`, JSON.stringify(options)];

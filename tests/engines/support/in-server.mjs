@@ -6,7 +6,7 @@ import { play } from "./play.mjs";
 
 const { jobs, usesGpu } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 
-let binary;
+let binary = "no wasm";
 configure({
   locate(name) {
     if (name.endsWith(".wasm")) binary = name;
