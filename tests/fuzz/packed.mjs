@@ -69,7 +69,8 @@ async function watchCoverage(url) {
 const target = join(FOLDER, `${flags.target}.cjs`);
 const entryPoints = [join(ROOT, `tests/fuzz/${flags.target}-target.mjs`)];
 const alias = { "#platform": join(ROOT, "js/platform/node.ts") };
-await build({ entryPoints, outfile: target, bundle: true, platform: "node", alias });
+const define = { IS_NODE: "true" };
+await build({ entryPoints, outfile: target, bundle: true, platform: "node", alias, define });
 const takeCoverage = await watchCoverage(pathToFileURL(target).href);
 const { fuzz } = await import(pathToFileURL(target));
 
