@@ -67,7 +67,7 @@ async function openModel(source) {
   const { backend, threads, contextLength } = model;
   const where =
     backend === "cpu" ? `CPU, ${formatCount(threads, "thread")}` : formatBackend(backend);
-  status.textContent = `${where} · ${formatCount(contextLength, "token")}`;
+  status.textContent = `${where} · context of ${contextLength}`;
   talk = new Talk(model);
   show("ready");
   message.focus();

@@ -5,6 +5,9 @@ import { formatCount, formatNumber } from "../common/format.mjs";
 /** A reader who is this near the end of the talk is kept there. */
 const FOLLOW_PIXELS = 48;
 
+/** A small model that always takes its likeliest token soon repeats itself. */
+const SAMPLING = { temperature: 0.6, topP: 0.9 };
+
 const log = find("div", "talk");
 
 /** @param {() => void} change */
@@ -48,7 +51,7 @@ export class Talk {
       });
     log.ariaBusy = "true";
     try {
-      for await (const piece of model.generate(asked, { signal })) {
+      for await (const piece of model.generate(asked, { ...SAMPLING, signal })) {
         const now = performance.now();
         if (count++ === 0) firstAt = now;
         else speed = `${formatNumber((1000 * (count - 1)) / (now - firstAt))} tokens a second`;
