@@ -7,7 +7,11 @@ import { withBrowser } from "./lib/browser.mjs";
 import { main, ROOT, ToolError } from "./lib/process.mjs";
 
 const BUDGET_KB = 290;
-const TEXT_BUDGET_KB = 60;
+/** @type {[what: string, path: string, budgetKb: number][]} */
+const ADDITIONS = [
+  ["A language model", "/dist/flatrun.text.mjs", 60],
+  ["WebGPU", "/dist/flatrun-webgpu.js", 60],
+];
 
 const FOLDERS = {
   "/dist": join(ROOT, "dist"),
@@ -43,8 +47,9 @@ await main(async () => {
   if (!common) throw new ToolError("The page did not take a common binary");
   console.log("A rare operator adds:");
   await weigh(common.replace("-common", ""));
-  console.log(`A language model adds, of a budget of ${TEXT_BUDGET_KB} KB:`);
-  const textKb = await weigh("/dist/flatrun.text.mjs");
-  if (textKb > TEXT_BUDGET_KB) throw new ToolError("flatrun/text is over its budget");
+  for (const [what, path, budgetKb] of ADDITIONS) {
+    console.log(`${what} adds, of a budget of ${budgetKb} KB:`);
+    if ((await weigh(path)) > budgetKb) throw new ToolError(`${path} is over its budget`);
+  }
   if (totalKb > BUDGET_KB) throw new ToolError("A page's download is over its budget");
 });

@@ -18,7 +18,7 @@ export const TENSOR_USAGE = USAGE.storage | USAGE.copySource | USAGE.copyTarget;
 export const [MAP_READ, MAP_WRITE] = [1, 2];
 const COMPUTE_STAGE = 4;
 
-const WANTED_FEATURES: GPUFeatureName[] = ["shader-f16", "subgroups", "timestamp-query"];
+const WANTED_FEATURES: GPUFeatureName[] = ["subgroups", "timestamp-query"];
 const WANTED_LIMITS = [
   "maxBufferSize",
   "maxStorageBufferBindingSize",
@@ -71,7 +71,6 @@ export class Gpu {
     this.features = {
       isSoftware: isSoftware(device),
       subgroups: device.features.has("subgroups"),
-      halves: device.features.has("shader-f16"),
       packedDot: false,
       groupBytes: device.limits.maxComputeWorkgroupStorageSize,
     };

@@ -127,7 +127,6 @@ export class Program {
     });
 
     const dispatches = plan.passes.map((pass) => dispatchOf(pass, gpu.features));
-    (globalThis as any).TUNE?.dump?.(plan, dispatches);
     // The device compiles while the weights are packed.
     const pipelines = dispatches.map((dispatch) =>
       gpu.pipelineFor(dispatch.code, gpu.layoutFor(dispatch)),

@@ -28,7 +28,7 @@ export class Uploads {
   }
 
   reserve({ buffer, bytes }: Transfer): void {
-    if (bytes < ((globalThis as any).TUNE?.staged ?? LEAST_STAGED_BYTES)) return;
+    if (bytes < LEAST_STAGED_BYTES) return;
     this.#stagings.set(
       buffer,
       this.#buffers.create(bytes, USAGE.mapWrite | USAGE.copySource, true),

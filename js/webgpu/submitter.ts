@@ -30,11 +30,11 @@ export interface Submission {
 function batchesOf(commands: readonly Command[]): Command[][] {
   const batches: Command[][] = [[]];
   let work = 0;
-  let most = (globalThis as any).TUNE?.batch ?? FIRST_BATCH_DISPATCHES;
+  let most = FIRST_BATCH_DISPATCHES;
   for (const command of commands) {
     if (batches.at(-1)!.length === most || work > MAX_BATCH_WORK) {
       batches.push([]);
-      most = Math.min(most * ((globalThis as any).TUNE?.growth ?? 3), MAX_BATCH_DISPATCHES);
+      most = Math.min(most * 3, MAX_BATCH_DISPATCHES);
       work = 0;
     }
     batches.at(-1)!.push(command);
@@ -119,9 +119,9 @@ export class Submitter {
   }
 
   async #prepareNext(submission: Submission, batches: readonly Command[][]): Promise<void> {
-    await undefined;
+    // The browser passes on what was submitted in a microtask, which must come first.
+    await Promise.resolve();
     submission.meanwhile();
-    if ((globalThis as any).TUNE?.noAhead) return;
     this.#encoded = batches.map((batch) => this.#encode((it) => encodePass(it, batch)));
   }
 
@@ -129,7 +129,6 @@ export class Submitter {
     const gpu = this.#gpu;
     await gpu.checked(() => gpu.device.queue.submit([this.#encode((it) => submission.before(it))]));
     const times = await timeCommands(gpu, this.#commands);
-    (globalThis as any).TUNE?.times?.(times);
     this.#commands.forEach(({ node }, i) => submission.addTime!(node, times[i]));
   }
 

@@ -1,5 +1,5 @@
 // A browser looks for finished work on the GPU only now and then: Chromium every few milliseconds,
-// Firefox far less often. Any trip to its GPU process makes it look, and an empty error scope is one.
+// and Firefox every 100. Any trip to Chromium's GPU process makes it look, such as an empty error scope.
 import { ignore } from "../abort.js";
 
 /** Trips follow one another for this long, from a little before the work should be done. */
@@ -8,6 +8,9 @@ const EARLY_MS = 4;
 
 /** Node and Deno call WebGPU directly, and their trips would keep the event loop from the answer. */
 export const IS_BROWSER = "isSecureContext" in globalThis && !("Deno" in globalThis);
+
+/** Firefox looks only after a submit. In Chromium, empty submits make a run slower. */
+const NEEDS_SUBMITS = IS_BROWSER && globalThis.navigator?.userAgent.includes("Firefox");
 
 const sleep = (ms: number): Promise<void> => new Promise((wake) => setTimeout(wake, ms));
 
@@ -19,6 +22,7 @@ export function hastened<T>(device: GPUDevice, done: Promise<T>, expectedMs = 0)
     if (expectedMs > EARLY_MS + 1) await sleep(expectedMs - EARLY_MS);
     const start = performance.now();
     while (!isDone && !globalThis.document?.hidden) {
+      if (NEEDS_SUBMITS) device.queue.submit([]);
       device.pushErrorScope("validation");
       await device.popErrorScope();
       const waited = performance.now() - start;
@@ -26,6 +30,6 @@ export function hastened<T>(device: GPUDevice, done: Promise<T>, expectedMs = 0)
     }
   };
   done.then(settle, settle);
-  if (IS_BROWSER && !(globalThis as any).TUNE?.noPoll) poll().catch(ignore);
+  if (IS_BROWSER) poll().catch(ignore);
   return done;
 }

@@ -1,4 +1,7 @@
 // Drawing a token on the GPU, against the rule worked out by sorting.
+import { bundle } from "../text/support/bundles.mjs";
+import { expectedAnswer } from "../text/support/graphs.mjs";
+import { VOCABULARY } from "../text/support/tokenizer.mjs";
 import { graph } from "./support/graphs.mjs";
 import { inPage } from "./support/page.mjs";
 
@@ -80,4 +83,28 @@ test.each([
   ["NaN", LOGITS.map(() => NaN)],
 ])("a highest logit that is %s gives no id", async (_, logits) => {
   expect(await drawn(logits, [{ ...DEFAULTS, uniform: 0 }])).toEqual([-1]);
+});
+
+test("a decoded token makes no pipeline, bind group or buffer, and reads back no logits", async () => {
+  const prompt = [3, 1, 4, 1, 5];
+  const result = await inPage(
+    async ({ callsOf }, file, prompt) => {
+      const { loadLanguageModel } = await import("/dist/flatrun.text.mjs");
+      const model = await loadLanguageModel(file, { backend: "webgpu" });
+      const answer = model.generate(Int32Array.from(prompt))[Symbol.asyncIterator]();
+      const tokens = [];
+      const next = async () => tokens.push((await answer.next()).value.token);
+      await next();
+      const made = [];
+      for (const method of ["createComputePipelineAsync", "createBindGroup", "createBuffer"]) {
+        made.push((await callsOf(GPUDevice, method, next)).length);
+      }
+      const mappings = await callsOf(GPUBuffer, "mapAsync", next);
+      return { tokens, made, mostRead: Math.max(...mappings.map(({ args }) => args[2])) };
+    },
+    bundle(),
+    prompt,
+  );
+  expect(result).toMatchObject({ tokens: expectedAnswer(prompt, 5), made: [0, 0, 0] });
+  expect(result.mostRead).toBeLessThan(4 * VOCABULARY);
 });

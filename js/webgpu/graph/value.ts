@@ -118,7 +118,6 @@ export interface View {
 export interface Features {
   isSoftware: boolean;
   subgroups: boolean;
-  halves: boolean;
   packedDot: boolean;
   /** How much memory a workgroup may have. */
   groupBytes: number;

@@ -45,8 +45,6 @@ const TILINGS: Tiling[] = [
 
 function tilingOf({ features }: Shader, attention: Attention): Tiling | undefined {
   const { heads, queries } = attention;
-  const tune = (globalThis as any).TUNE?.attention;
-  if (tune !== undefined) return tune;
   if (features.isSoftware || queries < 16) return undefined;
   const fitting = TILINGS.filter((tiling) => {
     const vectors = Object.values(stagedVectors(attention, tiling)).reduce((a, b) => a + b);

@@ -127,7 +127,6 @@ export class ShaderWriter implements Shader {
       ...(canFault ? ["var<storage, read_write> faulted: atomic<u32>"] : []),
     ];
     const code = [
-      body.includes("vec4h") ? "enable f16;" : "",
       usesSubgroups
         ? "enable subgroups; var<private> subgroupWidth: i32; var<private> subgroupLane: i32;"
         : "",

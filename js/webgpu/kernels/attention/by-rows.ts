@@ -16,7 +16,7 @@ function quadsPerPart(shader: Shader, { heads, queries, keys, valueDepth }: Atte
   const quads = divideUp(valueDepth, 4);
   const threads = heads * queries * Math.min(keys, GROUP_THREADS);
   const spare = Math.floor(busyThreads(shader) / threads);
-  const wanted = (globalThis as any).TUNE?.parts ?? Math.min(spare, divideUp(quads, 2));
+  const wanted = Math.min(spare, divideUp(quads, 2));
   return divideUp(quads, Math.max(wanted, divideUp(quads, MAX_OUTPUT_QUADS)));
 }
 

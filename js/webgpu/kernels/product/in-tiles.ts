@@ -29,14 +29,8 @@ export function inTiles(shader: Shader, sizes: Sizes, tiling: Tiling): Launch {
   const [threads, rows, blocks] = [down * across * splits, down * height, across * breadth];
   const [tilesDown, tilesAcross] = [divideUp(sizes.rows, rows), divideUp(sizes.blocks, blocks)];
   const [leftSize, rightSize] = stagedVectors(tiling, sizes.lines);
-  const inHalves =
-    sizes.allowsHalves &&
-    shader.features.halves &&
-    splits === 1 &&
-    !(globalThis as any).TUNE?.noHalves;
-  const [quad, line] = inHalves ? ["vec4h", "vec4h"] : ["Quad", "Line"];
-  const left = shader.declare("var<workgroup>", `: array<${quad}, ${leftSize}>;`);
-  const right = shader.declare("var<workgroup>", `: array<${line}, ${rightSize}>;`);
+  const left = shader.declare("var<workgroup>", `: array<Quad, ${leftSize}>;`);
+  const right = shader.declare("var<workgroup>", `: array<Line, ${rightSize}>;`);
   const [steps, allBlocks] = [sizes.taps * sizes.quads, sizes.blocks].map((n) => shader.int(n));
   const [quadLoads, blockLoads] = [rows, blocks].map((side) => divideUp(side * depth, threads));
   const [rowsAtOnce, stepsAtOnce] = [threads / depth, threads / blocks];
@@ -61,21 +55,17 @@ export function inTiles(shader: Shader, sizes: Sizes, tiling: Tiling): Launch {
   }`;
   // Past the last step both operands are zeros.
   const storeQuad = (n: number): string =>
-    `${left}[${n * threads} + thread] = ${quad}(select(Quad(), quad${n}, first + thread % ${depth} < ${steps}));`;
+    `${left}[${n * threads} + thread] = select(Quad(), quad${n}, first + thread % ${depth} < ${steps});`;
   const storeBlock = (n: number): string => `{
     let step = ${n * stepsAtOnce} + thread / ${blocks};
-    ${lines((j) => `${right}[(step * ${sizes.lines} + ${j}) * ${blocks} + thread % ${blocks}] = ${line}(select(Line(), block${n}[${j}], first + step < ${steps}));`)}
+    ${lines((j) => `${right}[(step * ${sizes.lines} + ${j}) * ${blocks} + thread % ${blocks}] = select(Line(), block${n}[${j}], first + step < ${steps});`)}
   }`;
-  const add = (n: number, x: string, w: string): string =>
-    inHalves
-      ? lines((j) => `part${n} = fma(${w}[${j}], vec4h(${x}[${j}]), part${n});`)
-      : `sum${n} = accumulate(sum${n}, ${x}, ${w});`;
   const multiply = (k: number): string => `{
-    ${repeat(breadth, (c) => `let w${c} = ${inHalves ? "mat4x4h" : "Block"}(${lines((j) => `${right}[column + ${(k * sizes.lines + j) * blocks + c * across}],`)});`)}
+    ${repeat(breadth, (c) => `let w${c} = Block(${lines((j) => `${right}[column + ${(k * sizes.lines + j) * blocks + c * across}],`)});`)}
     ${repeat(
       height,
       (r) => `let x${r} = ${left}[row + ${r * down * depth + k}];
-      ${repeat(breadth, (c) => add(r * breadth + c, `x${r}`, `w${c}`))}`,
+      ${repeat(breadth, (c) => `sum${r * breadth + c} = accumulate(sum${r * breadth + c}, x${r}, w${c});`)}`,
     )}
   }`;
 
@@ -112,9 +102,7 @@ export function inTiles(shader: Shader, sizes: Sizes, tiling: Tiling): Launch {
       ${ifNeeded(blocks, repeat(blockLoads, storeBlock))}
       workgroupBarrier();
       ${/* The next tiles are on their way while these are multiplied. */ load(`first + ${depth}`)}
-      ${inHalves ? repeat(count, (n) => `var part${n} = vec4h();`) : ""}
       ${repeat(depth / splits, multiply)}
-      ${inHalves ? repeat(count, (n) => `sum${n} += vec4f(part${n});`) : ""}
       workgroupBarrier();
     }
     ${splits === 1 ? forEachSum(count, deliver("sum0")) : meet()}`;

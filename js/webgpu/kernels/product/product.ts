@@ -21,8 +21,6 @@ export function product(layer: Layer, geometry: Geometry): Value {
     blocks: divideUp(columns, 4),
     skipsTaps: geometry.skipsTaps,
     lines: operands.lines,
-    allowsHalves:
-      layer.allowsHalves && layer.input.dtype === "float32" && layer.weights.dtype === "float32",
   };
   return computed(layer.output, {
     role: "layer",

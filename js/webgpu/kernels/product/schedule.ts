@@ -1,32 +1,40 @@
 // Chooses how threads share a product.
 import { divideUp, type Launch, type Shader } from "../../graph/value.js";
-import { busyThreads, GROUP_THREADS, splitsFor } from "../occupancy.js";
+import { GROUP_THREADS, splitsFor } from "../occupancy.js";
 import { inRegisters, type Sharing } from "./in-registers.js";
 import { inTiles, stagedVectors, type Tiling } from "./in-tiles.js";
 import type { Sizes } from "./sizes.js";
 
-const TILINGS: (Tiling & { least: number })[] = [
-  { down: 8, across: 8, splits: 1, height: 8, breadth: 2, depth: 4, least: 1024 },
-  { down: 8, across: 16, splits: 1, height: 8, breadth: 1, depth: 8, least: 200 },
-  { down: 8, across: 16, splits: 1, height: 4, breadth: 1, depth: 8, least: 128 },
-  { down: 16, across: 8, splits: 1, height: 8, breadth: 1, depth: 4, least: 160 },
-  { down: 32, across: 4, splits: 1, height: 4, breadth: 1, depth: 4, least: 160 },
-  { down: 4, across: 8, splits: 8, height: 4, breadth: 1, depth: 32, least: 48 },
+/** From the most reuse to the least, each with the fewest workgroups that it pays with. */
+const TILINGS: (Tiling & { groups: number })[] = [
+  { down: 8, across: 8, splits: 1, height: 8, breadth: 2, depth: 4, groups: 1024 },
+  { down: 8, across: 16, splits: 1, height: 8, breadth: 1, depth: 8, groups: 200 },
+  { down: 8, across: 16, splits: 1, height: 4, breadth: 1, depth: 8, groups: 128 },
+  // For few columns.
+  { down: 16, across: 8, splits: 1, height: 8, breadth: 1, depth: 4, groups: 160 },
+  { down: 32, across: 4, splits: 1, height: 4, breadth: 1, depth: 4, groups: 160 },
+  // For few outputs with long sums.
+  { down: 4, across: 8, splits: 8, height: 4, breadth: 1, depth: 32, groups: 48 },
 ];
+
+/** With fewer multiplications, the barriers cost more than the reuse gains. */
+const LEAST_TILED_WORK = 5e7;
 
 function tilingOf({ features }: Shader, sizes: Sizes): Tiling | undefined {
   const { batches, rows, taps, quads, blocks, lines, skipsTaps } = sizes;
   const steps = taps * quads;
-  if (features.isSoftware || skipsTaps || 16 * batches * rows * steps * blocks < 5e7) return;
+  const work = batches * rows * (4 * steps) * (4 * blocks);
+  if (features.isSoftware || skipsTaps || work < LEAST_TILED_WORK) return undefined;
   return TILINGS.find((tiling) => {
     const [height, width] = [tiling.down * tiling.height, tiling.across * tiling.breadth];
     const [left, right] = stagedVectors(tiling, lines);
     const groups = batches * divideUp(rows, height) * divideUp(blocks, width);
     const isFull = rows >= height && blocks >= width && steps >= 4 * tiling.depth;
-    return isFull && groups >= tiling.least && 16 * (left + right) <= features.groupBytes;
+    return isFull && groups >= tiling.groups && 16 * (left + right) <= features.groupBytes;
   });
 }
 
+/** One row reuses nothing, and is bound by how many loads of weights are under way at once. */
 function sharingOf(shader: Shader, sizes: Sizes): Sharing {
   const { batches, rows, taps, quads, blocks, skipsTaps } = sizes;
   const isFlat = !skipsTaps && !shader.features.isSoftware;
@@ -41,8 +49,6 @@ function sharingOf(shader: Shader, sizes: Sizes): Sharing {
 }
 
 export function schedule(shader: Shader, sizes: Sizes): Launch {
-  const tune = (globalThis as any).TUNE?.product?.(sizes, shader);
-  if (tune) return "down" in tune ? inTiles(shader, sizes, tune) : inRegisters(shader, sizes, tune);
   const tiling = tilingOf(shader, sizes);
   return tiling
     ? inTiles(shader, sizes, tiling)

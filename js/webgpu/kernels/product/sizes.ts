@@ -10,7 +10,6 @@ export interface Sizes {
   /** How many vectors a block has. */
   lines: 1 | 4;
   skipsTaps: boolean | undefined;
-  allowsHalves: boolean;
 }
 
 /** A sum's steps are its taps' quads in turn. Declares `tap` and `k4` of one, or of the last. */
