@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <ctime>
@@ -16,6 +15,8 @@ namespace {
 
 // Longer than the gap between two runs in a loop, and about what waking a thread costs.
 constexpr double kSpinMs = 0.05;
+// A wait this short is made only to save that cost, so it spins throughout.
+constexpr double kShortWaitMs = 1;
 constexpr timespec kCancelRepeat = {.tv_nsec = 1'000'000};
 
 thread_local Runner* this_runner = nullptr;
@@ -108,7 +109,8 @@ void Runner::Enter(State state) {
 }
 
 void Runner::Await(FunctionRef<bool()> is_due, double deadline_ms) {
-  const double spin_end_ms = std::min(deadline_ms, NowMs() + kSpinMs);
+  const double now_ms = NowMs();
+  const double spin_end_ms = deadline_ms - now_ms < kShortWaitMs ? deadline_ms : now_ms + kSpinMs;
   while (!is_due() && NowMs() < spin_end_ms) sched_yield();
   if (is_due() || spin_end_ms == deadline_ms) return;
   std::unique_lock lock(mutex_);

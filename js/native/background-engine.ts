@@ -10,7 +10,7 @@ import type { NativeEngine } from "./engine.js";
 import type { Run } from "./run.js";
 
 /** The caller waits this long for a run whose last was as brief, since being woken would cost more. */
-const BRIEF_MS = 0.25;
+const BRIEF_MS = 0.5;
 
 /** Does an engine's runs on another thread, so that the event loop stays free. */
 export class BackgroundEngine implements Engine {
@@ -125,9 +125,10 @@ export class BackgroundEngine implements Engine {
 
   async #untilEnded(run: Run): Promise<void> {
     const start = performance.now();
-    if (this.#wasBrief && run.attend(BRIEF_MS)) {
-      // A loop of such runs would otherwise keep timers and I/O waiting.
-      return new Promise((turn) => setImmediate(turn));
+    if (this.#wasBrief) {
+      // First, so that timers, I/O and the start of other runs are not kept waiting.
+      await new Promise((turn) => setImmediate(turn));
+      if (run.attend(run.isAlone ? BRIEF_MS : 0)) return;
     }
     do await run.due();
     while (!run.attend(0));

@@ -19,6 +19,11 @@ export class Run {
     runtime.exports.runner_start(this.#runner, handle.address, subgraph, timeoutMs, isTimed);
   }
 
+  /** Whether this thread has no other run under way. */
+  get isAlone(): boolean {
+    return this.#runtime.runners.busy === 1;
+  }
+
   /** Blocks for up to `ms`, and runs the custom operators that are due. True once it has ended. */
   attend(ms: number): boolean {
     return this.#handle.guard(() => this.#runtime.exports.runner_attend(this.#runner, ms) !== 0);

@@ -5,6 +5,7 @@ import type { NativeExports } from "./addon.js";
 
 /** The threads of native/runner.h. There is one for each run that is under way. */
 export class Runners {
+  busy = 0;
   readonly #runtime: Runtime;
   readonly #exports: NativeExports;
   readonly #mostIdle = availableParallelism();
@@ -18,10 +19,13 @@ export class Runners {
   }
 
   take(): Address {
-    return this.#idle.pop() ?? this.#runtime.allocated(this.#exports.runner_new());
+    const runner = this.#idle.pop() ?? this.#runtime.allocated(this.#exports.runner_new());
+    this.busy++;
+    return runner;
   }
 
   giveBack(runner: Address): void {
+    this.busy--;
     if (this.#idle.push(runner) > this.#mostIdle) this.#exports.runner_free(this.#idle.shift()!);
   }
 
