@@ -16,6 +16,7 @@ const BRIEF_MS = 0.5;
 export class BackgroundEngine implements Engine {
   readonly settings: EngineSettings;
   readonly #engine: NativeEngine;
+  readonly #hasState: boolean;
   #isBlocking = false;
   #wasBrief = false;
   /** Stops the run that is under way. */
@@ -24,7 +25,8 @@ export class BackgroundEngine implements Engine {
   #placement: NodePlacement[] | undefined;
   #memory: MemoryUse | undefined;
 
-  constructor(engine: NativeEngine) {
+  constructor(engine: NativeEngine, hasState: boolean) {
+    this.#hasState = hasState;
     this.#engine = engine;
     this.settings = engine.settings;
   }
@@ -66,7 +68,7 @@ export class BackgroundEngine implements Engine {
   }
 
   fork(): Engine {
-    return new BackgroundEngine(this.#engine.fork());
+    return new BackgroundEngine(this.#engine.fork(), this.#hasState);
   }
 
   placement(): NodePlacement[] {
@@ -110,9 +112,8 @@ export class BackgroundEngine implements Engine {
       this.#stop = stop;
       await this.#untilEnded(run);
       const result = this.#engine.finish(run, take);
-      if (!reason) return result;
-      // It ended before it could be stopped, but the caller gets no outputs.
-      this.#engine.abandonRun();
+      // A run that ended before it could be stopped has changed the state, and so has to count.
+      if (!reason || (this.#hasState && reason.code === "aborted")) return result;
       throw reason;
     } catch (error) {
       throw reason ?? error;

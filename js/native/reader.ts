@@ -1,5 +1,5 @@
 // Loads a model into the addon, as js/runtime/model-reader.ts and js/backend.ts do into wasm.
-import type { Binding, ModelHandle } from "../binding/binding.js";
+import type { Binding, Description, ModelHandle } from "../binding/binding.js";
 import type { LocalSettings } from "../binding/local-engine.js";
 import type { ModelFile } from "../binding/model-file.js";
 import type { Engine } from "../engine.js";
@@ -21,6 +21,7 @@ export class NativeReader {
   readonly #mapped: MappedFile[] = [];
   readonly #file: NativeModelFile;
   readonly #isInWorker: boolean;
+  #description: Description | undefined;
 
   constructor(maxMemoryBytes: number, isInWorker = false) {
     this.#file = new NativeModelFile(this.#binding, maxMemoryBytes);
@@ -47,15 +48,17 @@ export class NativeReader {
     const file = this.#file;
     await fill(file);
     for (const name of customOps) file.handle.addCustomOp(name);
-    return { binding: this.#binding, file, description: await file.read() };
+    this.#description = await file.read();
+    return { binding: this.#binding, file, description: this.#description };
   }
 
   readonly prepare = (model: ModelHandle, given: LocalSettings): Promise<Engine> => {
     const { mapped: files, mappedBytes } = this.#file;
     const settings: NativeSettings = { ...given, runtime: this.#runtime, files, mappedBytes };
     const engine = new NativeEngine(settings, (make) => model.newInterpreter(settings, make));
+    const hasState = this.#description!.hasState || engine.hasCustomState();
     // A model's worker has nothing else to do.
-    return Promise.resolve(this.#isInWorker ? engine : new BackgroundEngine(engine));
+    return Promise.resolve(this.#isInWorker ? engine : new BackgroundEngine(engine, hasState));
   };
 
   close(): void {

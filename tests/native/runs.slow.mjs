@@ -87,6 +87,22 @@ test("a loop of brief runs lets timers fire", async () => {
   expect(hasFired).toBe(true);
 });
 
+test("a run that is aborted too late counts, and loses no state", async () => {
+  const [counting, stateless] = await Promise.all([
+    openNative(accumulator()),
+    openNative(affine()),
+  ]);
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const runs = [counting.run([[1]], { signal }), stateless.run([[1, 2, 3]], { signal })];
+  // Both end while this thread is blocked.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+  stopping.abort();
+  await expectError(runs[1], "aborted", /Aborted/);
+  expect(valuesOf((await runs[0])[0])).toEqual([101]);
+  expect(valuesOf((await counting.run([[1]]))[0])).toEqual([102]);
+});
+
 test("the getters answer while a run is under way", async () => {
   const model = await openNative(endless);
   const [placement, stopping] = [model.placement, new AbortController()];

@@ -25,5 +25,7 @@ async function measure() {
 
 const scenarios = await import(`../scenarios/${file}.mjs`);
 const read = (model) => readFile(join(folder, model));
-const host = { flatrun, seedrandom, read, measure };
-console.log(JSON.stringify(await scenarios[name](host, JSON.parse(options))));
+const { onAddon, ...rest } = JSON.parse(options);
+const load = (source, given) => flatrun.load(source, { ...given, backend: "native" });
+const host = { flatrun: onAddon ? { ...flatrun, load } : flatrun, seedrandom, read, measure };
+console.log(JSON.stringify(await scenarios[name](host, rest)));

@@ -9,7 +9,7 @@ for (const [name, bytes] of Object.entries(MODELS)) saved(name, bytes);
 
 /**
  * Plays "file/name" of ../scenarios, which gets a host and `options`. The host has `flatrun`,
- * `seedrandom`, `read(model)` and `measure()`.
+ * `seedrandom`, `read(model)` and `measure()`. With the option `onAddon`, every load is on "native".
  */
 export async function inNode(scenario, options = {}) {
   const args = [folder, ...scenario.split("/"), JSON.stringify(options)];
