@@ -15,6 +15,12 @@ constexpr int StepsInLoad(Arithmetic arithmetic, Storage storage) {
   return IsInteger(storage) ? 4 * WeightsPerByte(storage) / ElementsPerStep(arithmetic) : 1;
 }
 
+// One row is bound by memory, which delivers long streams best. Floats take several panels at once
+// even so, since a column's sum is one chain of additions. Integers can be added in any order.
+constexpr int PanelsAtOnce(Arithmetic arithmetic, int vectors) {
+  return arithmetic == kFloat ? PanelsForOneRow(vectors) : 1;
+}
+
 // What a row's sums are, when they come out of a kernel.
 enum class Sums : uint8_t { kReals, kIntegers, kOverBlocks };
 
@@ -42,7 +48,7 @@ struct Finisher {
 // The panels first, first + apart, first + 2 apart, ... of a run.
 struct Picked {
   int first, apart;
-  const float* block_scales = nullptr;  // As ReadBlockScales gives them, panel after panel.
+  const float* block_scales = nullptr;  // Of the first.
 };
 
 // kRows rows times kPanels panels of kVectors.
@@ -67,6 +73,7 @@ class NarrowKernel {
                             stored.at[0], kPanels, picked.apart, row, column);
   }
 
+  // For one panel.
   static void RunBlocks(const GemmArgs& args, const PanelRun& panels, const Picked& picked,
                         int row) {
     Tile<kRows, kWidth> totals{};
@@ -84,6 +91,9 @@ class NarrowKernel {
   static constexpr int kSteps = StepsInLoad(kArithmetic, kStorage);
   static constexpr size_t kLoadBytes = sizeof(Sum) / (kStorage == kFloat16 ? 2 : 1);
 
+  // An int8 dot product takes several cycles, so one row's steps take turns on two sets of sums.
+  static constexpr bool kAlternates = kArithmetic == kDotInt8 && kRows == 1;
+
   struct Cursor {
     const std::byte *rows[kRows], *weights[kPanels];
   };
@@ -98,20 +108,23 @@ class NarrowKernel {
     return at;
   }
 
-  // The totals are volatile, so that they stay in memory and leave the registers to the sums.
+  // Those of several rows are volatile, to stay in memory and leave the registers to the sums.
+  using Total = std::conditional_t<kRows == 1, VecF32, volatile VecF32>;
+
   FLATRUN_KERNEL static void AddBlocks(const GemmArgs& args, const PanelRun& panels,
-                                       const Picked& picked, int row, Tile<kRows, kWidth>& totals) {
+                                       const Picked& picked, int row,
+                                       Tile<kRows, kWidth>& __restrict totals) {
     constexpr int kPanelWidth = kVectors * kLanes;
     Cursor at = Start(args, panels, picked, row);
-    const int block_steps = args.block_steps, panel_scales = panels.blocks->count * kPanelWidth;
+    const int block_steps = args.block_steps;
     const float* scales = picked.block_scales;
     for (int left = args.steps; left > 0; left -= block_steps, scales += kPanelWidth) {
       Tile<kRows, kWidth, Sum> sums{};
       AddProducts(at, block_steps, sums);
       FLATRUN_UNROLL for (int i = 0; i < kRows * kWidth; ++i) {
         const int r = i / kWidth, v = i % kWidth;
-        const VecF32 scale = Load(scales + v / kVectors * panel_scales + v % kVectors * kLanes);
-        volatile VecF32& total = totals.at[r][v];
+        const VecF32 scale = Load(scales + v * kLanes);
+        Total& total = totals.at[r][v];
         total = MulAdd(ToFloat(sums.at[r][v]), scale, total);
       }
     }
@@ -143,15 +156,17 @@ class NarrowKernel {
   // The sums start at 0 if they are integers.
   FLATRUN_INLINE static void AddProducts(Cursor& at, int steps, Tile<kRows, kWidth, Sum>& sums) {
     const VecI32 high_bits = kTileConstants.high_bits[0];
+    Tile<kRows, kWidth, Sum> odd_sums{};
     const auto add = [&](int load) FLATRUN_INLINE_LAMBDA {
       FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) {
         const std::byte* from =
             at.weights[v / kVectors] + (load * kVectors + v % kVectors) * kLoadBytes;
         FLATRUN_UNROLL for (int step = 0; step < kSteps; ++step) {
           const Sum weights = LoadWeights(from, step, high_bits);
+          auto& to = kAlternates && (load * kSteps + step) % 2 == 1 ? odd_sums : sums;
           FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
             const Sum x = LoadRow(at.rows[r] + 4 * kSteps * load, step);
-            sums.at[r][v] = MultiplyAdd<kArithmetic>(x, weights, sums.at[r][v]);
+            to.at[r][v] = MultiplyAdd<kArithmetic>(x, weights, to.at[r][v]);
           }
         }
       }
@@ -162,10 +177,13 @@ class NarrowKernel {
         at.weights[p] += kVectors * kLoadBytes * loads;
       }
     };
-    constexpr int kUnroll = kRows > 1 ? 4 : 1;
+    constexpr int kUnroll = kArithmetic == kFloat ? 1 : kWidensToInt16 ? 2 : 4;
     const int loads = steps / kSteps;
     ForSteps<kUnroll>(loads, add, [&] { advance(kUnroll); });
     advance((loads - 1) % kUnroll + 1);
+    if constexpr (kAlternates) {
+      FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) sums.at[0][v] += odd_sums.at[0][v];
+    }
     if constexpr (kWidensToInt16) sums.ForEach([](Sum& sum, int, int) { sum *= UnitOf(kStorage); });
   }
 };
@@ -178,13 +196,12 @@ constexpr bool kTakesSinglePanels = kRegisters > 15;
 
 template <Arithmetic kArithmetic, Storage kStorage, int kVectors>
 Kernel OfWidth(const PanelRun& panels) {
-  using Many = NarrowKernel<kArithmetic, kStorage, 1, PanelsForOneRow(kVectors), kVectors>;
+  constexpr int kPanels = PanelsAtOnce(kArithmetic, kVectors);
+  using Many = NarrowKernel<kArithmetic, kStorage, 1, kPanels, kVectors>;
   using One = std::conditional_t<kTakesSinglePanels,
                                  NarrowKernel<kArithmetic, kStorage, 1, 1, kVectors>, Many>;
-  const bool are_many = panels.count >= PanelsForOneRow(kVectors);
-  if (panels.blocks == nullptr) return are_many ? Many::Run : One::Run;
-  if constexpr (kStorage == kInt4 && kVectors == 2)
-    return are_many ? Many::RunBlocks : One::RunBlocks;
+  if (panels.blocks == nullptr) return panels.count >= kPanels ? Many::Run : One::Run;
+  if constexpr (kStorage == kInt4 && kVectors == 2) return One::RunBlocks;
   return nullptr;
 }
 
@@ -219,18 +236,16 @@ Kernel ForBlocks(bool is_tall) {
 
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels) {
   return panels.vectors > 1 &&
-         (kTakesSinglePanels || panels.count >= PanelsForOneRow(panels.vectors)) &&
+         (kTakesSinglePanels || panels.count >= PanelsAtOnce(args.arithmetic, panels.vectors)) &&
          args.segments.size() == 1 && RowKernelFor(args.arithmetic, panels) != nullptr &&
          args.steps % StepsInLoad(args.arithmetic, panels.storage) == 0;
 }
 
 void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
   const Kernel kernel = RowKernelFor(args.arithmetic, panels);
-  const int most = PanelsForOneRow(panels.vectors);
+  const int most = PanelsAtOnce(args.arithmetic, panels.vectors);
   const int together = kTakesSinglePanels && panels.count < most ? 1 : most;
-  // One row is bound by memory, and a core fetches a few long streams a third faster than one. So
-  // the run is cut into as many stretches as the kernel has panels, and each is read straight
-  // through.
+  // The run is cut into as many stretches as the kernel has panels, and each is one stream.
   const int stretch = panels.count / together;
   for (int turn = 0; turn * together < panels.count; ++turn) {
     if (kTakesSinglePanels && turn == stretch) {
@@ -242,10 +257,7 @@ void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
     }
     // Otherwise what is left over is taken with its neighbours, whose columns are computed again.
     Picked picked = turn < stretch ? Picked{turn, stretch} : Picked{panels.count - together, 1};
-    picked.block_scales = panels.scale_room;
-    for (int p = 0; p < together && panels.blocks != nullptr; ++p) {
-      ReadBlockScales(panels, picked.first + p * picked.apart, p);
-    }
+    if (panels.blocks != nullptr) picked.block_scales = ReadBlockScales(panels, picked.first, 0);
     kernel(args, panels, picked, row);
   }
 }

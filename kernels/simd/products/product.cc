@@ -164,11 +164,11 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
   storage_ = is_single_column ? Storage::kAsRead
                               : ChooseStorage(weights, shape_, arithmetic_, rows, lowering);
   steps_ = StepsOf(shape_.segment_length, arithmetic_, storage_);
+  const BlockScales blocks =
+      IsInteger(storage_) ? BlocksOf(op, weights.tensor(), shape_) : BlockScales{};
   if (is_single_column) {
     single_column_ = PackSingleColumn(weights, lowering);
   } else {
-    const BlockScales blocks =
-        IsInteger(storage_) ? BlocksOf(op, weights.tensor(), shape_) : BlockScales{};
     const int steps = steps_ * shape_.segments;
     has_blocks_ = blocks.values != nullptr;
     const int vectors =
@@ -184,13 +184,24 @@ Product::Product(const OpContext& op, const MatrixSpec& spec, int rows, const Ep
   }
 
   struct Columns {
-    int arithmetic, is_narrow, has_bias;
+    int64_t block_scales;
+    int count, block_depth;
+    int16_t arithmetic, is_narrow, has_bias, has_float16_scales;
   };
-  const Columns layout = {static_cast<int>(arithmetic_), IsInteger(storage_) ? 1 : 0,
-                          spec.bias != nullptr ? 1 : 0};
+  const Columns layout = {.block_scales = reinterpret_cast<intptr_t>(blocks.values),
+                          .count = count,
+                          .block_depth = blocks.depth,
+                          .arithmetic = static_cast<int16_t>(arithmetic_),
+                          .is_narrow = IsInteger(storage_),
+                          .has_bias = spec.bias != nullptr,
+                          .has_float16_scales = blocks.are_float16};
+  // Signatures share the bytes of weights and of blocks' scales, but have their own other scales.
+  const bool is_shared = has_blocks_ && spec.bias == nullptr && !spec.input->is_quantized() &&
+                         !weights.tensor().is_quantized();
   const int arrays = arithmetic_ == Arithmetic::kFloat && !IsInteger(storage_) ? 1 : 3;
   const std::byte* column_data = lowering.Packed(
-      {lowering.SourceOf(op), layout}, 4ULL * arrays * count,
+      {is_shared ? weights.Source(lowering, /*as_reals=*/false) : lowering.SourceOf(op), layout},
+      4ULL * arrays * count,
       [&](std::byte* out) { return FillColumnData(weights, spec, ColumnsAt(out), lowering); });
   if (column_data != nullptr) column_data_ = ColumnsAt(column_data);
 }

@@ -95,6 +95,27 @@ TEST(PackedWeights, TakeThePlaceOfTheFilesForEveryShapeAndFork) {
   });
 }
 
+TEST(PackedWeights, InBlocksShareTheirSumsAmongLayersWithNoBias) {
+  RunTrials({1, 0, {Type::kFloat32}}, [](Trial& trial) {
+    ModelBuilder model = Multiplying(StoredMatrix(trial, kForms - 1, kSide, kSide));
+    GraphBuilder& graph = model.graphs[0];
+    const int x = graph.nodes[0].inputs[0], weights = graph.nodes[0].inputs[1];
+    const Literals inputs = {trial.Fill(F32({}), {1, kSide}, -0.1, 0.1)};
+    const auto packed_with_layer = [&](int bias) {
+      graph.outputs.push_back(graph.Apply("FULLY_CONNECTED", {}, {x, weights, bias}, F32({})));
+      const ModelFile file = model.Finish();
+      const auto interpreter = Load(file, Backend::kCpu).value;
+      Literals expected = RunModel(file, inputs, Backend::kReference).value;
+      for (Literal& output : expected) output = output.Within(0.02);
+      ExpectOutputs(Invoke(*interpreter, inputs), expected);
+      return interpreter->memory().packed;
+    };
+    const auto packed = packed_with_layer(-1);
+    EXPECT_EQ(packed_with_layer(-1), packed);
+    EXPECT_GT(packed_with_layer(graph.AddTensor(F32({kSide}, Iota(kSide)).Constant())), packed);
+  });
+}
+
 TEST(PackedWeights, AreGivenBackToWhoeverAsksForTheTensor) {
   int form = 0;
   RunTrials({kForms, 0, {Type::kFloat32}}, [&](Trial& trial) {
