@@ -77,8 +77,11 @@ Status Subgraph::MaterializeInputs(int node) {
 Status Subgraph::MaterializeOutputs() {
   if (has_folded_outputs_) return Ok();
   Headroom headroom;
-  FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
-  for (const int output : graph_.outputs) FLATRUN_TRY(Materialize(output));
+  for (const int output : graph_.outputs) {
+    if (tensor_states_[output].known != Known::kAtLoad) continue;
+    FLATRUN_TRY(headroom.Reserve(bookkeeping_bytes_));
+    FLATRUN_TRY(Materialize(output));
+  }
   has_folded_outputs_ = true;
   return Ok();
 }
