@@ -63,7 +63,7 @@ const largestError = (actual, wanted) =>
     async () => {
       const best = await runInNode(classifier, "best");
       const [[index, score]] = expected.classifier;
-      expect(best[0]).toMatchObject({ index, score: expect.closeTo(score, 1) });
+      expect(best[0]).toMatchObject({ index, score: expect.closeTo(score, 2) });
       expect((await shell(classify)).split("\n")[1]).toContain(best[0].label);
     },
     5 * MINUTES,
@@ -84,16 +84,17 @@ const largestError = (actual, wanted) =>
     const photo = await readImage(join(folder, "photo.jpg"));
     const options = { range: [0, 1], fit: "contain" };
     const { toImage } = await imageToTensor(photo, model.inputs[0], options);
-    const found = detections([arrayOf(`${name}-output.npy`)], model, { toImage });
+    const { threshold, rows: theirs } = expected[name];
+    const found = detections([arrayOf(`${name}-output.npy`)], model, { toImage, threshold });
     expect(found.length).toBeGreaterThan(10);
-    expect(found.map(({ index }) => index)).toEqual(expected[name].map((row) => row[5]));
+    expect(found.map(({ index }) => index)).toEqual(theirs.map((row) => row[5]));
     const rows = found.flatMap(({ box, score, index }) => [
       ...Object.values(box),
       1000 * score,
       index,
     ]);
-    const wanted = expected[name].flatMap((row) => row.with(4, 1000 * row[4]));
-    expect(largestError(rows, wanted)).toBeLessThan(1);
+    const wanted = theirs.flatMap((row) => row.with(4, 1000 * row[4]));
+    expect(largestError(rows, wanted)).toBeLessThan(0.01);
   });
 
   test(

@@ -34,14 +34,18 @@ def detr() -> list[list[float]]:
     return sorted(rows.tolist(), key=lambda row: -row[4])
 
 
-def yolo(name: str) -> list[list[float]]:
+def yolo(name: str) -> dict:
     """Also saves LiteRT's output, since OpenCV resizes with another filter than Pillow."""
     model = YOLO(f"{name}.tflite", task="detect")
-    (result,) = model(PHOTO, verbose=False)
+    model(PHOTO, verbose=False)
     interpreter = model.predictor.model.backend.interpreter
-    (output,) = interpreter.get_output_details()
-    np.save(f"{name}-output.npy", interpreter.get_tensor(output["index"]))
-    return result.boxes.data.tolist()
+    output = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+    np.save(f"{name}-output.npy", output)
+    # Random weights give arbitrary scores, so the threshold is one that 250 candidates pass.
+    scores = output[0, :, 4] if output.shape[2] == 6 else output[0, 4:].max(0)
+    threshold = float(np.sort(scores)[-251:-249].mean())
+    (result,) = model(PHOTO, conf=threshold, verbose=False)
+    return {"threshold": threshold, "rows": result.boxes.data.tolist()}
 
 
 def embedder() -> list[float]:
