@@ -67,7 +67,7 @@ class MappedFile {
   static Status SystemError() {
     const bool is_limit = errno == ENOMEM || errno == EMFILE || errno == ENFILE;
     return Fail(is_limit ? Code::kLimit : Code::kInvalid, "the file cannot be mapped: {}",
-                {std::strerror(errno)});
+                {std::string_view(std::strerror(errno))});
   }
 
   int descriptor_ = -1;
