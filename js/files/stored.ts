@@ -69,7 +69,8 @@ function numbersOf({ dtype, shape, values: data }: StoredArray): ArrayLike<numbe
 function valuesFor(array: StoredArray, info: TensorInfo): Values {
   const encoding = ENCODINGS[info.dtype];
   if (!array.dtype || array.dtype === info.dtype || !encoding) return array.values;
-  const values = array.dtype === "float16" ? numbersOf(array) : array.values;
+  const values =
+    array.dtype === "float16" ? numbersOf(array) : (array.values as ArrayLike<unknown>);
   return convert(values, info, encoding);
 }
 
