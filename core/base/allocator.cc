@@ -8,7 +8,28 @@
 #include "core/base/limits.h"
 #include "core/base/sanitizer.h"
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 namespace flatrun {
+namespace {
+
+void* AllocateAligned(size_t bytes) {
+#ifdef __linux__
+  // Kernels stream through weights and the arena, and would miss the TLB at every small page.
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (bytes >= kHugePage) {
+    void* data = nullptr;
+    if (posix_memalign(&data, kHugePage, bytes) != 0) return nullptr;
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+    return data;
+  }
+#endif
+  return std::aligned_alloc(kAlignment, bytes);
+}
+
+}  // namespace
 
 Status Allocator::Take(uint64_t bytes) {
   if (bytes > kMaxBufferBytes)
@@ -48,7 +69,7 @@ Status Buffer::Reserve(Allocator& allocator, uint64_t bytes) {
   Release();
   FLATRUN_TRY(allocator.Take(bytes));
   const size_t usable = bytes + kSpareBytes, rounded = RoundUp(usable, kAlignment);
-  data_ = std::aligned_alloc(kAlignment, rounded);
+  data_ = AllocateAligned(rounded);
   if (data_ == nullptr) {
     allocator.GiveBack(bytes);
     return OverLimit("out of memory for {} bytes", bytes);

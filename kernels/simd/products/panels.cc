@@ -115,6 +115,21 @@ int Panels::max_parts() const {
   return overlaps() || CurrentTarget().lanes == 4 ? std::max(count_ / 2, 1) : count_;
 }
 
+Range Panels::PanelsOf(Share share) const {
+  const auto [part, parts] = share;
+  if (parts == 1) return {0, count_};
+  return {static_cast<int>(int64_t{count_} * part / parts),
+          static_cast<int>(int64_t{count_} * (part + 1) / parts)};
+}
+
+int Panels::ColumnOf(int panel) const {
+  for (const Run& run : runs()) {
+    const int index = panel - run.first_panel;
+    if (index < run.count) return run.column + index * run.vectors * CurrentTarget().lanes;
+  }
+  return spec_.columns;
+}
+
 double Panels::cost() const {
   const double per_step = spec_.arithmetic == Arithmetic::kDotInt16 ? 3 : 2;
   return DivideUp(spec_.columns, CurrentTarget().lanes) * (spec_.steps * per_step + 8);
@@ -169,10 +184,9 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
   const Target& target = CurrentTarget();
   args.arithmetic = spec_.arithmetic;
   args.block_steps = spec_.blocks.depth / ElementsPerStep(spec_.arithmetic);
-  const auto [part, parts] = share;
-  const int begin = parts == 1 ? 0 : static_cast<int>(int64_t{count_} * part / parts);
-  const int end = parts == 1 ? count_ : static_cast<int>(int64_t{count_} * (part + 1) / parts);
+  const auto [begin, end] = PanelsOf(share);
   const bool narrow = is_narrow();
+  const size_t first_offset = target.registers > 15 && begin > 0 ? Find(ColumnOf(begin)).offset : 0;
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
     for (const Run& run : runs()) {
@@ -189,9 +203,10 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
                            .panel_bytes = run.panel_bytes};
         if (target.registers > 15) {
           const bool is_last = run.first_panel + i + panels.count == end;
-          panels.next = !is_last ? panels.weights + panels.count * run.panel_bytes
-                        : next == rows && args.next_weights != nullptr ? args.next_weights
-                                                                       : weights;
+          const std::byte* const after =
+              next == rows && args.next_weights != nullptr ? args.next_weights : weights;
+          panels.next =
+              is_last ? after + first_offset : panels.weights + panels.count * run.panel_bytes;
         }
         if (narrow) {
           MultiplyNarrow(args, panels, run.at_once, {first, next}, scratch, by_column);

@@ -53,6 +53,9 @@ class Panels {
   uint64_t last_panel_bytes() const { return runs().back().panel_bytes; }
   uint64_t scratch_bytes() const { return scales_offset_ + scale_bytes_; }
   int max_parts() const;
+  Range PanelsOf(Share share) const;
+  // A panel's first column. After the last panel, columns().
+  int ColumnOf(int panel) const;
   // Vector instructions for each row.
   double cost() const;
 

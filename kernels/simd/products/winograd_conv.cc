@@ -34,6 +34,9 @@ double WorthwhileShare(const OpContext& op, const Conv& conv) {
   return is_wide && direct == Arithmetic::kDotInt16 ? 0.35 : 0;
 }
 
+// Whether threads may each take some output channels. Narrow vectors do not wait for the weights.
+bool SharesChannels() { return CurrentTarget().lanes > 4; }
+
 Panels PanelsFor(const Conv& conv, int rows) {
   const int columns = conv.output_channels, steps = conv.input_channels();
   return Panels({.columns = columns,
@@ -86,6 +89,10 @@ class WinogradLayer final : public Layer {
     grain = rows_are_images_ ? 1 : DivideUp(kGemmGrain / 2 + 2, across_);
     cost = (panels_.cost() + 3.0 * (in_channels_ + out_channels_)) * points_ * TilesOf(conv, side_);
     scratch_bytes = points_ * (in_stride_ + out_stride_) + zeros_bytes();
+    // Each part transforms all the inputs, which is little beside reading the weights for few
+    // tiles.
+    if (SharesChannels() && TilesOf(conv, side_) <= kBlockTiles * 3 / 2)
+      max_parts = panels_.max_parts();
   }
 
   Range InputRows(int input, Range output_rows) const override {
@@ -106,6 +113,8 @@ class WinogradLayer final : public Layer {
                      .columns = out_channels_,
                      .bias = zeros,
                      .out_stride = sizeof(float) * out_channels_};
+    const Panels::Share share = {job.part, job.parts};
+
     const int tiles_in_row = across_ * (rows_are_images_ ? down_ : 1);
     const int end = job.rows.end * tiles_in_row;
     for (int first = job.rows.begin * tiles_in_row, count = 0; first < end; first += count) {
@@ -118,16 +127,26 @@ class WinogradLayer final : public Layer {
         args.a = tiles + point * in_stride_;
         args.out = products + point * out_stride_;
         args.next_weights = weights_ + (point + 1 < points_ ? point + 1 : 0) * point_bytes_;
-        panels_.Multiply(args, weights_ + point * point_bytes_, count);
+        panels_.Multiply(args, weights_ + point * point_bytes_, count, share);
       }
-      for (int i = 0; i < count; ++i) {
-        const std::byte* points = products + i * args.out_stride;
-        if (AreFinite(points)) {
-          WriteTile(job, first + i, points);
-        } else {
-          WriteDirectSums(job, first + i, zeros, reinterpret_cast<float*>(tiles));
+      const auto write = [&](Range channels) {
+        for (int i = 0; i < count; ++i) {
+          const std::byte* points = products + i * args.out_stride + channels.begin * sizeof(float);
+          if (AreFinite(points)) {
+            WriteTile(job, first + i, channels, points);
+          } else {
+            WriteDirectSums(job, first + i, channels, zeros, reinterpret_cast<float*>(tiles));
+          }
         }
+      };
+      if (!SharesChannels() || max_parts == 1) {
+        write({0, out_channels_});
+        continue;
       }
+      // Panel by panel, so that AreFinite looks at the same channels on any number of threads.
+      const auto [begin, last] = panels_.PanelsOf(share);
+      for (int panel = begin; panel < last; ++panel)
+        write({panels_.ColumnOf(panel), panels_.ColumnOf(panel + 1)});
     }
   }
 
@@ -168,14 +187,15 @@ class WinogradLayer final : public Layer {
   }
 
   // The transforms would spread a NaN over the whole tile, and turn an infinity into one.
-  void WriteDirectSums(const Job& job, int tile, const float* zeros, float* weights) const {
+  void WriteDirectSums(const Job& job, int tile, Range channels, const float* zeros,
+                       float* weights) const {
     const auto [image, top, left] = CornerOf(tile);
     const auto pixels = PixelsRead(job, tile, zeros);
     const bool has_slopes = finish_.mode == Finish::kPrelu;
     for (int y = 0; y < std::min(side_, rows_.output - top); ++y) {
       for (int x = 0; x < std::min(side_, columns_.output - left); ++x) {
         const size_t at = PixelOffset(image, top + y, left + x);
-        for (int c = 0; c < out_channels_; ++c) {
+        for (int c = channels.begin; c < channels.end; ++c) {
           float sum = inputs.size() > 1 ? *job.input<float>(1, (at + c) * sizeof(float)) : 0;
           for (int tap = 0; tap < 9 && !std::isnan(sum); ++tap) {
             filters_.Reals((c * 9 + tap) * in_channels_, 1, std::span(weights, in_channels_));
@@ -196,21 +216,23 @@ class WinogradLayer final : public Layer {
     return size_t{1} * ((image * rows_.output + y) * columns_.output + x) * out_channels_;
   }
 
-  void WriteTile(const Job& job, int tile, const std::byte* points) const {
+  void WriteTile(const Job& job, int tile, Range channels, const std::byte* points) const {
     const auto [image, top, left] = CornerOf(tile);
     const bool adds = inputs.size() > 1;
     std::array<std::byte*, kMostPoints> pixels;
     std::array<const float*, kMostPoints> residuals;
     for (int y = top, i = 0; y < top + side_; ++y) {
       for (int x = left; x < left + side_; ++x, ++i) {
-        const size_t at = PixelOffset(image, y, x);
+        const size_t at = PixelOffset(image, y, x) + channels.begin;
         const bool is_inside = y < rows_.output && x < columns_.output;
         pixels[i] = is_inside ? job.output(at * finish_.element_size()) : nullptr;
         if (adds) residuals[i] = job.input<float>(1, at * sizeof(float));
       }
     }
-    kernels_.output(points, out_stride_, out_channels_, bias_, adds ? residuals.data() : nullptr,
-                    finish_, pixels.data());
+    Finish finish = finish_;
+    if (finish.slopes != nullptr) finish.slopes += channels.begin;
+    kernels_.output(points, out_stride_, channels.size(), bias_ + channels.begin,
+                    adds ? residuals.data() : nullptr, finish, pixels.data());
   }
 
   Status Pack(const OpContext& op, std::byte* out) const {

@@ -154,6 +154,16 @@ TEST(TunedConv, WideEnoughForWinograd) {
   });
 }
 
+TEST(TunedConv, WinogradOnFewTilesSharesItsChannelsAmongThreads) {
+  RunTrials({6, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const ConvSpec spec = {.outputs = trial.Between(330, 390), .height = 3, .width = 3};
+    const Ints dims = {1, 7, 8, 16};
+    const bool is_finite = trial.OneIn(2);
+    const int y = Conv(trial, is_finite ? trial.Input(dims) : PoisonedInput(trial, dims), spec);
+    trial.Check({is_finite ? Epilogue(trial, y) : y}, kSummed);
+  });
+}
+
 TEST(TunedConv, QuantisedAndWideEnoughForWinograd) {
   RunTrials({2, 0, {Type::kInt8, Type::kUInt8}}, [](Trial& trial) {
     const ConvSpec spec = {.outputs = 33,
