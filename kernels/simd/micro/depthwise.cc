@@ -25,7 +25,7 @@ FLATRUN_INLINE void ForChannels(const DepthwiseArgs& args, const std::byte* in, 
     const std::byte* row = in + channel * sizeof(float);
     const float* weights = group + first_float;
     do {
-      add_row(tile, row, weights);
+      add_row(tile, Opaque(row), weights);
       row += args.in_step;
       weights += row_floats;
     } while (weights != group + end_float);

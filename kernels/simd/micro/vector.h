@@ -134,6 +134,15 @@ FLATRUN_INLINE VecF32 Pinned(float x) {
 #endif
 }
 
+// An address of which the compiler knows nothing, so that it keeps no register for each offset from
+// it.
+FLATRUN_INLINE const std::byte* Opaque(const std::byte* address) {
+#ifndef __wasm__
+  asm("" : "+r"(address));
+#endif
+  return address;
+}
+
 // Four bytes, in every lane.
 template <typename V = VecF32>
 FLATRUN_INLINE V LoadSplat(const void* from) {

@@ -133,9 +133,11 @@ MatrixSpec MatrixOf(const Conv& conv) {
     shape.segments /= window.taps;
     shape.segment_length *= window.taps;
   };
-  const bool is_one_column = conv.columns.input == 1 && conv.columns.taps == 1 &&
-                             conv.columns.before == 0 && conv.columns.output == 1;
-  join(is_one_column ? conv.rows : conv.columns);
+  const Window& columns = conv.columns;
+  const bool spans_line = columns.taps == columns.input && columns.Span() == columns.input &&
+                          columns.before == 0 && columns.output == 1;
+  join(columns);
+  if (spans_line) join(conv.rows);
   return {conv.input,
           conv.weights,
           conv.bias,
