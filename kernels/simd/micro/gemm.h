@@ -98,7 +98,7 @@ struct Widening {
   const float* scales;   // The same. They are multiplied by the block's, if there are any.
 };
 
-// With fewer rows than this, a kernel takes one row through this many panels at once.
+// With fewer rows than this, a kernel takes one row through this many panels of floats at once.
 constexpr int kFewRows = 3;
 constexpr int PanelsForOneRow(int vectors) { return vectors >= 3 ? 3 : 4; }
 // Those that a kernel works on at once, and room for three more blocks.
