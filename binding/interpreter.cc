@@ -73,7 +73,7 @@ FLATRUN_FUNCTION(interpreter_new, const uint32_t*, const ModelHandle* handle, bo
 #ifdef __wasm__
   if (gpu != 0) options.delegates.push_back(wasm::MakeGpuDelegate(gpu));
 #endif
-  if (tuned && !CheckTarget().ok()) return nullptr;
+  if (const Status target = CheckTarget(); tuned && !target.ok()) return ReplyWith(target);
   if (tuned) options.delegates.push_back(MakeSimdDelegate());
   return ReplyWith(Interpreter::Create(handle->model, std::move(options)));
 }

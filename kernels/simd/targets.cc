@@ -92,7 +92,7 @@ Status CheckTarget() {
     names += names.empty() ? "" : ", ";
     names += target.name;
   }
-  return Invalid("FLATRUN_TARGET is {}, but this processor runs only {}", wanted, names);
+  return Unsupported("FLATRUN_TARGET is {}, but this processor runs only {}", wanted, names);
 }
 
 }  // namespace flatrun
