@@ -13,15 +13,16 @@ const REQUIREMENTS = "bench/pytorch/requirements.txt";
 /**
  * @param {string} script From the project's root.
  * @param {readonly string[]} args
+ * @param {string} [requirements] Other pins.
  */
-export async function runPython(script, args) {
+export async function runPython(script, args, requirements = REQUIREMENTS) {
   const environment = await condaEnvironment(
     `python-${PYTHON}-uv-${UV}`,
     [`python=${PYTHON}`, `uv=${UV}`],
     `run ${script} with your own Python`,
   );
   const python = ["--no-project", "--python", join(environment, "bin/python")];
-  const packages = ["--with-requirements", join(ROOT, REQUIREMENTS)];
+  const packages = ["--with-requirements", join(ROOT, requirements)];
   const command = ["run", ...python, ...packages, join(ROOT, script), ...args];
   await run(join(environment, "bin/uv"), command);
 }

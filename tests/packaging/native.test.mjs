@@ -41,7 +41,7 @@ test.each(["x64", "arm64"])("the binary for %s needs only glibc 2.28", async (ar
 });
 
 describe.each(RUNTIMES)("%s", (name, command) => {
-  const permissions = name === "Deno" ? ["--allow-ffi", "--allow-sys", "--allow-env"] : [];
+  const permissions = name === "Deno" ? ["--allow-ffi", "--allow-sys"] : [];
   test.each([NATIVE, { ...NATIVE, worker: true }])("runs with %j, and ends", async (options) => {
     const outcome = outcomeOf([...command, ...permissions], "servers/import.mjs", options);
     expect(await outcome).toEqual(ranOn(2, "native"));
