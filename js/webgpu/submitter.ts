@@ -8,7 +8,7 @@ import { timeCommands } from "./timing.js";
 import { hastened } from "./waiting.js";
 
 /** The GPU starts on a short batch while the browser is recording the next, which is longer. */
-const FIRST_BATCH_DISPATCHES = 16;
+const FIRST_BATCH_DISPATCHES = 48;
 /** In multiplications. A driver answers seconds of work in one batch with a lost device. */
 const MAX_BATCH_WORK = 2e10;
 

@@ -106,7 +106,7 @@ function describeInputs(inputs) {
  */
 function tableOf(kernels, shaders) {
   const rows = kernels.map(({ name, inputs, isTuned }) => {
-    const isRare = RARE.some((pattern) => pattern.test(name));
+    const isRare = RARE.some((pattern) => pattern.test(name.replaceAll(".", "_DOT_")));
     const marks = [isTuned, shaders.has(name), isRare].map((has) => (has ? "yes" : ""));
     return `| ${[name, describeInputs(inputs), ...marks].join(" | ")} |\n`;
   });
