@@ -44,7 +44,7 @@ export async function serve(folder, kind) {
       next();
     })
     .use(express.static(inProject(folder)))
-    .get(["/sums.tflite", "/rare.tflite"], ({ path }, response) =>
+    .get(["/sums.tflite", "/rare.tflite", "/tiny.litertlm"], ({ path }, response) =>
       response.sendFile(path, { root: inProject() }),
     )
     .listen(0, "127.0.0.1");
