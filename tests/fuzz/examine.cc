@@ -77,15 +77,15 @@ const Tensor* FirstUnequal(const Attempt& a, const Attempt& b) {
   return nullptr;
 }
 
-// Folding skips what nobody reads, and with it that node's refusal.
-bool FoldsANode(const Attempt& attempt) {
+int CountFolded(const Attempt& attempt) {
+  int count = 0;
   for (int index = 0; index < attempt.interpreter().subgraph_count(); ++index) {
     const Subgraph& graph = attempt.interpreter().subgraph(index);
     for (int i = 0; i < std::ssize(graph.graph().nodes); ++i) {
-      if (graph.node(i).known != Known::kInRun) return true;
+      count += graph.node(i).known != Known::kInRun ? 1 : 0;
     }
   }
-  return false;
+  return count;
 }
 
 // Rounding grows without bound along a hostile graph. So each node is held to its plain kernel on
@@ -143,14 +143,19 @@ std::string Disagreement(Bytes file) {
   again.Run();
   if (again.met_a_limit() || DrawsAtRandom(cpu.model())) return "";
   if (again.ok() != cpu.ok()) return "only one run fails: " + cpu.message() + again.message();
-  const bool ran_alike = cpu.ok() && cpu.PlainNodes() == again.PlainNodes();
+  // A load that is out of time leaves nodes unfolded, and so to the tuned kernels.
+  const bool ran_alike =
+      cpu.ok() && cpu.PlainNodes() == again.PlainNodes() && CountFolded(cpu) == CountFolded(again);
   if (const Tensor* output = ran_alike ? FirstUnequal(cpu, again) : nullptr) {
     return Format("a second run changes {}", *output);
   }
 
   if (reference.met_a_limit() || ShowsAHandleAsANumber(cpu.model())) return "";
   if (!cpu.ok()) return reference.ok() ? "only cpu fails: " + cpu.message() : "";
-  if (!reference.ok()) return FoldsANode(cpu) ? "" : "only reference fails: " + reference.message();
+  // Folding skips what nobody reads, and with it that node's refusal.
+  if (!reference.ok()) {
+    return CountFolded(cpu) > 0 ? "" : "only reference fails: " + reference.message();
+  }
   if (CallsAQuantizedGraph(cpu.model()) || RoundsFloatsToBytes(cpu.model())) return "";
   return FirstUnequal(reference, cpu) == nullptr ? "" : BeyondRounding(file, cpu);
 }
