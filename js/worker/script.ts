@@ -59,7 +59,13 @@ async function perform(request: Request): Promise<unknown> {
     case "open":
       return open(id, request.opening, request.forks);
     case "run":
-      return engine.run(entries[request.entry], request.feeds, request.timeoutMs, undefined, request.draw);
+      return engine.run(
+        entries[request.entry],
+        request.feeds,
+        request.timeoutMs,
+        undefined,
+        request.draw,
+      );
     case "profile":
       return engine.profile(entries[request.entry], request.feeds);
     case "fork":

@@ -39,7 +39,11 @@ function copyMatrix(
   start: number,
   [depth, columns]: readonly Axis[],
   target: Elements,
-  { rowAt, spacing = 1, shift = 0 }: { rowAt: (k: number) => number; spacing?: number; shift?: number },
+  {
+    rowAt,
+    spacing = 1,
+    shift = 0,
+  }: { rowAt: (k: number) => number; spacing?: number; shift?: number },
 ): void {
   // Sixteen columns at a time, so that both arrays stay in the cache.
   for (let first = 0; first < columns.extent; first += 16) {
