@@ -130,7 +130,11 @@ void WriteRareElement(Tensor& tensor, int i, double value) {
 template <typename T>
 void Read(const Tensor& tensor, int first, T* out, int count) {
   if (count == 0) return;
-  if (tensor.type() == Type::kBool) return Convert(tensor.data<uint8_t>() + first, out, count);
+  // A file, or a caller in C, may hold true as any byte but 0.
+  if (tensor.type() == Type::kBool) {
+    return MapLanes(tensor.data<uint8_t>() + first, out, count,
+                    [](auto x) { return ConvertLanes<T>(-(x != 0)); });
+  }
   if (VisitArray(tensor, [=](const auto* in) { Convert(in + first, out, count); })) return;
   for (int i = 0; i < count; ++i) out[i] = CastTo<T>(ReadRareElement(tensor, first + i));
 }

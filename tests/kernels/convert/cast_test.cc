@@ -50,6 +50,8 @@ const OpCases kCast("Cast", {
     {"NibblesWrap", "CAST", {}, {I32({3}, {9, -9, 16})}, I4({3}, {-7, 7, 0})},
     {"LargeUnsigned", "CAST", {}, {U64({1}, {UINT64_MAX})}, F32({1}, {0x1p64})},
     {"ToBool", "CAST", {}, {F32({4}, {-0.0, 0.1, NAN, 256})}, Bool({4}, {0, 1, 1, 1})},
+    {"AnyByteIsTrue", "CAST", {}, {WithBits<uint8_t>(Type::kBool, {0, 1, 2, 255, 128})},
+     F32({5}, {0, 1, 1, 1, 1})},
     {"WideToBool", "CAST", {}, {I64({2}, {0, int64_t{1} << 40})}, Bool({2}, {0, 1})},
     {"ComplexByItsRealPart", "CAST", {}, {C64({2}, {0, 5, 5, 0})}, Bool({2}, {0, 1})},
     {"ComplexWidens", "CAST", {}, {C64({1}, {1, 2})}, Of(Type::kComplex128, {1}, {1, 2})},
