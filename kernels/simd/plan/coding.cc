@@ -26,6 +26,8 @@ bool HasCoding(const Tensor& tensor) {
 
 Coding OwnCoding(const Tensor& tensor) {
   if (tensor.type() == Type::kFloat32) return kReal;
+  // A file may give a bool a scale, which means nothing.
+  if (tensor.type() == Type::kBool) return {Type::kBool, 1, 0};
   return {tensor.type(), tensor.quantization().scale(), tensor.quantization().zero_point()};
 }
 

@@ -72,6 +72,8 @@ const OpCases kArithmetic("Arithmetic", {
      U64({1}, {UINT64_MAX})},
     {"UnsignedMinimum", "STABLEHLO_MINIMUM", {}, {U64({1}, {UINT64_MAX}), U64({1}, {1})},
      U64({1}, {1})},
+    {"BoolsIgnoreAScale", "LESS", {}, {F32({3}, {1, 2, 3}), F32({}, {2})},
+     Bool({3}, {1, 0, 0}).Quantized(0.25F, 3)},
     {"BoolSumIsOr", "STABLEHLO_ADD", {}, {Bool({3}, {0, 1, 1}), Bool({3}, {0, 0, 1})},
      Bool({3}, {0, 1, 1})},
     {"Pow", "POW", {}, {F32({5}, {4, -3, -2, 2, -1}), F32({5}, {0.5, 2, 3, -2, 0.5})},
