@@ -80,6 +80,7 @@ const Tensor* FirstUnequal(const Attempt& a, const Attempt& b) {
 int CountFolded(const Attempt& attempt) {
   int count = 0;
   for (int index = 0; index < attempt.interpreter().subgraph_count(); ++index) {
+    if (attempt.interpreter().faults().Spoils(index)) continue;
     const Subgraph& graph = attempt.interpreter().subgraph(index);
     for (int i = 0; i < std::ssize(graph.graph().nodes); ++i) {
       count += graph.node(i).known != Known::kInRun ? 1 : 0;
