@@ -42,11 +42,11 @@ test.each([
           ({ code }) => code,
         );
       const seen = [await add()];
-      // Each of those steps opens three scopes, and the hand-over comes after both submits.
-      let scopes = 3 * ["first submit", "second submit", "outputs"].indexOf(when);
+      // Each of those steps opens one scope for memory, and a wait none. The hand-over comes last.
+      let scopes = ["first submit", "second submit", "outputs"].indexOf(when);
       model.device.pushErrorScope = function (filter) {
         GPUDevice.prototype.pushErrorScope.call(this, filter);
-        if (scopes-- === 0) this.createBuffer({ size: 4, usage: 0 });
+        if (filter === "out-of-memory" && scopes-- === 0) this.createBuffer({ size: 4, usage: 0 });
       };
       seen.push(await add({ outputs: "gpu" }), await add());
       await model.reset();
