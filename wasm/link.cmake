@@ -12,3 +12,7 @@ set(FLATRUN_LINK_OPTIONS
   -sSTACK_SIZE=512KB
   -Wl,--stack-first
   -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
+
+# By default wasm-opt inlines every function that has one caller, and so makes most of a load into
+# two huge ones. V8 then spends tens of milliseconds optimising code that has already run.
+set(FLATRUN_OPTIMIZED_LINK -O3 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=30)

@@ -1,13 +1,12 @@
 import type { Exports, HostImports } from "./exports.js";
 
-const nanoseconds = (ms: number): bigint => BigInt(Math.round(ms * 1e6));
-
 /** Gives the binary what Emscripten's libc asks of its host. Every thread does so for itself. */
 export async function instantiate(
   module: WebAssembly.Module,
   memory: WebAssembly.Memory,
   host: Partial<HostImports>,
 ): Promise<Exports> {
+  const { timeOrigin } = performance;
   const supplied: Record<string, unknown> = {
     ...host,
     memory,
@@ -17,12 +16,8 @@ export async function instantiate(
       new Uint8Array(memory.buffer).set(text, result >>> 0);
       return text.length;
     },
-    clock_time_get(_clock: number, _precision: bigint, result: number): number {
-      // Counted from the same origin on every thread, since any of them may check a deadline.
-      const time = nanoseconds(performance.timeOrigin) + nanoseconds(performance.now());
-      new DataView(memory.buffer).setBigUint64(result >>> 0, time, true);
-      return 0;
-    },
+    // Counted from the same origin on every thread, since any of them may check a deadline.
+    now_ms: () => timeOrigin + performance.now(),
   };
   const imports: WebAssembly.Imports = {};
   for (const { module: namespace, name } of WebAssembly.Module.imports(module)) {

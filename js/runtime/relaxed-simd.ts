@@ -7,4 +7,7 @@ const PROBE = [
   ...[...TWO_VECTORS, 253, 147, 2, 11], // i32x4.relaxed_dot_i8x16_i7x16_add_s
 ];
 
-export const hasRelaxedSimd = (): boolean => WebAssembly.validate(Uint8Array.from(PROBE));
+let isValid: boolean | undefined;
+
+export const hasRelaxedSimd = (): boolean =>
+  (isValid ??= WebAssembly.validate(Uint8Array.from(PROBE)));

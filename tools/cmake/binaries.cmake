@@ -20,7 +20,7 @@ function(flatrun_binary name)
   add_executable(binary_${name})
   target_link_libraries(binary_${name} PRIVATE flatrun_exports ${ARGN})
   target_link_options(binary_${name} PRIVATE ${FLATRUN_LINK_OPTIONS}
-    "$<IF:$<BOOL:${FLATRUN_QUICK_LINK}>,-O1;--profiling-funcs,-O3>")
+    "$<IF:$<BOOL:${FLATRUN_QUICK_LINK}>,-O1;--profiling-funcs,${FLATRUN_OPTIMIZED_LINK}>")
   set_target_properties(binary_${name} PROPERTIES
     OUTPUT_NAME flatrun-${name} SUFFIX .wasm LINK_DEPENDS "${link_inputs}")
 endfunction()
