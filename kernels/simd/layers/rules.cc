@@ -15,6 +15,7 @@ const Rule* RuleFor(const Node& node, Description description) {
   if (description.As<Attention>() != nullptr) return &kAttentionRule;
   switch (node.op) {
     case schema::BuiltinOperator_CONV_2D:
+    case schema::BuiltinOperator_CONV_3D:
     case schema::BuiltinOperator_DEPTHWISE_CONV_2D:
       return &kConvRule;
     case schema::BuiltinOperator_BATCH_MATMUL:
@@ -35,6 +36,8 @@ const Rule* RuleFor(const Node& node, Description description) {
     case schema::BuiltinOperator_SPLIT_V:
     case schema::BuiltinOperator_UNPACK:
       return &kSplitRule;
+    case schema::BuiltinOperator_GATHER:
+      return &kGatherRule;
     case schema::BuiltinOperator_MEAN:
     case schema::BuiltinOperator_REDUCE_MAX:
     case schema::BuiltinOperator_REDUCE_MIN:

@@ -13,6 +13,7 @@ extern const Rule kAttentionRule;
 extern const Rule kPadRule;
 extern const Rule kJoinRule;
 extern const Rule kSplitRule;
+extern const Rule kGatherRule;
 extern const Rule kArgMaxRule;
 extern const Rule kViewRule;
 extern const Rule kReduceRule;

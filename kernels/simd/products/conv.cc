@@ -1,4 +1,4 @@
-// CONV_2D and DEPTHWISE_CONV_2D: which way each one runs.
+// CONV_2D, DEPTHWISE_CONV_2D and CONV_3D: which way each one runs.
 
 #include "kernels/simd/products/conv.h"
 
@@ -15,6 +15,7 @@ Conv ConvOf(const OpContext& op, const ConvGeometry& geometry) {
   return {&op.input(0),
           &op.input(1),
           op.optional_input(2),
+          geometry.sliding.axes[0],
           geometry.sliding.rows(),
           geometry.sliding.columns(),
           geometry.sliding.batch,
@@ -34,7 +35,7 @@ bool IsPointwise(const Conv& conv) {
     return window.taps == 1 && window.before == 0 && window.output == window.input &&
            (window.stride == 1 || window.input == 1);
   };
-  return conv.groups == 1 && keeps(conv.rows) && keeps(conv.columns);
+  return conv.groups == 1 && keeps(conv.planes) && keeps(conv.rows) && keeps(conv.columns);
 }
 
 // Layers step through, and may write out, an image with all the padding that its window and its
@@ -42,9 +43,9 @@ bool IsPointwise(const Conv& conv) {
 bool ReachesTooFar(const ConvGeometry& geometry) {
   constexpr double kSmallBytes = 32 << 20;
   double own = 1.0 * sizeof(float) * geometry.input_channels, reached = own;
-  for (const Window* axis : {&geometry.sliding.rows(), &geometry.sliding.columns()}) {
-    own *= axis->input;
-    reached *= 1.0 * axis->input + std::max(axis->Span(), axis->dilation) - 1 + axis->stride - 1;
+  for (const Window& axis : geometry.sliding.axes) {
+    own *= axis.input;
+    reached *= 1.0 * axis.input + std::max(axis.Span(), axis.dilation) - 1 + axis.stride - 1;
   }
   return reached > std::clamp<double>(16 * own, kSmallBytes, kMaxTensorSize);
 }
@@ -52,6 +53,7 @@ bool ReachesTooFar(const ConvGeometry& geometry) {
 const char* Decline(const OpContext& op, const Subgraph& subgraph) {
   const ConvGeometry& geometry = ConvGeometryOf(op);
   if (geometry.sliding.taps() > kMostSegments) return "its filter is too large";
+  if (geometry.sliding.rank == 3 && geometry.groups > 1) return "it is 3-D and has groups";
   if (ReachesTooFar(geometry)) return "its window reaches too far";
   if (const char* why = DeclineTypes(op, 1)) return why;
   return DeclineWeights(op, subgraph, 1, 2);
@@ -89,7 +91,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
   for (const int axis : {0, 1}) {
     Window& window = axis == 0 ? conv.rows : conv.columns;
     window.before += lowering.operation().padding[axis];
-    window.input = conv.input->dim(1 + axis);
+    window.input = conv.input->dim(conv.input->rank() - 3 + axis);
   }
   if (LowerBeforeUpsampling(op, conv, geometry.activation, lowering)) return;
   const std::optional<Epilogue> epilogue =
@@ -101,7 +103,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
     value = AddDepthwiseConv(op, conv, *epilogue, lowering);
   } else if (IsPointwise(conv)) {
     // Whole image rows, so that bands end where those of the layers around it do.
-    const int unit = conv.batch * conv.rows.output >= 4 ? conv.columns.output : 1;
+    const int unit = conv.output_lines() >= 4 ? conv.columns.output : 1;
     value = AddDense(op, MatrixOf(conv), unit, *epilogue, lowering);
   } else if (WinogradTile(op, conv) > 0 && (epilogue->residual == kAbsent ||
                                             epilogue->residual_columns == conv.output_channels)) {
@@ -122,10 +124,10 @@ Coding Reads(const OpContext& op, const Tensor& input) {
 
 MatrixSpec MatrixOf(const Conv& conv) {
   MatrixShape shape = {
-      .order = conv.has_depthwise_layout ? MatrixShape::kBySteps : MatrixShape::kByColumns,
+      .order = conv.has_outputs_last ? MatrixShape::kBySteps : MatrixShape::kByColumns,
       .groups = conv.groups,
       .columns = conv.output_channels / conv.groups,
-      .segments = conv.rows.taps * conv.columns.taps,
+      .segments = conv.planes.taps * conv.rows.taps * conv.columns.taps,
       .segment_length = conv.input_channels() / conv.groups};
   // Taps that are neighbours in memory make one segment.
   const auto join = [&](const Window& window) {
@@ -142,8 +144,8 @@ MatrixSpec MatrixOf(const Conv& conv) {
           conv.weights,
           conv.bias,
           shape,
-          /*may_quantize_input=*/!conv.has_depthwise_layout,
-          int64_t{conv.batch} * conv.rows.output * conv.columns.output};
+          /*may_quantize_input=*/!conv.has_outputs_last,
+          int64_t{conv.output_lines()} * conv.columns.output};
 }
 
 Range RowsRead(const Window& rows, Range output_rows) {

@@ -6,17 +6,18 @@
 
 namespace flatrun::simd {
 
-// A two-dimensional convolution with constant weights, and the ways in which it can run. Each Add
-// function returns the value of the results.
+// A convolution with constant weights, and the ways in which it can run. Each Add function returns
+// the value of the results.
 struct Conv {
-  int input_channels() const { return input->dim(3); }
+  int input_channels() const { return input->dims().back(); }
+  int output_lines() const { return batch * planes.output * rows.output; }
   // An image of one row has the same bytes as one of one column.
   void SwapAxes() { std::swap(rows, columns); }
 
   const Tensor *input, *weights, *bias;
-  Window rows, columns;
+  Window planes, rows, columns;  // An image is a volume of one plane.
   int batch, groups, output_channels;
-  bool has_depthwise_layout;
+  bool has_outputs_last;     // In the filter, as a depthwise or a 3-D one has.
   bool has_integer_weights;  // In the file.
 };
 

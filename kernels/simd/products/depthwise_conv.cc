@@ -28,7 +28,7 @@ Status PackTaps(const OpContext& op, const Conv& conv, int taps, float* out, Low
   const StoredWeights weights(op, *conv.weights, lowering.subgraph());
   return weights.With(lowering, [&] {
     for (int tap = 0; tap < taps; ++tap) {
-      if (conv.has_depthwise_layout) {
+      if (conv.has_outputs_last) {
         weights.Reals(tap * channels, 1, values);
       } else {
         weights.Reals(tap, taps, values);

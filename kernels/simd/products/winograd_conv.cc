@@ -274,7 +274,7 @@ class WinogradLayer final : public Layer {
 
 int WinogradTile(const OpContext& op, const Conv& conv) {
   const auto fits = [](const Window& w) { return w.taps == 3 && w.stride == 1 && w.dilation == 1; };
-  if (!fits(conv.rows) || !fits(conv.columns) || conv.groups != 1 ||
+  if (!fits(conv.rows) || !fits(conv.columns) || conv.groups != 1 || conv.has_outputs_last ||
       conv.weights->count() > (conv.has_integer_weights ? kMostIntegerWeights : kMostWeights) ||
       std::min(conv.input_channels(), conv.output_channels) < kLeastChannels) {
     return 0;

@@ -73,6 +73,21 @@ TEST(TunedSplit, IntoEqualOrListedParts) {
   });
 }
 
+TEST(TunedGather, WithConstantIndices) {
+  RunTrials({80, 10}, [](Trial& trial) {
+    const int rank = trial.Between(1, 4), axis = trial.Between(0, rank - 1);
+    const int x = trial.Input(trial.Dims(rank)), batch = trial.Between(0, axis);
+    const Ints dims = trial.DimsOf(x);
+    Ints picked(dims.begin(), dims.begin() + batch);
+    for (int more = trial.Between(0, 2); more > 0; --more) picked.push_back(trial.Between(1, 4));
+    Ints indices(Count(picked));
+    for (int& index : indices) index = trial.Between(0, dims[axis] - 1);
+    trial.Check({trial.Move("GATHER", {"GatherOptions", {{"axis", axis}, {"batch_dims", batch}}},
+                            {x, trial.List(indices, picked)})},
+                kExact);
+  });
+}
+
 TEST(TunedView, Transposes) {
   RunTrials({120, 10}, [](Trial& trial) {
     const int rank = trial.Between(1, 5);

@@ -71,6 +71,29 @@ TEST(TunedConv, WithAnyWindowAndGroups) {
   });
 }
 
+TEST(TunedConv, InThreeDimensions) {
+  RunTrials({80, 6, {Type::kFloat32}}, [](Trial& trial) {
+    Ints dims = trial.ImageDims(Channels(trial, 8));
+    const ConvSpec spec = trial.OneIn(6) ? ConvSpec{} : RandomWindow(trial, dims);
+    const int depth = trial.Between(1, 3), dilation = trial.OneOf({1, 1, 2});
+    const int least_planes = spec.padding == std::string("SAME") ? 1 : (depth - 1) * dilation + 1;
+    dims.insert(dims.begin() + 1, least_planes + trial.Between(0, 4));
+    const int x = trial.Input(dims);
+    const Ints weights =
+        WeightsAndBias(trial, x, {depth, spec.height, spec.width, dims[4], Channels(trial, 20)}, 4);
+    const OptionFields options = {{"padding", spec.padding},
+                                  {"stride_d", trial.OneOf({1, 1, 2, 3})},
+                                  {"stride_h", spec.stride_h},
+                                  {"stride_w", spec.stride_w},
+                                  {"dilation_d_factor", dilation},
+                                  {"dilation_h_factor", spec.dilation_h},
+                                  {"dilation_w_factor", spec.dilation_w},
+                                  {"fused_activation_function", spec.activation}};
+    const int y = trial.Compute("CONV_3D", {"Conv3DOptions", options}, {x, weights[0], weights[1]});
+    trial.Check({Epilogue(trial, y)}, kSummed);
+  });
+}
+
 TEST(TunedConv, Pointwise) {
   RunTrials({80, 5}, [](Trial& trial) {
     const int x = trial.Input(trial.ImageDims(Channels(trial, 40)));
