@@ -49,4 +49,27 @@ class PowerOfTwo {
       twice_power_;
 };
 
+// 1 / (1 + 2^(kFactor x)), with a relative error of 6e-7. Results below 2^-125 may be 0.
+// It has to divide anyway, so for a rest r in [-0.5, 0.5] it takes 2^r as the ratio
+// (even(r^2) + r) / (even(r^2) - r), which needs half the steps of a polynomial.
+template <float kFactor>
+class Sigmoid {
+ public:
+  FLATRUN_INLINE VecF32 operator()(VecF32 x) const {
+    x = Min(Max(x, least_), greatest_);
+    const VecF32 biased = MulAdd(x, factor_, bias_), r = MulAdd(x, factor_, bias_ - biased);
+    const VecF32 even = even_(r * r), below = even - r;
+    return below / MulAdd(As<VecF32>(As<VecI32>(biased) << 23), even + r, below);
+  }
+
+ private:
+  static constexpr float kEnds[] = {-126 / kFactor, 128 / kFactor};
+
+  VecF32 least_ = Pinned(kEnds[kFactor < 0]), greatest_ = Pinned(kEnds[kFactor > 0]);
+  VecF32 factor_ = Pinned(kFactor);
+  // Leaves the exponent of 2^whole in the low bits. That of 2^128 is infinity's.
+  VecF32 bias_ = Pinned(kRoundingBias + 127);
+  Polynomial<2.88540812F, 0.115236065F> even_;  // The minimax fit.
+};
+
 }  // namespace flatrun::simd::FLATRUN_ISA

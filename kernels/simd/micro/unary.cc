@@ -12,11 +12,10 @@ namespace {
 
 // out[i] = in[i] / (1 + 2^out[i])
 [[gnu::noinline]] void Gate(const float* in, size_t count, float* out) {
-  const PowerOfTwo power;
-  const VecF32 one = Pinned(1);
+  const Sigmoid<1.0F> sigmoid;
   Sweep<4>(count, [&](size_t at, size_t slot, size_t lanes) {
     const VecF32 y = LoadSlot(out + at, slot);
-    StoreSlot(out + at, slot, lanes, LoadSlot(in + at, slot) / (one + power(y)));
+    StoreSlot(out + at, slot, lanes, LoadSlot(in + at, slot) * sigmoid(y));
   });
 }
 
@@ -115,15 +114,12 @@ void Cos(const float* in, size_t count, float* out) {
 }
 
 void Silu(const float* in, size_t count, float* out) {
-  const PowerOfTwo power;
-  const VecF32 one = Pinned(1), factor = Pinned(-kLog2E);
-  Map<2>(in, count, out, [&](VecF32 x) { return x / (one + power(x * factor)); });
+  const Sigmoid<-kLog2E> sigmoid;
+  Map<4>(in, count, out, [&](VecF32 x) { return x * sigmoid(x); });
 }
 
 void Logistic(const float* in, size_t count, float* out) {
-  const PowerOfTwo power;
-  const VecF32 one = Pinned(1), factor = Pinned(-kLog2E);
-  Map<2>(in, count, out, [&](VecF32 x) { return one / (one + power(x * factor)); });
+  Map<2>(in, count, out, Sigmoid<-kLog2E>());
 }
 
 // x P(x^2) is the minimax fit of log2(1 / Phi(x) - 1) that leaves x Phi(x) within 7e-8, and it
