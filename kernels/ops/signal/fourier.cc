@@ -1,5 +1,7 @@
 // Fourier transforms of real signals, which are first cut or padded with zeros to fft_length.
 
+#include "kernels/ops/signal/fourier.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -25,49 +27,54 @@ struct RealFft {
   static constexpr Signature kSignature = {{{{"input", {Type::kFloat32, Type::kFloat64}},
                                              {"fft_length", Type::kInt32, kReadInPrepare}}}};
   int axes;
+  RealFftGeometry geometry;
   Fft across, down;
 
-  int bins() const { return across.length() / 2 + 1; }
+  const RealFftGeometry* description() const { return &geometry; }
 
   Status Prepare(OpContext& op) {
     const auto [input, lengths] = op.inputs<2>();
     FLATRUN_TRY(CheckLengths(input, lengths, axes));
     const Dims sizes(lengths.data<int32_t>(), axes);
+    geometry = {.height = axes == 2 ? input.dim(input.rank() - 2) : 1,
+                .width = input.dims().back(),
+                .rows = axes == 2 ? sizes[0] : 1,
+                .length = sizes.back()};
     const Type type = input.type() == Type::kFloat32 ? Type::kComplex64 : Type::kComplex128;
     FLATRUN_TRY(op.SetOutput(
         0, type,
-        {input.dims().first(input.rank() - axes), sizes.first(axes - 1), sizes.back() / 2 + 1}));
+        {input.dims().first(input.rank() - axes), sizes.first(axes - 1), geometry.bins()}));
     if (op.output(0).count() == 0) return Ok();
-    FLATRUN_TRY(across.Plan(op.allocator(), sizes.back()));
-    FLATRUN_TRY(down.Plan(op.allocator(), axes == 2 ? sizes[0] : 1));
+    FLATRUN_TRY(across.Plan(op.allocator(), geometry.length));
+    FLATRUN_TRY(down.Plan(op.allocator(), geometry.rows));
     op.RequestScratch(sizeof(Complex) *
-                      (down.length() * bins() + across.work_size() + down.work_size()));
+                      (geometry.rows * geometry.bins() + across.work_size() + down.work_size()));
     return Ok();
   }
 
   Status Run(OpContext& op) const {
     const Tensor& input = op.input(0);
     Tensor& output = op.output(0);
-    const int width = input.dims().back(), height = axes == 2 ? input.dim(input.rank() - 2) : 1;
-    const int plane_size = down.length() * bins();
+    const auto [height, width, rows, length] = geometry;
+    const int bins = geometry.bins(), plane_size = rows * bins;
     Pacer pacer(op);
     for (int index = 0; index * plane_size < output.count(); ++index) {
       Complex *plane = op.scratch<Complex>(), *work = plane + plane_size;
-      for (int row = 0; row < down.length(); ++row) {
-        std::memset(work, 0, across.length() * sizeof(double));
-        const int samples = row < height ? std::min(width, across.length()) : 0;
+      for (int row = 0; row < rows; ++row) {
+        std::memset(work, 0, length * sizeof(double));
+        const int samples = row < height ? std::min(width, length) : 0;
         Widen(Domain::kDouble, input, (index * height + row) * width, samples, work);
         FLATRUN_TRY(across.TransformReal(work, pacer));
-        std::copy_n(work, bins(), plane + row * bins());
+        std::copy_n(work, bins, plane + row * bins);
       }
-      if (down.length() > 1) FLATRUN_TRY(TransformColumns(plane, work, pacer));
+      if (rows > 1) FLATRUN_TRY(TransformColumns(plane, work, pacer));
       Narrow(Domain::kComplex, output, index * plane_size, plane_size, plane);
     }
     return Ok();
   }
 
   Status TransformColumns(Complex* plane, Complex* work, Pacer& pacer) const {
-    const int rows = down.length(), columns = bins();
+    const int rows = geometry.rows, columns = geometry.bins();
     for (int column = 0; column < columns; ++column) {
       for (int row = 0; row < rows; ++row) work[row] = plane[row * columns + column];
       FLATRUN_TRY(down.Transform(work, pacer));

@@ -1,6 +1,7 @@
 #include "kernels/simd/layers/rules.h"
 
 #include "core/optimize/operators.h"
+#include "kernels/ops/signal/fourier.h"
 #include "schema/codes_generated.h"
 
 namespace flatrun::simd {
@@ -13,6 +14,7 @@ const Rule* RuleFor(const Node& node, Description description) {
   if (description.As<View>() != nullptr) return &kViewRule;
   if (description.As<Norm>() != nullptr) return &kNormRule;
   if (description.As<Attention>() != nullptr) return &kAttentionRule;
+  if (description.As<RealFftGeometry>() != nullptr) return &kFourierRule;
   switch (node.op) {
     case schema::BuiltinOperator_CONV_2D:
     case schema::BuiltinOperator_CONV_3D:

@@ -22,5 +22,6 @@ extern const Rule kAveragePoolRule;
 extern const Rule kBilinearRule;
 extern const Rule kNearestRule;
 extern const Rule kSoftmaxRule;
+extern const Rule kFourierRule;
 
 }  // namespace flatrun::simd

@@ -8,6 +8,7 @@
 #include "kernels/simd/micro/depthwise.h"
 #include "kernels/simd/micro/dot_rows.h"
 #include "kernels/simd/micro/fold.h"
+#include "kernels/simd/micro/fourier.h"
 #include "kernels/simd/micro/gemm.h"
 #include "kernels/simd/micro/narrow.h"
 #include "kernels/simd/micro/pack.h"
@@ -31,8 +32,8 @@
   X(LoopFor) X(MultiplyByColumn) X(MultiplyPanels) X(MultiplySparse) X(NarrowPanel) X(Negate) \
   X(Normalize) X(PackColumns) X(PackRows) X(PickRuns) X(PowerOrCompare) X(QuantizeRows) \
   X(QuantizeRun) X(ReadInt8) X(Recode) X(ScatterScaled) X(Select) X(SoftmaxRows) X(SumRows) \
-  X(TanhGelu) X(TermsFor) X(Transpose32) X(TransposeBytes) X(WidenInt8) X(WidenPanels) \
-  X(WidensInRegisters) X(WinogradFor)
+  X(TanhGelu) X(TermsFor) X(TransformReals) X(Transpose32) X(TransposeBytes) X(WidenInt8) \
+  X(WidenPanels) X(WidensInRegisters) X(WinogradFor)
 // clang-format on
 
 namespace flatrun::simd {

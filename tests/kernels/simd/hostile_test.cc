@@ -68,6 +68,15 @@ const OpCases kExtremeOptions("ExtremeOptions", {
                                                      F32({2}, {1, 0})},
                                                 });
 
+TEST(Hostile, AConstantIndexOutOfRangeIsNamed) {
+  ModelBuilder builder;
+  GraphBuilder& graph = builder.AddGraph();
+  const Literal x = F32({3}, Iota(3));
+  const Ints operands = {graph.AddInput(x), graph.AddTensor(I32({2}, {0, 3}).Constant())};
+  graph.outputs = {graph.Apply("GATHER", {}, operands, F32({2}))};
+  ExpectFailure(RunModel(builder.Finish(), {x}, Backend::kCpu).status, "holds 3, not in [0, 3)");
+}
+
 TEST(Hostile, BytesWhoseFloatsWouldWrapASizeMeetTheMemoryCap) {
   ModelBuilder builder;
   GraphBuilder& graph = builder.AddGraph();

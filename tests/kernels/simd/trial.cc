@@ -22,7 +22,7 @@ double HalfSpan(Type type) { return 1 << (BitsOf(type) - 1); }
 double Middle(Type type) { return type == Type::kUInt8 ? HalfSpan(type) : 0; }
 
 void ExpectNear(const Literal& got, const Literal& want, Trial::Tolerance tolerance) {
-  if (want.type == Type::kFloat32) {
+  if (want.type == Type::kFloat32 || want.type == Type::kComplex64) {
     EXPECT_EQ(Difference(got, want.Within(tolerance.real, tolerance.real)), "");
     return;
   }
@@ -146,7 +146,8 @@ int Trial::Move(const std::string& op, const OpOptions& options, const Ints& ope
 }
 
 void Trial::Check(Ints outputs, Tolerance tolerance) {
-  if (is_large && OneIn(2) && !TypeSet{Type::kInt32, Type::kInt64}.Has(values_[outputs[0]].type)) {
+  const TypeSet unchained = {Type::kInt32, Type::kInt64, Type::kComplex64};
+  if (is_large && OneIn(2) && !unchained.Has(values_[outputs[0]].type)) {
     outputs[0] = Move("MINIMUM", {}, {outputs[0], outputs[0]});
   }
   SCOPED_TRACE(description_);
