@@ -49,7 +49,7 @@ class PowerOfTwo {
       twice_power_;
 };
 
-// 1 / (1 + 2^(kFactor x)), with a relative error of 6e-7. Results below 2^-125 may be 0.
+// 1 / (1 + 2^y) for y = kFactor x, within 7e-7 of its size. Results below 2^-125 may be 0.
 // It has to divide anyway, so for a rest r in [-0.5, 0.5] it takes 2^r as the ratio
 // (even(r^2) + r) / (even(r^2) - r), which needs half the steps of a polynomial.
 template <float kFactor>

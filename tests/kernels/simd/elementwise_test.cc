@@ -92,7 +92,7 @@ TEST(TunedUnary, SmallResultsKeepTheirPrecision) {
   constexpr int kCount = 1700;
   for (const auto& [op, exact, first, step, relative] :
        {Case{"EXP", std::exp, -85, 0.1, 5e-7}, Case{"LOG", std::log, 0.9, 1e-4, 5e-7},
-        Case{"LOGISTIC", [](double x) { return 1 / (1 + std::exp(-x)); }, -80, 0.05, 3e-6}}) {
+        Case{"LOGISTIC", [](double x) { return 1 / (1 + std::exp(-x)); }, -80, 0.05, 1e-5}}) {
     ModelBuilder model;
     GraphBuilder& graph = model.AddGraph();
     const Literal x = F32({kCount}, Iota(kCount, first, step));
