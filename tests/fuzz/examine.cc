@@ -21,7 +21,8 @@ bool DrawsAtRandom(const Model& model) {
       return node.options.Holds<schema::RandomOptions>() ||
              node.op == schema::BuiltinOperator_RANDOM_UNIFORM ||
              node.op == schema::BuiltinOperator_RANDOM_STANDARD_NORMAL ||
-             node.op == schema::BuiltinOperator_MULTINOMIAL;
+             node.op == schema::BuiltinOperator_MULTINOMIAL ||
+             node.custom_name.starts_with("FlexRandom") || node.custom_name == "FlexMultinomial";
     });
   });
 }
