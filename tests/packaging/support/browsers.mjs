@@ -53,8 +53,7 @@ export async function serve(folder, kind) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** Opens a page, and resolves to what its global `check` makes of the arguments. */
-export async function checkPage(browserName, url, ...args) {
+async function checkOnce(browserName, url, args) {
   const browser = await (browsers[browserName] ??= LAUNCHERS[browserName]());
   const context = await browser.createBrowserContext();
   const page = await context.newPage();
@@ -73,4 +72,13 @@ export async function checkPage(browserName, url, ...args) {
   } finally {
     await context.close();
   }
+}
+
+/** Opens a page, and resolves to what its global `check` makes of the arguments. */
+export function checkPage(browserName, url, ...args) {
+  return checkOnce(browserName, url, args).catch((error) => {
+    // Under remote control, and only then, Firefox now and then hangs any worker that starts another.
+    if (browserName !== "Firefox" || !/callFunction timed out/.test(error.message)) throw error;
+    return checkOnce(browserName, url, args);
+  });
 }
