@@ -1,6 +1,6 @@
 // The sound files that packed.mjs starts from, for each target.
 import { readFileSync } from "node:fs";
-import { colourClassifier, colourMetadata } from "../js/support/labelled.mjs";
+import { colourClassifier, colourMetadata, metadataBlock } from "../js/support/labelled.mjs";
 import { affine } from "../js/support/models.mjs";
 import { appendZip, asZip64, concat, zip } from "../js/support/zips.mjs";
 import {
@@ -20,7 +20,10 @@ function packed() {
   const [block, model] = [colourMetadata(), affine()];
   const labels = { "labels.txt": "\uFEFFred\r\ngreen\n\nblue\n", "語彙.txt": "a" };
   const single = zip({ "folder/": "", "a.tflite": model });
+  const noStd = { process_units: [{ options_type: "Normalization", options: { mean: [0] } }] };
   const files = [
+    concat(),
+    metadataBlock({ subgraphs: [{ inputs: [noStd] }] }),
     appendZip(block, zip(labels)),
     concat(block, zip(labels, 9)),
     concat(block, asZip64(zip(labels))),

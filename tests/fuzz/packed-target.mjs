@@ -1,8 +1,8 @@
 // The fuzz target for metadata and bundles. packed.mjs bundles it with the TypeScript that it calls.
 import assert from "node:assert";
-import { zipSync } from "fflate";
 import { chooseModel, modelsIn } from "../../js/packed/bundle.ts";
 import { addMetadata } from "../../js/packed/metadata.ts";
+import { zip } from "../js/support/zips.mjs";
 import { allowRefusal } from "./refusals.mjs";
 
 const MAX_MEMORY_BYTES = 1 << 20;
@@ -19,10 +19,14 @@ async function readAsBundle(file) {
 }
 
 async function readAsMetadata(block, file) {
-  const entry = () => ({ subgraph: 0, inputs: [{ index: 0 }], outputs: [{ index: 1 }] });
+  const entry = () => ({
+    subgraph: 0,
+    inputs: [{ name: "x", index: 0 }],
+    outputs: [{ name: "y", index: 1 }],
+  });
   const description = { main: entry(), signatures: [["key", entry()]] };
   await addMetadata(description, block, file, MAX_MEMORY_BYTES);
-  checkGrowth(Object.values(description.metadata.files), file);
+  checkGrowth(Object.values(description.metadata?.files ?? {}), file);
   // It has to be able to leave a worker.
   structuredClone(description);
 }
@@ -31,8 +35,7 @@ async function readAsMetadata(block, file) {
 export async function fuzz(data) {
   const bytes = new Uint8Array(data);
   // A fuzzer cannot guess checksums, so every other length is put in a sound zip.
-  const file =
-    bytes.length % 2 ? zipSync({ "labels.txt": bytes }, { level: 0, mtime: 1e12 }) : bytes;
+  const file = bytes.length % 2 ? zip({ "labels.txt": bytes }) : bytes;
   await readAsBundle(file).catch(allowRefusal);
   await readAsMetadata(bytes, file).catch(allowRefusal);
 }

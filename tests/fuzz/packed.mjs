@@ -6,6 +6,7 @@ import { Session } from "node:inspector/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 import seedrandom from "seedrandom";
 import { ROOT } from "../../tools/lib/process.mjs";
@@ -53,6 +54,8 @@ function mutated(file, other) {
 
 /** Gives a function that lists the blocks run since its last call, each with a rough count. */
 async function watchCoverage(url) {
+  // An inlined call is not counted, and V8 inlines when it finds the time: no seed would repeat.
+  setFlagsFromString("--no-turbo-inlining --no-maglev-inlining");
   const session = new Session();
   session.connect();
   await session.post("Profiler.enable");

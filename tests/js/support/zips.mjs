@@ -4,10 +4,13 @@ import { zipSync } from "fflate";
 export const concat = (...parts) =>
   new Uint8Array(Buffer.concat(parts.map((it) => Buffer.from(it))));
 
+// A zip records the local time. With a fixed one, the same files always give the same bytes.
+const mtime = new Date(2020, 0, 1);
+
 /** `files` holds bytes or text by name. At level 0 they are stored as they are. */
 export function zip(files, level = 0) {
   const entries = Object.entries(files).map(([name, content]) => [name, concat(content)]);
-  return zipSync(Object.fromEntries(entries), { level });
+  return zipSync(Object.fromEntries(entries), { level, mtime });
 }
 
 /** Appends a zip as a zip tool would, with its offsets counted from the start of the whole file. */
