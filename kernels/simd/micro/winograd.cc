@@ -8,8 +8,8 @@
 namespace flatrun::simd::FLATRUN_ISA {
 namespace {
 
-template <int kCount>
-using Line = std::array<VecF32, kCount>;
+template <size_t kCount, typename V = VecF32>
+using Line = std::array<V, kCount>;
 
 // In variables, for the reason given at TileConstants.
 struct Factors {
@@ -18,7 +18,8 @@ struct Factors {
 const volatile Factors kFactors = {VecF32{} + 2, VecF32{} + 4, VecF32{} + 8,
                                    VecF32{} - 2, VecF32{} - 4, VecF32{} - 5};
 
-FLATRUN_INLINE Line<4> TransformInput(const Line<4>& d) {
+template <typename V>
+FLATRUN_INLINE Line<4, V> TransformInput(const Line<4, V>& d) {
   return {d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
 }
 
@@ -63,45 +64,62 @@ FLATRUN_INLINE Line<kPoints> TransformTaps(const Line<3>& g) {
   }
 }
 
+template <int kPoints>
+FLATRUN_INLINE Line<4, VecI16> TransformTaps(const Line<3, VecI16>& g) {
+  const VecI16 ends = g[0] + g[2];
+  return {g[0] + g[0], ends + g[1], ends - g[1], g[2] + g[2]};
+}
+
 // Applies a transform from kIn to kOut values down the columns and then along the rows, for each
 // vector of channels. The last is moved back to end at the last channel.
-template <int kIn, int kOut, typename Read, typename Transform, typename Write>
+template <typename V, int kIn, int kOut, typename Read, typename Transform, typename Write>
 FLATRUN_INLINE void Transform2D(int channels, Read read, Transform transform, Write write) {
-  for (int channel = 0;; channel = std::min(channel + kLanes, channels - kLanes)) {
-    std::array<Line<kIn>, kOut> halfway;
-    for (int x = 0; x < kIn; ++x) {
-      Line<kIn> column;
+  // Only int16 has so few points, and so little to do for each, that unrolling pays.
+  constexpr int kUnroll = std::is_same_v<V, VecI16> ? 4 : 1;
+  const int last = channels - kCountOf<V>;
+  for (int channel = 0;; channel = std::min(channel + kCountOf<V>, last)) {
+    std::array<Line<kIn, V>, kOut> halfway;
+    _Pragma("GCC unroll kUnroll") for (int x = 0; x < kIn; ++x) {
+      Line<kIn, V> column;
       FLATRUN_UNROLL for (int y = 0; y < kIn; ++y) column[y] = read(y, x, channel);
-      const Line<kOut> result = transform(column);
+      const Line<kOut, V> result = transform(column);
       FLATRUN_UNROLL for (int y = 0; y < kOut; ++y) halfway[y][x] = result[y];
     }
-    for (int y = 0; y < kOut; ++y) write(y, channel, transform(halfway[y]));
-    if (channel == channels - kLanes) return;
+    _Pragma("GCC unroll kUnroll") for (int y = 0; y < kOut; ++y)
+        write(y, channel, transform(halfway[y]));
+    if (channel == last) return;
   }
 }
 
-template <int kPoints>
+template <typename T>
+using VectorOf = Vector<T, sizeof(VecF32) / sizeof(T)>;
+
+template <int kPoints, typename T>
 FLATRUN_INLINE auto PointWriter(std::byte* points, size_t stride) {
-  return [=](int y, int channel, const Line<kPoints>& row) {
-    std::byte* to = points + y * kPoints * stride + channel * sizeof(float);
+  return [=](int y, int channel, const auto& row) {
+    std::byte* to = points + y * kPoints * stride + channel * sizeof(T);
     FLATRUN_UNROLL for (int x = 0; x < kPoints; ++x) Store(to + x * stride, row[x]);
   };
 }
 
-template <int kPoints>
-void Weights(const float* taps, int channels, std::byte* points, size_t point_stride) {
-  Transform2D<3, kPoints>(
-      channels, [&](int y, int x, int c) { return Load(taps + (y * 3 + x) * channels + c); },
-      [](const Line<3>& line) { return TransformTaps<kPoints>(line); },
-      PointWriter<kPoints>(points, point_stride));
+template <int kPoints, typename T>
+void Weights(const std::byte* taps, int channels, std::byte* points, size_t point_stride) {
+  using V = VectorOf<T>;
+  Transform2D<V, 3, kPoints>(
+      channels,
+      [&](int y, int x, int c) { return Load<V>(taps + ((y * 3 + x) * channels + c) * sizeof(T)); },
+      [](const Line<3, V>& line) { return TransformTaps<kPoints>(line); },
+      PointWriter<kPoints, T>(points, point_stride));
 }
 
-template <int kPoints>
-void Input(const float* const* pixels, int channels, std::byte* points, size_t point_stride) {
-  Transform2D<kPoints, kPoints>(
-      channels, [&](int y, int x, int c) { return Load((pixels + x)[y * kPoints] + c); },
-      [](const Line<kPoints>& line) { return TransformInput(line); },
-      PointWriter<kPoints>(points, point_stride));
+template <int kPoints, typename T>
+void Input(const std::byte* const* pixels, int channels, std::byte* points, size_t point_stride) {
+  using V = VectorOf<T>;
+  Transform2D<V, kPoints, kPoints>(
+      channels,
+      [&](int y, int x, int c) { return Load<V>((pixels + x)[y * kPoints] + c * sizeof(T)); },
+      [](const Line<kPoints, V>& line) { return TransformInput(line); },
+      PointWriter<kPoints, T>(points, point_stride));
 }
 
 template <int kPoints>
@@ -121,15 +139,18 @@ void Output(const std::byte* points, size_t point_stride, int channels, const fl
       FinishTile(tile, finish, c, pixel + c * element_size, 0);
     }
   };
-  Transform2D<kPoints, kSide>(
+  Transform2D<VecF32, kPoints, kSide>(
       channels, read, [](const Line<kPoints>& line) { return TransformOutput(line); }, write);
 }
 
-template <int kPoints>
-constexpr WinogradKernels kKernels = {Weights<kPoints>, Input<kPoints>, Output<kPoints>};
+template <int kPoints, typename T = float>
+constexpr WinogradKernels kKernels = {Weights<kPoints, T>, Input<kPoints, T>, Output<kPoints>};
 
 }  // namespace
 
-const WinogradKernels& WinogradFor(int m) { return m == 2 ? kKernels<4> : kKernels<6>; }
+const WinogradKernels& WinogradFor(int m, Arithmetic arithmetic) {
+  if (arithmetic == Arithmetic::kDotInt16) return kKernels<4, int16_t>;
+  return m == 2 ? kKernels<4> : kKernels<6>;
+}
 
 }  // namespace flatrun::simd::FLATRUN_ISA

@@ -98,6 +98,7 @@ void Lower(const OpContext& op, Lowering& lowering) {
       TakeEpilogue(op, geometry.activation,
                    conv.groups == 1 ? Fuse::kActivationsAndAdd : Fuse::kActivations, lowering);
   if (!epilogue) return;
+  const Winograd winograd = ChooseWinograd(op, conv);
   int value = 0;
   if (IsDepthwise(conv)) {
     value = AddDepthwiseConv(op, conv, *epilogue, lowering);
@@ -105,9 +106,9 @@ void Lower(const OpContext& op, Lowering& lowering) {
     // Whole image rows, so that bands end where those of the layers around it do.
     const int unit = conv.output_lines() >= 4 ? conv.columns.output : 1;
     value = AddDense(op, MatrixOf(conv), unit, *epilogue, lowering);
-  } else if (WinogradTile(op, conv) > 0 && (epilogue->residual == kAbsent ||
-                                            epilogue->residual_columns == conv.output_channels)) {
-    value = AddWinogradConv(op, conv, *epilogue, lowering);
+  } else if (winograd.side > 0 && (epilogue->residual == kAbsent ||
+                                   epilogue->residual_columns == conv.output_channels)) {
+    value = AddWinogradConv(op, conv, winograd, *epilogue, lowering);
   } else {
     value = AddDirectConv(op, conv, *epilogue, lowering);
   }
@@ -116,8 +117,9 @@ void Lower(const OpContext& op, Lowering& lowering) {
 
 Coding Reads(const OpContext& op, const Tensor& input) {
   const Conv conv = ConvOf(op, ConvGeometryOf(op));
-  if (IsDepthwise(conv) || WinogradTile(op, conv) > 0) return kReal;
-  return InputCoding(input, ChooseArithmetic(op, MatrixOf(conv)));
+  if (IsDepthwise(conv)) return kReal;
+  const auto [side, arithmetic] = ChooseWinograd(op, conv);
+  return InputCoding(input, side > 0 ? arithmetic : ChooseArithmetic(op, MatrixOf(conv)));
 }
 
 }  // namespace
@@ -146,6 +148,15 @@ MatrixSpec MatrixOf(const Conv& conv) {
           shape,
           /*may_quantize_input=*/!conv.has_outputs_last,
           int64_t{conv.output_lines()} * conv.columns.output};
+}
+
+QuantizedImages ReadImages(const Conv& conv, Arithmetic arithmetic, const Levels& levels,
+                           Lowering& lowering) {
+  const Tensor& input = *conv.input;
+  if (input.type() != Type::kFloat32 || arithmetic == Arithmetic::kFloat)
+    return {lowering.Read(input, InputCoding(input, arithmetic)), kAbsent};
+  return AddQuantizedImages(lowering, lowering.Read(input), conv.batch, conv.rows.input,
+                            conv.columns.input * conv.input_channels(), levels);
 }
 
 Range RowsRead(const Window& rows, Range output_rows) {

@@ -2,6 +2,7 @@
 
 #include "kernels/ops/common/window.h"
 #include "kernels/ops/layers/geometry.h"
+#include "kernels/simd/products/dynamic_range.h"
 #include "kernels/simd/products/product.h"
 
 namespace flatrun::simd {
@@ -32,14 +33,22 @@ Range RowsRead(const Window& rows, Range output_rows);
 // The weights as a matrix whose rows are the patches of the input.
 MatrixSpec MatrixOf(const Conv& conv);
 
+// The input as a product in this arithmetic reads it. Floats that meet integers are quantised to
+// `levels`; any other input has no `terms`.
+QuantizedImages ReadImages(const Conv& conv, Arithmetic arithmetic, const Levels& levels,
+                           Lowering& lowering);
+
 int AddDirectConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering);
 
 // For one output channel from each of at least four input channels.
 int AddDepthwiseConv(const OpContext& op, Conv conv, const Epilogue& epilogue, Lowering& lowering);
 
-// The side of the output tile that Winograd's method should use, or 0 if it would not pay.
-int WinogradTile(const OpContext& op, const Conv& conv);
-int AddWinogradConv(const OpContext& op, const Conv& conv, const Epilogue& epilogue,
-                    Lowering& lowering);
+struct Winograd {
+  int side = 0;  // Of an output tile. 0 if the method would not pay.
+  Arithmetic arithmetic = Arithmetic::kFloat;
+};
+Winograd ChooseWinograd(const OpContext& op, const Conv& conv);
+int AddWinogradConv(const OpContext& op, const Conv& conv, Winograd method,
+                    const Epilogue& epilogue, Lowering& lowering);
 
 }  // namespace flatrun::simd

@@ -5,7 +5,6 @@
 
 #include "kernels/simd/micro/target.h"
 #include "kernels/simd/products/conv.h"
-#include "kernels/simd/products/dynamic_range.h"
 
 namespace flatrun::simd {
 namespace {
@@ -105,16 +104,14 @@ class DirectConvLayer final : public Layer {
   void AddInputs(const Conv& conv, const MatrixSpec& spec, const Epilogue& epilogue,
                  Lowering& lowering) {
     const Arithmetic arithmetic = product_.arithmetic();
-    const bool quantizes = conv.input->type() == Type::kFloat32 && arithmetic != Arithmetic::kFloat;
-    const Coding coding = quantizes ? kReal : InputCoding(*conv.input, arithmetic);
-    padding_byte_ = coding.zero;
-    inputs = {{lowering.Read(*conv.input, coding), columns_.input * pixel_bytes_}};
+    const auto [elements, terms] =
+        ReadImages(conv, arithmetic, InputLevels(arithmetic, spec.shape.depth()), lowering);
+    inputs = {{elements, columns_.input * pixel_bytes_}};
     epilogue.AddResidualInput(*this, columns_.output);
-    if (!quantizes) return;
-    const auto [elements, terms] = AddQuantizedImages(
-        lowering, inputs[0].value, conv.batch, rows_.input, columns_.input * conv.input_channels(),
-        InputLevels(arithmetic, spec.shape.depth()));
-    inputs[0].value = elements;
+    if (terms == kAbsent) {
+      padding_byte_ = InputCoding(*conv.input, arithmetic).zero;
+      return;
+    }
     terms_input_ = static_cast<int>(inputs.size());
     inputs.push_back({terms});
   }

@@ -18,7 +18,7 @@ int BlockRows(const Panels::Spec& spec) {
   return std::max(rows, kLeastBlockRows) * (CurrentTarget().lanes / 4);
 }
 
-constexpr int kLeastWideningRows = 8 * kGemmGrain;
+constexpr int kLeastWideningRows = 16 * kGemmGrain;
 // Two rows go through this many panels in one call. It is a multiple of every PanelsForOneRow.
 constexpr int kPanelsForTwoRows = 12;
 
@@ -122,12 +122,16 @@ Range Panels::PanelsOf(Share share) const {
           static_cast<int>(int64_t{count_} * (part + 1) / parts)};
 }
 
+const Panels::Run& Panels::RunOf(int panel) const {
+  const Run* run = &runs().back();
+  while (run->first_panel > panel) --run;
+  return *run;
+}
+
 int Panels::ColumnOf(int panel) const {
-  for (const Run& run : runs()) {
-    const int index = panel - run.first_panel;
-    if (index < run.count) return run.column + index * run.vectors * CurrentTarget().lanes;
-  }
-  return spec_.columns;
+  if (panel == count_) return spec_.columns;
+  const Run& run = RunOf(panel);
+  return run.column + (panel - run.first_panel) * run.vectors * CurrentTarget().lanes;
 }
 
 double Panels::cost() const {
@@ -152,6 +156,36 @@ Panels::Panel Panels::Find(int column) const {
   return {run->column + index * width, run->vectors, run->offset + index * run->panel_bytes};
 }
 
+PanelRun Panels::Slice(const Run& run, const std::byte* weights, int first, int count) const {
+  return {.weights = run.moved_to != nullptr ? run.moved_to
+                                             : weights + run.offset + first * run.panel_bytes,
+          .storage = is_narrow() ? spec_.storage : Storage::kAsRead,
+          .vectors = run.vectors,
+          .column = run.column + first * CurrentTarget().lanes * run.vectors,
+          .count = count,
+          .panel_bytes = run.panel_bytes};
+}
+
+PanelRun Panels::Widen(PanelRun panels, std::byte* scratch, ByColumn by_column) const {
+  const Target& target = CurrentTarget();
+  if (panels.storage != Storage::kInt8 || spec_.arithmetic != Arithmetic::kDotInt8) {
+    target.WidenPanels(panels, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales},
+                       scratch + spare_offset_, scratch);
+    panels.weights = scratch;
+    panels.panel_bytes = size_t{4} * target.lanes * panels.vectors * spec_.steps;
+    if (spec_.arithmetic == Arithmetic::kFloat) panels.blocks = nullptr;
+  }
+  panels.storage = Storage::kAsRead;
+  return panels;
+}
+
+PanelRun Panels::Read(const std::byte* weights, int panel, std::byte* scratch,
+                      ByColumn by_column) const {
+  const Run& run = RunOf(panel);
+  const PanelRun stored = Slice(run, weights, panel - run.first_panel, 1);
+  return is_narrow() ? Widen(stored, scratch, by_column) : stored;
+}
+
 void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
                             std::byte* scratch, ByColumn by_column) const {
   const Target& target = CurrentTarget();
@@ -167,15 +201,7 @@ void Panels::MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, 
     some.weights += first * panels.panel_bytes;
     some.column += first * panels.vectors * target.lanes;
     some.count = std::min(at_once, panels.count - first);
-    if (some.storage != Storage::kInt8 || spec_.arithmetic != Arithmetic::kDotInt8) {
-      target.WidenPanels(some, {spec_.arithmetic, depth(), by_column.zeros, by_column.scales},
-                         scratch + spare_offset_, scratch);
-      some.weights = scratch;
-      some.panel_bytes = size_t{4} * target.lanes * some.vectors * spec_.steps;
-      if (spec_.arithmetic == Arithmetic::kFloat) some.blocks = nullptr;
-    }
-    some.storage = Storage::kAsRead;
-    target.MultiplyPanels(args, some, rows.begin, rows.end);
+    target.MultiplyPanels(args, Widen(some, scratch, by_column), rows.begin, rows.end);
   }
 }
 
@@ -193,14 +219,7 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
       const int run_end = std::min(end - run.first_panel, run.count);
       const int at_once = rows == 1 ? run.count : rows == 2 ? kPanelsForTwoRows : run.at_once;
       for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += at_once) {
-        PanelRun panels = {.weights = run.moved_to != nullptr
-                                          ? run.moved_to
-                                          : weights + run.offset + i * run.panel_bytes,
-                           .storage = narrow ? spec_.storage : Storage::kAsRead,
-                           .vectors = run.vectors,
-                           .column = run.column + i * target.lanes * run.vectors,
-                           .count = std::min(at_once, run_end - i),
-                           .panel_bytes = run.panel_bytes};
+        PanelRun panels = Slice(run, weights, i, std::min(at_once, run_end - i));
         if (target.registers > 15) {
           const bool is_last = run.first_panel + i + panels.count == end;
           const std::byte* const after =

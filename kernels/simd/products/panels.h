@@ -73,6 +73,8 @@ class Panels {
   // Computes the first `rows` rows.
   void Multiply(GemmArgs args, const std::byte* weights, int rows, Share share = {0, 1},
                 std::byte* scratch = nullptr, ByColumn by_column = {}) const;
+  // One panel as the kernels read it, which may be in `scratch`. It must not have blocks.
+  PanelRun Read(const std::byte* weights, int panel, std::byte* scratch, ByColumn by_column) const;
 
  private:
   // Panels of one width, side by side.
@@ -90,6 +92,10 @@ class Panels {
   bool is_narrow() const;
   // Whether the last panel is moved back to end with the columns, so that no kernel has a tail.
   bool overlaps() const;
+  const Run& RunOf(int panel) const;
+  // `count` panels of a run, from its `first` on.
+  PanelRun Slice(const Run& run, const std::byte* weights, int first, int count) const;
+  PanelRun Widen(PanelRun panels, std::byte* scratch, ByColumn by_column) const;
   void MultiplyNarrow(const GemmArgs& args, PanelRun panels, int at_once, Range rows,
                       std::byte* scratch, ByColumn by_column) const;
 

@@ -336,4 +336,13 @@ void Product::Multiply(GemmArgs args, int rows, const Job& job, std::byte* scrat
   }
 }
 
+Range Product::ForEachPanel(const Job& job, std::byte* scratch,
+                            FunctionRef<void(PanelRun)> visit) const {
+  const Panels& panels = matrix_->panels();
+  const auto [begin, end] = panels.PanelsOf({job.part, job.parts});
+  const Panels::ByColumn by_column = {has_zero_points_ ? column_data_.terms : nullptr, nullptr};
+  for (int i = begin; i < end; ++i) visit(panels.Read(matrix_->group(0), i, scratch, by_column));
+  return {panels.ColumnOf(begin), panels.ColumnOf(end)};
+}
+
 }  // namespace flatrun::simd

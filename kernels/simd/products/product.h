@@ -47,6 +47,12 @@ class Product {
   // `args` has the first group's rows, the output and the epilogue.
   void Multiply(GemmArgs args, int rows, const Job& job, std::byte* scratch) const;
 
+  // For a layer that makes its own use of one group's int16 weights: visits the panels of the job's
+  // part, and gives their columns.
+  Range ForEachPanel(const Job& job, std::byte* scratch, FunctionRef<void(PanelRun)> visit) const;
+  const float* bias() const { return column_data_.bias; }
+  const float* scales() const { return column_data_.scales; }
+
  private:
   // By column, over all groups.
   struct ColumnData {

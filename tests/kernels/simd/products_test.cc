@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/simd/micro/target.h"
+#include "tests/support/targets.h"
 
 namespace flatrun::test {
 namespace {
@@ -196,6 +197,44 @@ TEST(TunedConv, QuantisedAndWideEnoughForWinograd) {
                            .activation = trial.Activation()};
     trial.Check({Conv(trial, trial.Input({1, 12, 15, 32}), spec)}, kSummed);
   });
+}
+
+TEST(TunedConv, WinogradInInt16) {
+  RunTrials({24, 0, {Type::kInt8, Type::kUInt8, Type::kFloat32}}, [](Trial& trial) {
+    // Many tiles make several blocks, and for few of them threads share the channels.
+    const bool is_wide = trial.OneIn(3), is_deep = !is_wide && trial.OneIn(2);
+    const Ints dims = {trial.OneOf({1, 1, 2}), trial.Between(9, is_deep ? 10 : 13),
+                       trial.Between(9, is_wide ? 36 : 12), 4 * trial.Between(9, 12)};
+    const ConvSpec spec = {.outputs = is_deep ? trial.Between(50, 75) : trial.Between(16, 30),
+                           .height = 3,
+                           .width = 3,
+                           .padding = trial.OneOf({"SAME", "VALID"}),
+                           .activation = trial.Activation(),
+                           .is_hybrid = trial.type == Type::kFloat32};
+    const int y = Conv(trial, PerhapsPadded(trial, trial.Input(dims)), spec);
+    const bool rounds_to_bytes = simd::CurrentInt8Dot() != simd::Int8Dot::kUnusable;
+    trial.Check({Epilogue(trial, y)}, {rounds_to_bytes ? kHybrid.real : 1e-3, 1});
+  });
+}
+
+// Every product is as large as can be, and of one sign. The last depth is too much for the method.
+TEST(TunedConv, WinogradInInt16HasRoomForTheLargestSums) {
+  for (const int depth : {56, 916, 920}) {
+    RunTrials({2, 0, {Type::kUInt8, Type::kFloat32}}, [&](Trial& trial) {
+      PickTarget(0);  // The baseline has no byte dot product.
+      const Ints image = {1, 8, 10, depth}, filter = {16, 3, 3, depth};
+      const Numbers pixels(Count(image), 255);
+      const bool is_hybrid = trial.type == Type::kFloat32;
+      const int x = trial.Input(is_hybrid ? F32(image, pixels) : U8(image, pixels).Quantized(1));
+      const Literal weights = is_hybrid ? I8(filter, Numbers(Count(filter), -128)).Quantized(1)
+                                        : U8(filter, Numbers(Count(filter))).Quantized(1, 255);
+      const OpOptions options = {"Conv2DOptions",
+                                 {{"padding", "VALID"}, {"stride_h", 1}, {"stride_w", 1}}};
+      const double range = 2.0 * 9 * depth * 255 * 255;
+      trial.Check({trial.Compute("CONV_2D", options, {x, trial.Constant(weights), -1}, range)},
+                  {1e-3, 1});
+    });
+  }
 }
 
 TEST(TunedConv, Depthwise) {
