@@ -28,8 +28,9 @@ constexpr float kLog2E = std::numbers::log2e_v<float>;
 // 2^y, with a relative error of 2e-7. Results below 2^-125 may be 0, which keeps denormals out.
 class PowerOfTwo {
  public:
+  // For a y of at most 0.
   FLATRUN_INLINE VecF32 operator()(VecF32 y) const {
-    y = Min(Max(y, least_), greatest_);
+    y = Max(y, least_);
     return FromParts(y, [y](VecF32 whole) { return y - whole; });
   }
 
@@ -41,7 +42,7 @@ class PowerOfTwo {
   }
 
  private:
-  VecF32 least_ = Pinned(-126), greatest_ = Pinned(128);
+  VecF32 least_ = Pinned(-126);
   // Leaves the exponent of 2^(whole - 1) in the low bits: 2^128 itself is no float.
   VecF32 bias_ = Pinned(kRoundingBias + 126);
   // The minimax fit of 2^(r + 1) on [-0.5, 0.5] that is exact at 0.

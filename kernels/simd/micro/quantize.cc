@@ -13,16 +13,25 @@ struct Ranges {
 };
 
 FLATRUN_INLINE Ranges RangesOf(const float* const (&rows)[kQuad], size_t length) {
-  VecF32 min[kQuad] = {}, max[kQuad] = {}, poison[kQuad] = {};
-  const VecF32 zero = kTileConstants.zero;
-  Sweep<1>(length, [&](size_t at, size_t, size_t lanes) {
+  // Read as integers, the greatest signed bits are the most positive float's, and the greatest
+  // unsigned ones the most negative's, if there is one. Infinities and NaNs are beyond all others.
+  using VecU32 = Vector<uint32_t, kLanes>;
+  VecI32 highest[kQuad] = {};
+  VecU32 lowest[kQuad] = {};
+  Sweep<2>(length, [&](size_t at, size_t slot, size_t lanes) {
     FLATRUN_UNROLL for (int r = 0; r < kQuad; ++r) {
-      const VecF32 x = Within(lanes, Load(rows[r] + at));
-      min[r] = Min(min[r], x);
-      max[r] = Max(max[r], x);
-      poison[r] = MulAdd(x, zero, poison[r]);
+      const VecF32 x = Within(lanes, LoadSlot(rows[r] + at, slot));
+      highest[r] = __builtin_elementwise_max(highest[r], As<VecI32>(x));
+      lowest[r] = __builtin_elementwise_max(lowest[r], As<VecU32>(x));
     }
   });
+  VecF32 min[kQuad], max[kQuad], poison[kQuad];
+  const VecF32 zero = kTileConstants.zero;
+  FLATRUN_UNROLL for (int r = 0; r < kQuad; ++r) {
+    min[r] = Min(zero, As<VecF32>(lowest[r]));
+    max[r] = As<VecF32>(highest[r]);
+    poison[r] = MulAdd(As<VecF32>(lowest[r]), zero, max[r] * zero);
+  }
   Transpose(min[0], min[1], min[2], min[3]);
   Transpose(max[0], max[1], max[2], max[3]);
   return {MinOfQuads(Min(Min(min[0], min[1]), Min(min[2], min[3]))),

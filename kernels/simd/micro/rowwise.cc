@@ -43,7 +43,7 @@ FLATRUN_INLINE float MeanOf(const float* row, size_t width, Term term) {
   return sum / static_cast<float>(width);
 }
 
-// Writes exp(beta (x - peak)), and returns the sum.
+// Writes exp(beta (x - peak)) for a beta that is not negative, and returns the sum.
 [[gnu::noinline]] float ExponentiateBelow(float peak, const float* in, size_t width, float beta,
                                           float* out) {
   const PowerOfTwo power;
