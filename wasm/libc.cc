@@ -1,6 +1,7 @@
 // What the C library would otherwise bring or ask for, where JavaScript does it for less.
 #include <wasi/api.h>
 
+#include "core/base/format.h"
 #include "wasm/host.h"
 
 namespace flatrun {
@@ -8,8 +9,7 @@ namespace flatrun {
 FLATRUN_IMPORT(write_real) int HostWriteReal(double value, char* text);
 FLATRUN_IMPORT(now_ms) double HostNowMs();
 
-// It spares a page the download of printf.
-// NOLINTNEXTLINE(misc-use-internal-linkage): it replaces the one in core/base/format.cc.
+// It replaces the weak one in core/base/format.cc, and so spares a page the download of printf.
 int WriteReal(double value, char* text, size_t /*room*/) { return HostWriteReal(value, text); }
 
 // As an import, WASI's clock would cost two BigInts at each of a load's thousands of polls.

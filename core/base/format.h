@@ -50,6 +50,9 @@ class FormatArg {
   void (*append_)(std::string&, const FormatArg&);
 };
 
+// Writes a number as "%g" does, and returns its length.
+int WriteReal(double value, char* text, size_t room);
+
 // Replaces each "{}" by the next argument.
 void AppendFormat(std::string& out, const char* format, std::initializer_list<FormatArg> args);
 

@@ -56,7 +56,8 @@ function pickBinary(): AssetName {
 
 /** The smaller one that lacks the operators of kernels/ops/rare_ops.txt, if this build has it. */
 function pickCommonBinary(): AssetName | undefined {
-  return BINARIES.find((name) => name === pickBinary().replace(".", "-common."));
+  const common = pickBinary().replace(".", "-common.");
+  return BINARIES.find((name) => name === common);
 }
 
 /** The binaries that a load may go on to need, after the one of `compiledBinary`. */

@@ -87,7 +87,7 @@ struct PanelRun {
   size_t panel_bytes;
   const std::byte* next = nullptr;  // The weights that are read after these, as a hint.
   const BlockScales* blocks = nullptr;
-  float* scale_room = nullptr;  // With blocks, for the scales of kScaleRoomPanels panels.
+  float* scale_room = nullptr;  // With blocks, for one panel's scales, in whole quads of blocks.
 };
 
 // Narrow weights w become (w - zero) for int16, and (w - zero) * scale for floats.
@@ -101,8 +101,6 @@ struct Widening {
 // With fewer rows than this, a kernel takes one row through this many panels of floats at once.
 constexpr int kFewRows = 3;
 constexpr int PanelsForOneRow(int vectors) { return vectors >= 3 ? 3 : 4; }
-// Those that a kernel works on at once, and room for three more blocks.
-constexpr int kScaleRoomPanels = PanelsForOneRow(2) + 3;
 
 namespace FLATRUN_ISA {
 

@@ -257,7 +257,7 @@ void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
     }
     // Otherwise what is left over is taken with its neighbours, whose columns are computed again.
     Picked picked = turn < stretch ? Picked{turn, stretch} : Picked{panels.count - together, 1};
-    if (panels.blocks != nullptr) picked.block_scales = ReadBlockScales(panels, picked.first, 0);
+    if (panels.blocks != nullptr) picked.block_scales = ReadBlockScales(panels, picked.first);
     kernel(args, panels, picked, row);
   }
 }
@@ -269,7 +269,7 @@ void MultiplyBlocks(const GemmArgs& args, const PanelRun& panels, int first_row,
     if (args.arithmetic == kDotInt8) kernel = ForBlocks<kDotInt8>(height > 1);
   }
   for (int panel = 0; panel < panels.count; ++panel) {
-    const Picked picked = {panel, 1, ReadBlockScales(panels, panel, 0)};
+    const Picked picked = {panel, 1, ReadBlockScales(panels, panel)};
     for (int row = first_row; row < end_row; row += height) {
       kernel(args, panels, picked, std::min(row, end_row - height));
     }

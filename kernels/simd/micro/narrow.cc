@@ -47,12 +47,12 @@ void WidenToFloat(const VecI32* in, int steps, int vectors, VecI32 zeros, VecF32
 
 }  // namespace
 
-const float* ReadBlockScales(const PanelRun& panels, int panel, int slot) {
+const float* ReadBlockScales(const PanelRun& panels, int panel) {
   constexpr int kWidth = 2 * kLanes;
   const auto [values, are_float16, depth, blocks] = *panels.blocks;
   const size_t stride = size_t{1} * blocks * (are_float16 ? 2 : 4);
   const std::byte* columns = values + (panels.column + panel * kWidth) * stride;
-  float* const out = panels.scale_room + slot * kWidth * blocks;
+  float* const out = panels.scale_room;
   if (!are_float16) {
     PackColumns(columns, stride, kWidth, blocks, 2, reinterpret_cast<std::byte*>(out));
     return out;
@@ -95,7 +95,7 @@ void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, 
       unpack(bytes, steps, vectors, to);
       bytes = to;
     }
-    const float* const block_scales = applies_blocks ? ReadBlockScales(panels, panel, 0) : nullptr;
+    const float* const block_scales = applies_blocks ? ReadBlockScales(panels, panel) : nullptr;
     for (int v = 0; v < vectors && growth > 1; ++v) {
       const int column = panel * width + v * kLanes;
       const VecI32 zeros =

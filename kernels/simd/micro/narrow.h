@@ -6,9 +6,9 @@
 
 namespace flatrun::simd::FLATRUN_ISA {
 
-// Reads the block scales of one of the panels into a `slot` of their scale_room, and gives them:
-// for each block, those of the panel's columns. It may write over the start of the next slots.
-const float* ReadBlockScales(const PanelRun& panels, int panel, int slot);
+// Reads the block scales of one of the panels into their scale_room, and gives them: for each
+// block, those of the panel's columns.
+const float* ReadBlockScales(const PanelRun& panels, int panel);
 
 // Writes the panels as the kernels read them. `spare` has room for them as int8.
 void WidenPanels(const PanelRun& panels, const Widening& how, std::byte* spare, std::byte* out);

@@ -54,7 +54,7 @@ Panels::Panels(const Spec& spec) : spec_(spec), block_rows_(BlockRows(spec)) {
   }
   if (!is_narrow()) return;
   scales_offset_ = spare_offset_ + uint64_t{1} * CurrentTarget().widest_panel * lanes * depth();
-  scale_bytes_ = uint64_t{sizeof(float)} * kScaleRoomPanels * 2 * lanes * spec.blocks.count;
+  scale_bytes_ = uint64_t{sizeof(float)} * 2 * lanes * RoundUp(spec.blocks.count, 4);
 }
 
 bool Panels::overlaps() const {
