@@ -64,8 +64,9 @@ FLATRUN_INLINE Line<kPoints> TransformTaps(const Line<3>& g) {
   }
 }
 
+// Twice the float transform. Down and across, that makes kInt16FilterGain.
 template <int kPoints>
-FLATRUN_INLINE Line<4, VecI16> TransformTaps(const Line<3, VecI16>& g) {
+FLATRUN_INLINE Line<kPoints, VecI16> TransformTaps(const Line<3, VecI16>& g) {
   const VecI16 ends = g[0] + g[2];
   return {g[0] + g[0], ends + g[1], ends - g[1], g[2] + g[2]};
 }
@@ -74,7 +75,7 @@ FLATRUN_INLINE Line<4, VecI16> TransformTaps(const Line<3, VecI16>& g) {
 // vector of channels. The last is moved back to end at the last channel.
 template <typename V, int kIn, int kOut, typename Read, typename Transform, typename Write>
 FLATRUN_INLINE void Transform2D(int channels, Read read, Transform transform, Write write) {
-  // Only int16 has so few points, and so little to do for each, that unrolling pays.
+  // Unrolling is worth its download only for int16, whose filters are transformed in every run.
   constexpr int kUnroll = std::is_same_v<V, VecI16> ? 4 : 1;
   const int last = channels - kCountOf<V>;
   for (int channel = 0;; channel = std::min(channel + kCountOf<V>, last)) {
@@ -85,8 +86,9 @@ FLATRUN_INLINE void Transform2D(int channels, Read read, Transform transform, Wr
       const Line<kOut, V> result = transform(column);
       FLATRUN_UNROLL for (int y = 0; y < kOut; ++y) halfway[y][x] = result[y];
     }
-    _Pragma("GCC unroll kUnroll") for (int y = 0; y < kOut; ++y)
-        write(y, channel, transform(halfway[y]));
+    _Pragma("GCC unroll kUnroll") for (int y = 0; y < kOut; ++y) {
+      write(y, channel, transform(halfway[y]));
+    }
     if (channel == last) return;
   }
 }

@@ -30,7 +30,7 @@ class Int16WinogradLayer final : public WinogradLayer {
       inputs.push_back({input.terms});
     }
     scratch_bytes += points_ * panel_stride_ + product_.scratch_bytes(0);
-    // A row of the direct product has nine taps, and a tile two rows' worth with its transforms.
+    // A tile's 16 points and its transforms cost about as much as two pixels of nine taps.
     product_.Describe(*this, int64_t{2} * TilesOf(conv, kSide));
   }
 
