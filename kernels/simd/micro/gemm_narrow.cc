@@ -17,8 +17,10 @@ constexpr int StepsInLoad(Arithmetic arithmetic, Storage storage) {
 
 // One row is bound by memory, which delivers long streams best. Floats take several panels at once
 // even so, since a column's sum is one chain of additions. Integers can be added in any order.
-constexpr int PanelsAtOnce(Arithmetic arithmetic, int vectors) {
-  return arithmetic == kFloat ? PanelsForOneRow(vectors) : 1;
+// Integers that become floats take so long to widen that three or four chains are enough.
+constexpr int PanelsAtOnce(Arithmetic arithmetic, Storage storage, int vectors) {
+  if (arithmetic != kFloat) return 1;
+  return IsInteger(storage) ? (vectors == 2 ? 2 : 1) : PanelsForOneRow(vectors);
 }
 
 // What a row's sums are, when they come out of a kernel.
@@ -65,6 +67,8 @@ class NarrowKernel {
       FLATRUN_UNROLL for (int v = 0; v < kWidth; ++v) {
         const int vector = v / kVectors * picked.apart * kVectors + v % kVectors;
         sums.at[0][v] = Load(args.bias + column + vector * kLanes);
+        if constexpr (kWidensToFloat)
+          at.scales[v] = Load(args.scales + column + vector * kLanes) * float{UnitOf(kStorage)};
       }
     }
     AddProducts(at, args.steps, sums);
@@ -88,6 +92,7 @@ class NarrowKernel {
   using Sum = SumsOf<kArithmetic>;
   static constexpr int kWidth = kPanels * kVectors;
   static constexpr bool kWidensToInt16 = kArithmetic == kDotInt16 && IsInteger(kStorage);
+  static constexpr bool kWidensToFloat = kArithmetic == kFloat && IsInteger(kStorage);
   static constexpr int kSteps = StepsInLoad(kArithmetic, kStorage);
   static constexpr size_t kLoadBytes = sizeof(Sum) / (kStorage == kFloat16 ? 2 : 1);
 
@@ -96,6 +101,7 @@ class NarrowKernel {
 
   struct Cursor {
     const std::byte *rows[kRows], *weights[kPanels];
+    VecF32 scales[kWidth];  // Only if kWidensToFloat.
   };
 
   FLATRUN_INLINE static Cursor Start(const GemmArgs& args, const PanelRun& panels,
@@ -140,9 +146,13 @@ class NarrowKernel {
     }
   }
 
-  FLATRUN_INLINE static Sum LoadWeights(const std::byte* from, int step, VecI32 high_bits) {
+  FLATRUN_INLINE static Sum LoadWeights(const std::byte* from, int step, VecI32 high_bits,
+                                        const VecF32& scales) {
     if constexpr (kStorage == kFloat16) {
       return LoadHalves(from);
+    } else if constexpr (kWidensToFloat) {
+      // Each weight is scaled, not the sum, so that a row has the same bits alone as among many.
+      return ToFloat(WeightOfStep<kStorage>(Load<VecI32>(from), step)) * scales;
     } else if constexpr (kWidensToInt16) {
       constexpr int kBits = 16 / kSteps;
       return As<Sum>(Load<VecI16>(from) << (16 - kBits * (step + 1)) >> (16 - kBits));
@@ -162,7 +172,7 @@ class NarrowKernel {
         const std::byte* from =
             at.weights[v / kVectors] + (load * kVectors + v % kVectors) * kLoadBytes;
         FLATRUN_UNROLL for (int step = 0; step < kSteps; ++step) {
-          const Sum weights = LoadWeights(from, step, high_bits);
+          const Sum weights = LoadWeights(from, step, high_bits, at.scales[v]);
           auto& to = kAlternates && (load * kSteps + step) % 2 == 1 ? odd_sums : sums;
           FLATRUN_UNROLL for (int r = 0; r < kRows; ++r) {
             const Sum x = LoadRow(at.rows[r] + 4 * kSteps * load, step);
@@ -196,12 +206,12 @@ constexpr bool kTakesSinglePanels = kRegisters > 15;
 
 template <Arithmetic kArithmetic, Storage kStorage, int kVectors>
 Kernel OfWidth(const PanelRun& panels) {
-  constexpr int kPanels = PanelsAtOnce(kArithmetic, kVectors);
+  constexpr int kPanels = PanelsAtOnce(kArithmetic, kStorage, kVectors);
   using Many = NarrowKernel<kArithmetic, kStorage, 1, kPanels, kVectors>;
   using One = std::conditional_t<kTakesSinglePanels,
                                  NarrowKernel<kArithmetic, kStorage, 1, 1, kVectors>, Many>;
   if (panels.blocks == nullptr) return panels.count >= kPanels ? Many::Run : One::Run;
-  if constexpr (kStorage == kInt4 && kVectors == 2) return One::RunBlocks;
+  if constexpr (kArithmetic != kFloat && kStorage == kInt4 && kVectors == 2) return One::RunBlocks;
   return nullptr;
 }
 
@@ -221,6 +231,8 @@ Kernel RowKernelFor(Arithmetic arithmetic, const PanelRun& panels) {
   }
   if (arithmetic == kFloat && storage == kAsRead) return ForOneRow<kFloat, kAsRead>(panels);
   if (arithmetic == kFloat && storage == kFloat16) return ForOneRow<kFloat, kFloat16>(panels);
+  if (arithmetic == kFloat && storage == kInt8) return ForOneRow<kFloat, kInt8>(panels);
+  if (arithmetic == kFloat && storage == kInt4) return ForOneRow<kFloat, kInt4>(panels);
   if (arithmetic == kDotInt16 && storage == kInt8) return ForOneRow<kDotInt16, kInt8>(panels);
   if (arithmetic == kDotInt16 && storage == kInt4) return ForOneRow<kDotInt16, kInt4>(panels);
   return nullptr;
@@ -236,14 +248,15 @@ Kernel ForBlocks(bool is_tall) {
 
 bool HasRowKernel(const GemmArgs& args, const PanelRun& panels) {
   return panels.vectors > 1 &&
-         (kTakesSinglePanels || panels.count >= PanelsAtOnce(args.arithmetic, panels.vectors)) &&
+         (kTakesSinglePanels ||
+          panels.count >= PanelsAtOnce(args.arithmetic, panels.storage, panels.vectors)) &&
          args.segments.size() == 1 && RowKernelFor(args.arithmetic, panels) != nullptr &&
          args.steps % StepsInLoad(args.arithmetic, panels.storage) == 0;
 }
 
 void MultiplyRow(const GemmArgs& args, const PanelRun& panels, int row) {
   const Kernel kernel = RowKernelFor(args.arithmetic, panels);
-  const int most = PanelsAtOnce(args.arithmetic, panels.vectors);
+  const int most = PanelsAtOnce(args.arithmetic, panels.storage, panels.vectors);
   const int together = kTakesSinglePanels && panels.count < most ? 1 : most;
   // The run is cut into as many stretches as the kernel has panels, and each is one stream.
   const int stretch = panels.count / together;

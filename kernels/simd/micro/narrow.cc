@@ -40,7 +40,8 @@ void WidenToFloat(const VecI32* in, int steps, int vectors, VecI32 zeros, VecF32
   for (; steps > 0; --steps, in += vectors, out += 4 * vectors) {
     const auto words = Load<VecI32>(in);
     FLATRUN_UNROLL for (int part = 0; part < 4; ++part) {
-      Store(out + part * vectors, ToFloat((words << (24 - 8 * part) >> 24) - zeros) * scales);
+      Store(out + part * vectors,
+            ToFloat(WeightOfStep<Storage::kInt8>(words, part) - zeros) * scales);
     }
   }
 }

@@ -14,6 +14,13 @@ FLATRUN_INLINE VecI32 Int8Part(VecI32 packed, int part, VecI32 high_bits) {
   return packed << (8 - kBits * (part + 1)) & high_bits;
 }
 
+// The weight that a word has for one step of floats: its four bytes take turns, lowest bits first.
+template <Storage kStorage>
+FLATRUN_INLINE VecI32 WeightOfStep(VecI32 words, int step) {
+  constexpr int kBits = 8 / WeightsPerByte(kStorage);
+  return words << (32 - 8 * (step % 4) - kBits * (step / 4 + 1)) >> (32 - kBits);
+}
+
 // Finite float16.
 template <typename V = VecF32>
 FLATRUN_INLINE V LoadHalves(const std::byte* from) {

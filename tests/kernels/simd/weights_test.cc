@@ -46,6 +46,25 @@ TEST(NarrowWeights, ServeAnyNumberOfRows) {
   });
 }
 
+// With a DEQUANTIZE the input is not rounded. One row widens the weights in registers, and many
+// rows in memory.
+TEST(NarrowWeights, ThatAreDequantizedGiveOneRowTheBitsThatItHasAmongMany) {
+  RunTrials({24, 0, {Type::kFloat32}}, [](Trial& trial) {
+    const int units = trial.Between(130, 290), depth = 4 * trial.Between(32, 41);
+    const int stored = trial.Constant(StoredMatrix(trial, trial.Between(2, 3), units, depth));
+    const int weights = trial.Compute("DEQUANTIZE", {}, {stored}), many = trial.Input({13, depth});
+    const auto first_row = [&](int x) {
+      return trial.Move("SLICE", {}, {x, trial.List({0, 0}), trial.List({1, -1})});
+    };
+    const auto times = [&](int x) {
+      return trial.Compute("FULLY_CONNECTED", {}, {x, weights, -1});
+    };
+    const int alone = times(first_row(many));
+    trial.Check({alone}, kRounded);
+    trial.Check({trial.Compute("SUB", {}, {alone, first_row(times(many))})}, kExact);
+  });
+}
+
 TEST(NarrowWeights, MeetEachImageOfAConvolutionOnItsOwnScale) {
   RunTrials({18, 2, {Type::kFloat32}}, [](Trial& trial) {
     const int groups = trial.OneIn(4) ? 2 : 1;
