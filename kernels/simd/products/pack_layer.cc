@@ -15,7 +15,8 @@ Panels::Spec SpecFor(const Matrices& matrices, int rows, bool is_int16) {
   return {.arithmetic = arithmetic,
           .columns = matrices.columns,
           .steps = steps,
-          .vectors = BestPanelVectors(arithmetic, matrices.columns, steps, rows)};
+          .vectors = BestPanelVectors(arithmetic, matrices.columns, steps, rows),
+          .is_packed_in_run = true};
 }
 
 }  // namespace

@@ -22,6 +22,26 @@ constexpr int kLeastWideningRows = 16 * kGemmGrain;
 // Two rows go through this many panels in one call. It is a multiple of every PanelsForOneRow.
 constexpr int kPanelsForTwoRows = 12;
 
+// Wasm has no prefetch, so the first rows to meet a panel wait for memory, which on x64 delivers
+// one stream far more slowly than four. So floats are "warmed": read into L2 first, this many bytes
+// at a time. A smaller matrix may well be there already.
+constexpr size_t kWarmBytes = 256 << 10;
+
+// Only with relaxed SIMD, whose dot product tells x64 from Arm. Arm has not been timed.
+bool GainsByWarming() {
+  const Target& target = CurrentTarget();
+  return target.registers == 15 && target.has_tall_tile && CurrentInt8Dot() != Int8Dot::kSigned;
+}
+
+// Reads a byte of each cache line, in four streams.
+void Warm(const volatile std::byte* from, size_t bytes) {
+  constexpr size_t kLineBytes = 64, kStreams = 4;
+  const size_t stream = bytes / kStreams;
+  for (size_t at = 0; at < stream; at += kLineBytes) {
+    for (size_t i = 0; i < kStreams; ++i) static_cast<void>(std::byte{from[i * stream + at]});
+  }
+}
+
 }  // namespace
 
 int BestPanelVectors(Arithmetic arithmetic, int columns, int steps, int rows) {
@@ -213,11 +233,14 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
   const auto [begin, end] = PanelsOf(share);
   const bool narrow = is_narrow();
   const size_t first_offset = target.registers > 15 && begin > 0 ? Find(ColumnOf(begin)).offset : 0;
+  const bool warms = GainsByWarming() && spec_.arithmetic == Arithmetic::kFloat && !narrow &&
+                     !spec_.is_packed_in_run && rows >= kFewRows && bytes_ >= kWarmBytes;
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
     for (const Run& run : runs()) {
       const int run_end = std::min(end - run.first_panel, run.count);
       const int at_once = rows == 1 ? run.count : rows == 2 ? kPanelsForTwoRows : run.at_once;
+      int first_cold = 0;
       for (int i = std::max(begin - run.first_panel, 0); i < run_end; i += at_once) {
         PanelRun panels = Slice(run, weights, i, std::min(at_once, run_end - i));
         if (target.registers > 15) {
@@ -226,6 +249,10 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
               next == rows && args.next_weights != nullptr ? args.next_weights : weights;
           panels.next =
               is_last ? after + first_offset : panels.weights + panels.count * run.panel_bytes;
+        }
+        if (warms && first == 0 && i >= first_cold) {
+          first_cold = std::min(i + static_cast<int>(kWarmBytes / run.panel_bytes), run_end);
+          Warm(panels.weights, (first_cold - i) * run.panel_bytes);
         }
         if (narrow) {
           MultiplyNarrow(args, panels, run.at_once, {first, next}, scratch, by_column);

@@ -33,6 +33,7 @@ class Panels {
     int steps = 0;    // Of a whole column, in this arithmetic.
     int vectors = 2;  // Of most panels.
     BlockScales blocks;
+    bool is_packed_in_run = false;  // Then the panels are still in cache.
   };
   // With `parts` above 1, only one share of the columns is computed.
   struct Share {
