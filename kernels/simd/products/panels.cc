@@ -233,8 +233,9 @@ void Panels::Multiply(GemmArgs args, const std::byte* weights, int rows, Share s
   const auto [begin, end] = PanelsOf(share);
   const bool narrow = is_narrow();
   const size_t first_offset = target.registers > 15 && begin > 0 ? Find(ColumnOf(begin)).offset : 0;
-  const bool warms = GainsByWarming() && spec_.arithmetic == Arithmetic::kFloat && !narrow &&
-                     !spec_.is_packed_in_run && rows >= kFewRows && bytes_ >= kWarmBytes;
+  const bool warms = bytes_ >= kWarmBytes && rows >= kFewRows &&
+                     spec_.arithmetic == Arithmetic::kFloat && !narrow && !spec_.is_packed_in_run &&
+                     GainsByWarming();
   for (int first = 0, next = 0; first < rows; first = next) {
     next = rows - first < block_rows_ + block_rows_ / 2 ? rows : first + block_rows_;
     for (const Run& run : runs()) {
